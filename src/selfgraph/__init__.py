@@ -1,0 +1,52 @@
+"""Turn a graph into vectors without labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from selfgraph.errors import InputError, SelfgraphError, TrainingError
+
+if TYPE_CHECKING:
+    from selfgraph import datasets, nn
+    from selfgraph.bench import recipe
+    from selfgraph.graph import Graph
+    from selfgraph.io import read_graph
+    from selfgraph.methods import DGI, MVGRL, GraphBarlowTwins, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "DGI",
+    "MVGRL",
+    "Graph",
+    "GraphBarlowTwins",
+    "InputError",
+    "SelfgraphError",
+    "TrainingError",
+    "datasets",
+    "load",
+    "nn",
+    "read_graph",
+    "recipe",
+]
+
+# Names are imported on first use: torch takes seconds to load, and `--help` should not wait.
+_HOMES = {
+    "DGI": "methods",
+    "MVGRL": "methods",
+    "GraphBarlowTwins": "methods",
+    "load": "methods",
+    "Graph": "graph",
+    "read_graph": "io",
+    "recipe": "bench",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"selfgraph.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"selfgraph.{name}")
+    raise AttributeError(f"module 'selfgraph' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from selfgraph.cli import main
+
+raise SystemExit(main())

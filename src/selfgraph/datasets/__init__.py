@@ -1,0 +1,6 @@
+"""The published sets that the papers are measured on."""
+
+from selfgraph.datasets.catalog import NAMES, canonical_name, load
+from selfgraph.datasets.dataset import Dataset, Split
+
+__all__ = ["NAMES", "Dataset", "Split", "canonical_name", "load"]

@@ -1,0 +1,39 @@
+"""Where a published file is found: under `SELFGRAPH_DATA`, in the user's cache, or upstream."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from selfgraph.errors import InputError
+
+
+@dataclass(frozen=True)
+class Published:
+    """The files of one set."""
+
+    folder: str
+    address: str
+    checksums: dict[str, str | None]
+    """Each file's SHA-256, or None for a file that is checked by its counts once it is parsed."""
+
+    def fetch(self, file: str) -> Path:
+        if root := os.environ.get("SELFGRAPH_DATA"):
+            path = Path(root).expanduser() / self.folder / file
+            if not path.is_file():
+                raise InputError(
+                    f"SELFGRAPH_DATA is set, but there is no {path}: add it, or unset the variable "
+                    "to download it."
+                )
+            return path
+        cache = pooch.os_cache("selfgraph") / self.folder
+        try:
+            return Path(pooch.retrieve(self.address + file, self.checksums[file], file, cache))
+        except ValueError:
+            raise InputError(f"{self.address}{file} does not match its checksum.") from None
+        except OSError as error:
+            raise InputError(
+                f"Could not download {self.address}{file} ({type(error).__name__}): "
+                f"try again, or put a copy in {cache}."
+            ) from error

@@ -1,0 +1,13 @@
+"""The errors that selfgraph raises on purpose. Each message is one sentence for the user."""
+
+
+class SelfgraphError(Exception):
+    """The base of every error below."""
+
+
+class InputError(SelfgraphError, ValueError):
+    """A file, graph or setting cannot be used as it is."""
+
+
+class TrainingError(SelfgraphError, RuntimeError):
+    """Training ran, but its result cannot be trusted."""

@@ -1,0 +1,142 @@
+"""The one data type: readers make a `Graph`, and estimators take one."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from selfgraph.errors import InputError
+from selfgraph.wording import counted, listed
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Array | sparse.csr_array
+Features: TypeAlias = Matrix | pd.DataFrame
+
+
+class Graph:
+    """Nodes, the edges between them, and what is known of each node.
+
+    Parameters
+    ----------
+    adjacency : square SciPy sparse matrix or array
+        Entry (i, j) is the weight of the edge from node i to node j; zero means no edge.
+        Self-loops are left out. An undirected edge given both ways takes the larger weight.
+    features : dense matrix, sparse matrix or data frame, optional
+        One row per node, in the adjacency's order. NaN is a gap.
+    ids : optional
+        A distinct integer or string for each node. The default is the row numbers.
+    labels : optional
+        One entry or row per node. Labels are for scoring; no estimator reads them.
+    directed : bool
+        Whether nodes gather from their incoming edges only.
+    notes : strings
+        What a reader understood of its input, for the summary.
+
+    Examples
+    --------
+    >>> graph = Graph([[0, 1, 0], [0, 0, 1], [0, 0, 0]], ids=["ann", "bo", "cy"])
+    >>> graph
+    <Graph: 3 nodes, 2 undirected edges, no features>
+    >>> graph.adjacency.toarray()[1]
+    array([1., 0., 1.])
+    """
+
+    def __init__(
+        self,
+        adjacency: Any,
+        features: Any = None,
+        *,
+        ids: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+        directed: bool = False,
+        notes: Iterable[str] = (),
+    ) -> None:
+        self.directed = directed
+        self.adjacency = _as_adjacency(adjacency, directed)
+        self.features = None if features is None else _as_features(features)
+        self.ids = np.arange(self.n_nodes) if ids is None else _as_ids(ids)
+        self.labels = None if labels is None else np.asarray(labels)
+        self.notes = tuple(notes)
+        for name, rows in {
+            "features": self.features,
+            "ids": self.ids,
+            "labels": self.labels,
+        }.items():
+            if rows is not None and rows.shape[:1] != (self.n_nodes,):
+                raise InputError(
+                    f"The graph has {counted(self.n_nodes, 'node')}, "
+                    f"but its {name} have shape {rows.shape}."
+                )
+
+    @property
+    def n_nodes(self) -> int:
+        return self.adjacency.shape[0]
+
+    @property
+    def n_edges(self) -> int:
+        return self.adjacency.nnz if self.directed else self.adjacency.nnz // 2
+
+    @property
+    def weighted(self) -> bool:
+        """Whether some edges weigh more than others."""
+        return self.n_edges > 0 and bool(np.ptp(self.adjacency.data) > 0)
+
+    def __str__(self) -> str:
+        kind = "weighted " * self.weighted + ("directed" if self.directed else "undirected")
+        width = (
+            "no features" if self.features is None else counted(self.features.shape[1], "feature")
+        )
+        return f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, f'{kind} edge')}, {width}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+
+def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
+    try:
+        adjacency = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The adjacency is not a matrix of numbers ({error}).") from None
+    if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1] or not adjacency.shape[0]:
+        raise InputError(f"The adjacency must be square and not empty, not {adjacency.shape}.")
+    adjacency.sum_duplicates()
+    rows = adjacency.tocoo(copy=False).row
+    if (bad := np.flatnonzero(~np.isfinite(adjacency.data) | (adjacency.data < 0))).size:
+        raise InputError(
+            "Edge weights must be finite and not negative, but entry "
+            f"({rows[bad[0]]}, {adjacency.indices[bad[0]]}) is {adjacency.data[bad[0]]}."
+        )
+    adjacency.data[rows == adjacency.indices] = 0
+    adjacency.eliminate_zeros()
+    return adjacency if directed else sparse.csr_array(adjacency.maximum(adjacency.T))
+
+
+def _as_features(features: Any) -> Features | None:
+    if isinstance(features, pd.DataFrame):
+        features = features.rename(columns=str)
+        if (repeated := features.columns[features.columns.duplicated()]).size:
+            raise InputError(
+                f"Feature columns need distinct names, but {listed(repeated)} repeats."
+            )
+    else:
+        features = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
+        if features.ndim != 2 or features.dtype.kind not in "biuf":
+            raise InputError(
+                "Features must be a matrix of numbers with one row per node, "
+                f"not {features.dtype} values of shape {features.shape}."
+            )
+    return features if features.shape[1] else None
+
+
+def _as_ids(ids: Any) -> Array:
+    index = pd.Index(ids, tupleize_cols=False)
+    if index.hasnans:
+        raise InputError(f"The id of row {index.isna().argmax()} is missing.")
+    # The integer 7 and the text "7" are one id.
+    names = index.astype(str) if index.dtype == object else index
+    if not names.is_unique:
+        raise InputError(f"Ids must be distinct, but {listed(names[names.duplicated()])} repeats.")
+    return index.to_numpy(copy=True)

@@ -1,0 +1,51 @@
+"""Paths to read, and files that appear whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from selfgraph.errors import InputError
+
+
+def existing_file(path: str | PathLike[str]) -> Path:
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file.")
+    return path
+
+
+def check_destination(path: str | PathLike[str]) -> Path:
+    """Refuse a path that cannot be written, before any time is spent on its contents."""
+    path = Path(path).expanduser()
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
+    return path
+
+
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes `path`'s name only once it is complete and on disk."""
+    target = check_destination(path).resolve()
+    draft = target.with_name(f".selfgraph-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,114 @@
+"""Tables and objects as a `Graph`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Graph
+from selfgraph.io.edges import read_edges
+from selfgraph.io.ids import number_nodes
+from selfgraph.io.nodes import read_nodes
+from selfgraph.io.tables import Column, Source
+from selfgraph.wording import counted, listed
+
+
+def read_graph(
+    edges: Source,
+    nodes: Source | None = None,
+    *,
+    label: Column | Sequence[Column] = (),
+    drop: Column | Sequence[Column] = (),
+    directed: bool = False,
+    source: Column | None = None,
+    target: Column | None = None,
+    weight: Column | None = None,
+    id_column: Column | None = None,
+    header: bool | None = None,
+    node_header: bool | None = None,
+) -> Graph:
+    """Read an edge table and an optional node table: delimited text, Parquet or data frames.
+
+    Columns are given by name or by position from 0. `graph.notes` says what was understood.
+
+    Parameters
+    ----------
+    label
+        Node columns that become `graph.labels`, and never features.
+    drop
+        Node columns to leave out.
+    directed
+        Whether an edge leads from its source to its target only.
+    source, target, weight, id_column
+        The columns with these roles, where their names or positions are not the usual ones.
+    header, node_header
+        Whether the edge file, and the node file, start with column names. None works it out.
+
+    Examples
+    --------
+    >>> read_graph(pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"]})).ids.tolist()
+    ['ann', 'bo', 'cy']
+    """
+    label, drop = _as_list(label), _as_list(drop)
+    if nodes is None and (label or drop or id_column is not None):
+        raise InputError(
+            "Label, id and dropped columns belong to a node table, but none was given."
+        )
+    links = read_edges(edges, source, target, weight, header)
+    table = None if nodes is None else read_nodes(nodes, links, id_column, label, drop, node_header)
+    ids, sources, targets = number_nodes(table and table.ids, links.sources, links.targets)
+    adjacency, merges = links.adjacency(sources, targets, len(ids), directed)
+    notes = links.notes + merges
+    if table is None:
+        return Graph(adjacency, ids=ids, directed=directed, notes=notes)
+
+    notes += table.notes + _overlap(ids, len(table.features), sources, targets)
+    features, labels = (
+        frame.reset_index(drop=True).reindex(range(len(ids)))
+        for frame in (table.features, table.labels)
+    )
+    return Graph(
+        adjacency,
+        features,
+        ids=ids,
+        labels=labels.squeeze(axis=1) if label else None,
+        directed=directed,
+        notes=notes,
+    )
+
+
+def as_graph(data: Any) -> Graph:
+    """What an estimator was given, as a graph: a `Graph`, a SciPy adjacency or an edge table."""
+    if isinstance(data, Graph):
+        return data
+    if sparse.issparse(data):
+        return Graph(data)
+    if isinstance(data, pd.DataFrame):
+        return read_graph(data)
+    raise InputError(
+        "Expected a Graph, a SciPy sparse adjacency or a data frame of edges, "
+        f"not {type(data).__name__}: see selfgraph.Graph and selfgraph.read_graph."
+    )
+
+
+def _as_list(columns: Column | Sequence[Column] | None) -> list[Column]:
+    return [columns] if isinstance(columns, str | int) else list(columns or ())
+
+
+def _overlap(ids: Array, n_listed: int, sources: Array, targets: Array) -> list[str]:
+    """Count the nodes that only one of the two tables has. The node table's come first in `ids`."""
+    linked = np.zeros(len(ids), bool)
+    linked[sources] = linked[targets] = True
+    if not linked[:n_listed].any():
+        raise InputError(
+            f"The two tables share no id: the nodes have {listed(ids[:n_listed], 3)}, "
+            f"and the edges {listed(ids[n_listed:], 3)}."
+        )
+    alone = {
+        "in the edges only, kept with gaps for features": len(ids) - n_listed,
+        "in the node table only, kept without edges": np.count_nonzero(~linked),
+    }
+    return [f"Nodes: {counted(count, 'id')} {where}." for where, count in alone.items() if count]

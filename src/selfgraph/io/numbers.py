@@ -1,0 +1,66 @@
+"""A column's numbers, however they were spelled."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from selfgraph.io.tables import GAPS, Table
+
+Numbers: TypeAlias = "pd.Series[float]"
+
+_TEXT, _FLOAT = pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.float64())
+_FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+
+def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None":
+    """The column as floats, with NaN for gaps; or None if it is mostly something else.
+
+    A stray word among numbers is an error, as is any word when numbers are `required`.
+    """
+    column = table.frame[name]
+    if column.dtype.kind in "biuf":
+        return _floats(column)
+    if table.separator not in (None, ";"):
+        try:
+            return _floats(column.mask(column == "").astype(_FLOAT))
+        except pa.ArrowInvalid:
+            pass  # Something other than plain numbers, which takes the slower look below.
+    text = column.astype(object).map(str, na_action="ignore").astype(_TEXT).str.strip().str.lower()
+    text = text.str.replace("\N{MINUS SIGN}", "-").mask(text.isin(GAPS)).dropna()
+    if text.isin(_FLAGS).all():
+        return _floats(text.map(_FLAGS).astype(float).reindex(column.index))
+    point, comma = _read_with(text, ".", ","), _read_with(text, ",", ".")
+    best = comma if comma.count() > point.count() else point
+    if not required and 2 * best.count() <= len(text):
+        return None
+    remedy = "" if required else ": correct it, or leave the column out with --drop"
+    table.refuse(
+        best.isna(), lambda row: f"has {column[row]!r} among the numbers of {name!r}{remedy}"
+    )
+    # Only files from places that write 1,5 give reason to doubt that 1.234 is a fraction.
+    if comma.count() == point.count() and (table.separator == ";" or text.str.contains(",").any()):
+        table.refuse(
+            point != comma,
+            lambda row: (
+                f"has {column[row]!r} in {name!r}, which could be {point[row]:g} or {comma[row]:g}: "
+                "save the file with commas between fields and no thousands separators"
+            ),
+        )
+    return best.reindex(column.index)
+
+
+def _read_with(text: "pd.Series[str]", decimal: str, thousands: str) -> Numbers:
+    """The cells that are numbers under one convention, and NaN for the others."""
+    group = (
+        f"[{thousands} '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
+    )
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
+    number = rf"[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
+    cells = text.where(text.str.fullmatch(number)).str.replace(group, "", regex=True)
+    return _floats(cells.str.replace(decimal, ".").astype(_FLOAT))
+
+
+def _floats(column: pd.Series) -> Numbers:
+    return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)

@@ -1,0 +1,71 @@
+"""Deep Graph Infomax (Veličković et al., ICLR 2019)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from selfgraph import nn
+from selfgraph.methods.estimator import Estimator
+from selfgraph.methods.settings import Count, OptionalSize, Positive
+from selfgraph.training import Batch, Method, Plan
+
+
+class DGIMethod(Method):
+    """Tell the graph's nodes from those of a corrupted graph, given a summary of the real one."""
+
+    def __init__(self, encoder: nn.Encoder, discriminator: nn.Discriminator) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.discriminator = discriminator
+
+    def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
+        (view,) = batch.views
+        shuffle = nn.row_shuffle(batch.features.shape[0], generator)
+        projected = self.encoder.project(batch.features)
+        clean = self.encoder.propagate(projected, view)
+        corrupted = self.encoder.propagate(shuffle @ projected, view)
+        return self.discriminator.loss(clean, corrupted, nn.summarize(clean))
+
+    def embed(self, batch: Batch) -> Tensor:
+        vectors: Tensor = self.encoder(batch.features, *batch.views)
+        return vectors
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DGI(Estimator):
+    """Deep Graph Infomax with a one-layer GCN.
+
+    Takes the parameters of `Estimator`, and:
+
+    Parameters
+    ----------
+    patience : int or None
+        Stop after this many epochs without a new lowest loss, and keep the best weights.
+
+    Examples
+    --------
+    >>> from selfgraph import Graph
+    >>> path = Graph([[0, 1, 0], [0, 0, 1], [0, 0, 0]])
+    >>> DGI(dim=8, epochs=5, random_state=0).fit_transform(path).shape
+    (3, 8)
+    """
+
+    name: ClassVar[str] = "dgi"
+
+    epochs: Count = 100
+    learning_rate: Positive = 2e-3
+    patience: OptionalSize = 20
+
+    def build(self, n_features: int, generator: torch.Generator) -> Method:
+        encoder = nn.GCN([n_features, self.dim], generator=generator)
+        return DGIMethod(encoder, nn.Discriminator(self.dim, generator))
+
+    def plan(self) -> Plan:
+        return Plan(
+            epochs=self.epochs,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            patience=self.patience,
+        )

@@ -1,0 +1,83 @@
+"""The model file: safetensors arrays and one JSON description. Opening it runs no code."""
+
+import json
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from selfgraph.errors import InputError
+from selfgraph.features import FEATURE_MAPS, FeatureMap
+from selfgraph.graph import Array
+from selfgraph.io import existing_file, replacing
+
+FORMAT = 1
+"""Raise this with any change to what is saved or what it means, and migrate the older files."""
+
+_KEY = "selfgraph_format"
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """Everything that a fitted estimator consists of."""
+
+    method: str
+    settings: dict[str, Any]
+    weights: dict[str, Array]
+    feature_map: FeatureMap
+    n_features: int
+    directed: bool
+    losses: list[float]
+
+    def write(self, path: str | PathLike[str]) -> None:
+        kinds = {kind: name for name, kind in FEATURE_MAPS.items()}
+        arrays = {f"weights.{name}": value for name, value in self.weights.items()}
+        features = {"kind": kinds[type(self.feature_map)]}
+        for name, value in vars(self.feature_map).items():
+            if isinstance(value, np.ndarray):
+                arrays[f"features.{name}"] = value
+            else:
+                features[name] = value
+        description = {
+            "method": self.method,
+            "settings": self.settings,
+            "features": features,
+            "n_features": self.n_features,
+            "directed": self.directed,
+            "losses": self.losses,
+        }
+        # An array, because the header's size is limited and a description may list every node.
+        text = json.dumps(description, default=lambda scalar: scalar.item())
+        arrays["description"] = np.frombuffer(text.encode(), np.uint8)
+        with replacing(path) as file:
+            file.write(save(arrays, metadata={_KEY: str(FORMAT)}))
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Self:
+        try:
+            with safe_open(existing_file(path), framework="numpy") as file:
+                _check_format(path, (file.metadata() or {}).get(_KEY, ""))
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except SafetensorError:
+            raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
+        description = json.loads(arrays["description"].tobytes())
+        features = description.pop("features") | _group(arrays, "features.")
+        feature_map = FEATURE_MAPS[features.pop("kind")](**features)
+        return cls(weights=_group(arrays, "weights."), feature_map=feature_map, **description)
+
+
+def _check_format(path: str | PathLike[str], found: str) -> None:
+    if not found.isdecimal():
+        raise InputError(f"{path} is a safetensors file, but not a selfgraph model.")
+    if int(found) > FORMAT:
+        raise InputError(
+            f"{path} has model format {found}, and this selfgraph reads up to {FORMAT}: "
+            "upgrade selfgraph."
+        )
+
+
+def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}

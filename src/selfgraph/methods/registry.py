@@ -1,0 +1,32 @@
+"""From a method's name, or a model file that holds one, to its estimator."""
+
+from os import PathLike
+
+from selfgraph.errors import InputError
+from selfgraph.methods.dgi import DGI
+from selfgraph.methods.estimator import Estimator
+from selfgraph.methods.gbt import GraphBarlowTwins
+from selfgraph.methods.model_file import SavedModel
+from selfgraph.methods.mvgrl import MVGRL
+from selfgraph.wording import listed
+
+ESTIMATORS: dict[str, type[Estimator]] = {
+    estimator.name: estimator for estimator in (DGI, MVGRL, GraphBarlowTwins)
+}
+
+
+def estimator_class(method: str) -> type[Estimator]:
+    if method.lower() not in ESTIMATORS:
+        raise InputError(f"There is no method {method!r}; choose from {listed(ESTIMATORS)}.")
+    return ESTIMATORS[method.lower()]
+
+
+def load(path: str | PathLike[str]) -> Estimator:
+    """The fitted estimator that `save` wrote to `path`."""
+    try:
+        saved = SavedModel.read(path)
+        return estimator_class(saved.method).restore(saved)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is a damaged selfgraph model.") from error

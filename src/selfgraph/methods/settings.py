@@ -1,0 +1,64 @@
+"""Types for estimators' settings. Each carries its own rule, and `fit` checks them all."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
+
+from selfgraph.errors import InputError
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a setting must be, in words and as a test."""
+
+    wording: str
+    allows: Callable[[Any], bool]
+
+
+def number(wording: str, low: float, high: float = math.inf, kind: type = Real) -> Rule:
+    """A number with low ≤ value < high."""
+    return Rule(
+        wording,
+        lambda value: (
+            isinstance(value, kind) and not isinstance(value, bool) and low <= value < high
+        ),
+    )
+
+
+def optional(rule: Rule) -> Rule:
+    return Rule(f"{rule.wording}, or None", lambda value: value is None or rule.allows(value))
+
+
+_COUNT = number("a whole number of 0 or more", 0, kind=Integral)
+_SIZE = number("a whole number of 1 or more", 1, kind=Integral)
+_AMOUNT = number("a number of 0 or more", 0)
+_POSITIVE = number("a number above 0", math.ulp(0))
+
+Count: TypeAlias = Annotated[int, _COUNT]
+Size: TypeAlias = Annotated[int, _SIZE]
+Amount: TypeAlias = Annotated[float, _AMOUNT]
+Positive: TypeAlias = Annotated[float, _POSITIVE]
+Rate: TypeAlias = Annotated[float, number("a number from 0 to below 1", 0, 1)]
+OptionalSize: TypeAlias = Annotated[int | None, optional(_SIZE)]
+OptionalAmount: TypeAlias = Annotated[float | None, optional(_AMOUNT)]
+
+
+def check_settings(estimator: Any) -> None:
+    """Refuse the first setting that breaks its type's rule, or is not one of its literals."""
+    hints = get_type_hints(type(estimator), include_extras=True)
+    for field in fields(estimator):
+        rule, value = _rule_of(hints[field.name]), getattr(estimator, field.name)
+        if rule is not None and not rule.allows(value):
+            raise InputError(f"{field.name} must be {rule.wording}, not {value!r}.")
+
+
+def _rule_of(hint: Any) -> Rule | None:
+    if get_origin(hint) is Annotated:
+        rule: Rule = get_args(hint)[1]
+        return rule
+    if get_origin(hint) is Literal or hint is bool:
+        choices = get_args(hint) or (True, False)
+        return Rule(f"one of {', '.join(map(repr, choices))}", lambda value: value in choices)
+    return None

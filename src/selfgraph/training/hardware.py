@@ -1,0 +1,57 @@
+"""Where training runs, in what precision, and how it gets its memory."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from selfgraph.errors import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+_MB = 2**20
+
+
+def choose_device(name: str) -> torch.device:
+    """The device called `name`; "auto" is the GPU if there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    available = ["cpu", *(["cuda", *gpus] if gpus else [])]
+    if str(name) not in available:
+        raise InputError(f"There is no device {name!r}; this machine has {', '.join(available)}.")
+    return torch.device(name)
+
+
+def choose_precision(name: str, device: torch.device) -> torch.dtype:
+    """The type called `name`; "auto" is bfloat16 where the hardware has instructions for it."""
+    if name != "auto":
+        return {"bf16": torch.bfloat16, "fp32": torch.float32}[name]
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def reuse_memory() -> Iterator[None]:
+    """Have glibc keep freed tensors for the next step, and return them to the system afterwards.
+
+    Left alone, it unmaps each large tensor, and faulting the pages in again takes several times
+    as long as the arithmetic done on them.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 1024 * _MB)
+    libc.mallopt(_M_TRIM_THRESHOLD, 2047 * _MB)
+    try:
+        yield
+    finally:
+        # The old values cannot be read. These are where glibc's own adjustment would end up.
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MB)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 * _MB)
+        libc.malloc_trim(0)

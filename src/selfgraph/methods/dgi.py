@@ -15,17 +15,14 @@ from selfgraph.training import Batch, Method, Plan
 class DGIMethod(Method):
     """Tell the graph's nodes from those of a corrupted graph, given a summary of the real one."""
 
-    def __init__(self, encoder: nn.Encoder, discriminator: nn.Discriminator) -> None:
+    def __init__(self, encoder: torch.nn.Module, discriminator: nn.Discriminator) -> None:
         super().__init__()
         self.encoder = encoder
         self.discriminator = discriminator
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        (view,) = batch.views
-        shuffle = nn.row_shuffle(batch.features.shape[0], generator)
-        projected = self.encoder.project(batch.features)
-        clean = self.encoder.propagate(projected, view)
-        corrupted = self.encoder.propagate(shuffle @ projected, view)
+        real, shuffled = nn.shuffle_features(batch.features, generator)
+        clean, corrupted = self.encoder(real, *batch.views), self.encoder(shuffled, *batch.views)
         return self.discriminator.loss(clean, corrupted, nn.summarize(clean))
 
     def embed(self, batch: Batch) -> Tensor:

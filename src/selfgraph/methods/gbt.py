@@ -16,7 +16,11 @@ class BarlowTwinsMethod(Method):
     """Make each dimension agree across two random views, and repeat no other dimension."""
 
     def __init__(
-        self, encoder: nn.Encoder, feature_mask: float, edge_drop: float, redundancy: float | None
+        self,
+        encoder: torch.nn.Module,
+        feature_mask: float,
+        edge_drop: float,
+        redundancy: float | None,
     ) -> None:
         super().__init__()
         self.encoder = encoder
@@ -32,7 +36,9 @@ class BarlowTwinsMethod(Method):
         vectors: Tensor = self.encoder(batch.features, *batch.views)
         return vectors
 
-    def _augment(self, batch: Batch, generator: torch.Generator) -> tuple[nn.Operator, nn.Operator]:
+    def _augment(
+        self, batch: Batch, generator: torch.Generator
+    ) -> tuple[nn.NodeFeatures, nn.Operator]:
         features = nn.mask_features(batch.features, self.feature_mask, generator)
         if self.edge_drop == 0:
             return features, batch.views[0]

@@ -22,7 +22,7 @@ class MVGRLMethod(Method):
     def __init__(
         self,
         make_views: Sequence[Callable[[Adjacency], Operator]],
-        encoders: Sequence[nn.Encoder],
+        encoders: Sequence[torch.nn.Module],
         discriminator: nn.Discriminator,
     ) -> None:
         super().__init__()
@@ -34,23 +34,19 @@ class MVGRLMethod(Method):
         return tuple(make(adjacency) for make in self.make_views)
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        shuffle = nn.row_shuffle(batch.features.shape[0], generator)
-        clean, corrupted = [], []
-        for encoder, view in zip(self.encoders, batch.views, strict=True):
-            projected = encoder.project(batch.features)
-            clean.append(encoder.propagate(projected, view))
-            corrupted.append(encoder.propagate(shuffle @ projected, view))
+        real, shuffled = nn.shuffle_features(batch.features, generator)
+        clean, corrupted = self._encode(real, batch), self._encode(shuffled, batch)
         first = self.discriminator.loss(clean[0], corrupted[0], nn.summarize(clean[1]))
         second = self.discriminator.loss(clean[1], corrupted[1], nn.summarize(clean[0]))
         return (first + second) / 2
 
     def embed(self, batch: Batch) -> Tensor:
-        first, second = (
-            encoder(batch.features, view)
-            for encoder, view in zip(self.encoders, batch.views, strict=True)
-        )
-        vectors: Tensor = first + second
-        return vectors
+        first, second = self._encode(batch.features, batch)
+        return first + second
+
+    def _encode(self, features: nn.NodeFeatures, batch: Batch) -> list[Tensor]:
+        pairs = zip(self.encoders, batch.views, strict=True)
+        return [encoder(features, view) for encoder, view in pairs]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -83,7 +79,7 @@ class MVGRL(Estimator):
     diffusion: Literal["ppr", "heat"] = "ppr"
     alpha: Annotated[float, number("a number from 0.005 to below 1", 0.005, 1)] = 0.2
     heat_time: Annotated[float, number("a number from 0.001 to below 1000", 1e-3, 1e3)] = 5.0
-    tolerance: Annotated[float, number("a number from 1e-12 to below 1", 1e-12, 1)] = TOLERANCE
+    tolerance: Annotated[float, number("a number from 1e-10 to below 1", 1e-10, 1)] = TOLERANCE
     threshold: Rate = 0.0
     patience: OptionalSize = 20
 

@@ -3,19 +3,20 @@
 import torch
 from torch import Tensor
 
-from selfgraph.sparse import Adjacency, FeatureMatrix, Operator, Permutation
+from selfgraph.sparse import Adjacency, NodeFeatures
 
 
-def row_shuffle(count: int, generator: torch.Generator) -> Operator:
-    """An operator that gives each of `count` nodes a random node's row."""
-    return Permutation(torch.randperm(count, generator=generator, device=generator.device))
+def shuffle_features(
+    features: NodeFeatures, generator: torch.Generator
+) -> tuple[NodeFeatures, NodeFeatures]:
+    """The features, and their corruption in which each node has a random node's row."""
+    order = torch.randperm(features.shape[0], generator=generator, device=generator.device)
+    return features.with_shuffled(order)
 
 
-def mask_features(features: FeatureMatrix, rate: float, generator: torch.Generator) -> Operator:
+def mask_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
     """Zero each feature column with probability `rate`."""
-    if rate == 0:
-        return features
-    return features.keep_columns(_survivors(features.shape[1], rate, generator))
+    return features.masked(_survivors(features.shape[1], rate, generator)) if rate else features
 
 
 def drop_edges(adjacency: Adjacency, rate: float, generator: torch.Generator) -> Adjacency:

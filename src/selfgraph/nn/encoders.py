@@ -1,6 +1,5 @@
 """Encoders: from features and a view of the graph to one vector per node."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,27 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from selfgraph.nn.layers import PReLU, glorot
-from selfgraph.sparse import Operator, matmul
+from selfgraph.sparse import NodeFeatures, Operator, matmul
 
 
-class Encoder(nn.Module, ABC):
-    """An encoder in two halves. The first treats each node alone and the second mixes them.
-
-    Shuffling X's rows commutes with the first half, so the product with X, often the costliest
-    of a step, is computed once for a graph and its corruption.
-    """
-
-    @abstractmethod
-    def project(self, features: Operator) -> Tensor: ...
-
-    @abstractmethod
-    def propagate(self, projected: Tensor, view: Operator) -> Tensor: ...
-
-    def forward(self, features: Operator, view: Operator) -> Tensor:
-        return self.propagate(self.project(features), view)
-
-
-class GCN(Encoder):
+class GCN(nn.Module):
     """Layers PReLU(MHW + b), where M is the view.
 
     Parameters
@@ -58,11 +40,8 @@ class GCN(Encoder):
         if linear_output:
             self.activations[-1] = nn.Identity()
 
-    def project(self, features: Operator) -> Tensor:
-        return features @ self.weights[0]
-
-    def propagate(self, projected: Tensor, view: Operator) -> Tensor:
-        hidden: Tensor = self.activations[0](view @ projected)
+    def forward(self, features: NodeFeatures, view: Operator) -> Tensor:
+        hidden: Tensor = self.activations[0](features.propagate(view, self.weights[0]))
         for layer in range(1, len(self.weights)):
             hidden = self.activations[layer](view @ matmul(hidden, self.weights[layer]))
         return hidden

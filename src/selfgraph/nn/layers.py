@@ -33,14 +33,18 @@ class _VectorizedPReLU(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, slope: Tensor) -> Tensor:
-        ctx.save_for_backward(hidden, slope)
-        return functional.leaky_relu(hidden, slope.item())
+        ctx.slope = slope.item()
+        result = functional.leaky_relu(hidden, ctx.slope)
+        # The next layer keeps the result anyway, and while the slope is positive it tells as much.
+        kept, ctx.scale = (result, ctx.slope) if ctx.slope > 1e-4 else (hidden, 1.0)
+        ctx.save_for_backward(kept)
+        return result
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        hidden, slope = ctx.saved_tensors
-        for_slope = hidden.clamp(max=0).mul_(gradient).sum().reshape(1)
-        return torch.ops.aten.leaky_relu_backward(gradient, hidden, slope.item(), False), for_slope
+        (kept,) = ctx.saved_tensors
+        for_slope = kept.clamp(max=0).mul_(gradient).sum().reshape(1) / ctx.scale
+        return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import platform
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from selfgraph.sparse.operator import FeatureMatrix, Operator
+from selfgraph.sparse.operator import Operator
 
 # Torch sends float32 products to MKL, which runs at half speed on AMD processors.
 # oneDNN, which torch also ships and already uses for bfloat16, is fast on every x86.
@@ -18,10 +19,15 @@ _HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
     right = right.to(left.dtype)
-    if _HAS_ONEDNN and left.is_cpu and left.dtype == torch.float32 and left.numel() > 2**16:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
-        return product
-    return left @ right
+    if not (_HAS_ONEDNN and left.is_cpu and left.dtype == torch.float32 and left.numel() > 2**16):
+        return left @ right
+    linear = partial(
+        torch.ops.mkldnn._linear_pointwise, B=None, attr="none", scalars=[], algorithm=""
+    )
+    # It copies its first factor if that is transposed, so in XᵀG the smaller one goes first.
+    swap = not left.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
+    product: Tensor = linear(right.T, left).T.contiguous() if swap else linear(left, right.T)
+    return product
 
 
 class _Matmul(torch.autograd.Function):
@@ -43,39 +49,29 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True, eq=False)
-class DenseMatrix(FeatureMatrix):
-    """A dense matrix X, held as Xᵀ so that choosing some of its columns is a plain copy."""
+class DenseMatrix(Operator):
+    """A dense matrix that is not trained."""
 
-    columns: Tensor
+    values: Tensor
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.columns.shape[1], self.columns.shape[0]
+        return self.values.shape[0], self.values.shape[1]
+
+    @property
+    def cost(self) -> int:
+        return self.values.numel()
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return _product(self.columns.T, dense)
+        return _product(self.values, dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return _product(self.columns, dense)
+        return _product(self.values.T, dense)
 
-    def keep_columns(self, keep: Tensor) -> Operator:
-        if not keep.is_cpu:  # Counting the kept columns would make the host wait for the GPU.
-            return super().keep_columns(keep)
-        kept = keep.nonzero().squeeze(1)
-        return _ColumnCut(DenseMatrix(self.columns.index_select(0, kept)), kept, len(keep))
+    def select_columns(self, columns: Tensor) -> "DenseMatrix":
+        return DenseMatrix(self._columns.index_select(0, columns).T)
 
-
-@dataclass(frozen=True, eq=False)
-class _ColumnCut(Operator):
-    """Masked columns are cut out of the product instead of being multiplied by zero."""
-
-    matrix: DenseMatrix
-    kept: Tensor
-    width: int
-
-    def multiply(self, dense: Tensor) -> Tensor:
-        return self.matrix.multiply(dense.index_select(0, self.kept))
-
-    def multiply_transposed(self, dense: Tensor) -> Tensor:
-        rows = self.matrix.multiply_transposed(dense)
-        return rows.new_zeros(self.width, rows.shape[1]).index_copy_(0, self.kept, rows)
+    @cached_property
+    def _columns(self) -> Tensor:
+        """The transpose, from which choosing columns is a plain copy."""
+        return self.values.T.contiguous()

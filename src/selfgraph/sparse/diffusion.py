@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.polynomial import Chebyshev
+import torch
+from numpy.polynomial.chebyshev import chebpts1, chebpts2
+from numpy.polynomial.polynomial import polyval
 from scipy import sparse, special
 from torch import Tensor
 
@@ -18,6 +20,8 @@ TOLERANCE = 0.01
 """The default bound on ‖S − polynomial‖, where ‖S‖ = 1."""
 
 _SERIES_SHARE = 1e-3  # The part of the tolerance spent on making an infinite series finite.
+_GAIN = 2.0  # Keeps products of Newton's factors on [−1, 1] near one in size.
+_BLOCK_BYTES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +42,22 @@ class Diffusion(Operator):
         cls, step: SparseMatrix, weights: Array, tolerance: float, *, real_spectrum: bool
     ) -> Self:
         """Σ weights[k]·stepᵏ within `tolerance`, for a step of norm one with a stored diagonal."""
-        if not real_spectrum:
-            series = _truncate(weights, tolerance)
-            return cls(step, series.tolist(), [0.0] * (len(series) - 1), gain=1.0)
-        # On [−1, 1] a Chebyshev series reaches the same error with far fewer terms.
-        polynomial = Chebyshev(_truncate(np.polynomial.chebyshev.poly2cheb(weights), tolerance))
-        shifts = _leja_points(polynomial.degree())
-        coefficients = []
-        for shift in shifts:
-            # A gain of 2 keeps the products of these factors near one in size.
-            polynomial, remainder = divmod(polynomial, Chebyshev([-2 * shift, 2]))
-            coefficients.append(float(remainder.coef[0]))
-        return cls(step, [*coefficients, float(polynomial.coef[0])], shifts, gain=2.0)
+        tails = np.abs(weights)[::-1].cumsum()[::-1]
+        series = weights[: max(1, np.count_nonzero(tails > tolerance))]
+        # With eigenvalues on [−1, 1] only, interpolation reaches that error in far fewer terms.
+        for degree in range(1, len(series) - 1) if real_spectrum else ():
+            coefficients, shifts, error = _interpolate(weights, degree)
+            if error <= tolerance:
+                return cls(step, coefficients, shifts, _GAIN)
+        return cls(step, series.tolist(), [0.0] * (len(series) - 1), gain=1.0)
 
     @property
-    def degree(self) -> int:
-        """The number of sparse products that one multiplication takes."""
-        return len(self.shifts)
+    def shape(self) -> tuple[int, int]:
+        return self.step.shape
+
+    @property
+    def cost(self) -> int:
+        return len(self.shifts) * self.step.cost
 
     def multiply(self, dense: Tensor) -> Tensor:
         return self._evaluate(self.step, dense)
@@ -63,12 +66,21 @@ class Diffusion(Operator):
         return self._evaluate(self.step.T, dense)
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
-        dense = dense.to(step.values.dtype)
-        diagonal = step.pattern.diagonal.to(dense.dtype)
-        result = dense * self.coefficients[-1]
-        for coefficient, shift in zip(self.coefficients[-2::-1], self.shifts[::-1], strict=True):
-            factor = replace(step, values=step.values.sub(diagonal, alpha=shift).mul_(self.gain))
-            result = factor.multiply(result).add_(dense, alpha=coefficient)
+        diagonal = step.pattern.diagonal.to(step.values.dtype)
+        result = torch.empty_like(
+            dense, dtype=step.values.dtype, memory_format=torch.contiguous_format
+        )
+        # A narrow block of columns stays in a CPU's cache through all the products.
+        width = _BLOCK_BYTES // result.itemsize if dense.is_cpu else dense.shape[1]
+        for source, target in zip(dense.split(width, 1), result.split(width, 1), strict=True):
+            block = source.to(result.dtype).contiguous()
+            total = block * self.coefficients[-1]
+            for coefficient, shift in zip(
+                self.coefficients[-2::-1], self.shifts[::-1], strict=True
+            ):
+                values = step.values.sub(diagonal, alpha=shift).mul_(self.gain)
+                total = replace(step, values=values).multiply(total).add_(block, alpha=coefficient)
+            target.copy_(total)
         return result
 
 
@@ -120,18 +132,20 @@ def _diffusion(
     )
 
 
-def _truncate(series: Array, tolerance: float) -> Array:
-    """The shortest head of `series` whose tail's sizes add up to at most `tolerance`."""
-    tails = np.abs(series)[::-1].cumsum()[::-1]
-    return series[: max(1, np.count_nonzero(tails > tolerance))]
+def _interpolate(weights: Array, degree: int) -> tuple[list[float], list[float], float]:
+    """A series' interpolant in Newton's form: coefficients, shifts and its error on [−1, 1].
 
-
-def _leja_points(count: int) -> list[float]:
-    """Points of [−1, 1], each far from those before it. In this order Newton's form is stable."""
-    candidates = np.cos(np.linspace(0, np.pi, 8 * count + 1))
-    distance = np.ones_like(candidates)
-    points = []
-    for _ in range(count):
-        points.append(float(candidates[distance.argmax()]))
-        distance *= 2 * np.abs(candidates - points[-1])
-    return points
+    The nodes are Chebyshev's, stretched to reach 1 so that a constant signal is kept exactly. Each
+    is taken as far as it can be from those before it, the order in which this form is stable.
+    """
+    nodes = chebpts1(degree + 1)
+    points = np.concatenate([nodes / nodes.max(), chebpts2(64 * degree)])
+    residual, basis = polyval(points, weights), np.ones_like(points)
+    coefficients, shifts = [], []
+    for _ in nodes:
+        node = np.abs(basis[: len(nodes)]).argmax()
+        coefficients.append(float(residual[node] / basis[node]))
+        shifts.append(float(points[node]))
+        residual -= coefficients[-1] * basis
+        basis *= _GAIN * (points - points[node])
+    return coefficients, shifts[:-1], float(np.abs(residual).max())

@@ -9,7 +9,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from selfgraph.sparse.operator import FeatureMatrix
+from selfgraph.sparse.operator import Operator
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Pattern:
 
 
 @dataclass(frozen=True, eq=False)
-class SparseMatrix(FeatureMatrix):
+class SparseMatrix(Operator):
     """A CSR matrix. `symmetric` promises that it equals its transpose, which is then never built.
 
     >>> matrix = SparseMatrix.from_scipy(sparse.csr_array([[0, 2], [1, 0]]))
@@ -73,6 +73,10 @@ class SparseMatrix(FeatureMatrix):
     @property
     def shape(self) -> tuple[int, int]:
         return self.pattern.shape
+
+    @property
+    def cost(self) -> int:
+        return len(self.values)
 
     @cached_property
     def _transpose(self) -> "SparseMatrix":

@@ -11,6 +11,15 @@ from torch import Tensor
 class Operator(ABC):
     """A constant matrix M, however it is held. `M @ x` is differentiable in x."""
 
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    @abstractmethod
+    def cost(self) -> int:
+        """The multiplications that one column of x takes."""
+
     @abstractmethod
     def multiply(self, dense: Tensor) -> Tensor:
         """Mx, as a new tensor in the operator's own precision, outside autograd."""
@@ -37,37 +46,19 @@ class _Product(torch.autograd.Function):
         return None, ctx.operator.multiply_transposed(gradient)
 
 
-class FeatureMatrix(Operator):
-    """An operator with one row per node and one column per feature."""
-
-    @property
-    @abstractmethod
-    def shape(self) -> tuple[int, int]: ...
-
-    def keep_columns(self, keep: Tensor) -> Operator:
-        """The same matrix with zeros in the columns where `keep` is false."""
-        return _ColumnMask(self, keep[:, None])
-
-
-@dataclass(frozen=True, eq=False)
-class _ColumnMask(Operator):
-    """Zeroing X's columns is zeroing W's rows, and W is far smaller."""
-
-    matrix: Operator
-    keep: Tensor
-
-    def multiply(self, dense: Tensor) -> Tensor:
-        return self.matrix.multiply(dense * self.keep)
-
-    def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return self.matrix.multiply_transposed(dense).mul_(self.keep)
-
-
 @dataclass(frozen=True, eq=False)
 class Permutation(Operator):
     """Row i of the product is row `order[i]`. Both directions are gathers, never scatters."""
 
     order: Tensor
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.order), len(self.order)
+
+    @property
+    def cost(self) -> int:
+        return len(self.order)
 
     def multiply(self, dense: Tensor) -> Tensor:
         return dense.index_select(0, self.order)

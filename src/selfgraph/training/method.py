@@ -3,19 +3,18 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from selfgraph.graph import Graph, Matrix
-from selfgraph.sparse import Adjacency, DenseMatrix, FeatureMatrix, Operator, SparseMatrix
+from selfgraph.sparse import Adjacency, NodeFeatures, Operator
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Some nodes' features, the edges among them, and a method's views of those edges."""
 
-    features: FeatureMatrix
+    features: NodeFeatures
     adjacency: Adjacency
     views: tuple[Operator, ...]
 
@@ -37,10 +36,7 @@ class Method(nn.Module, ABC):
         self, graph: Graph, features: Matrix, dtype: torch.dtype, device: torch.device
     ) -> Batch:
         """A whole graph as one batch. Everything computed from it follows its precision."""
-        matrix: FeatureMatrix
-        if isinstance(features, np.ndarray):
-            matrix = DenseMatrix(torch.tensor(features, dtype=dtype, device=device).T.contiguous())
-        else:
-            matrix = SparseMatrix.from_scipy(features, dtype, device)
         adjacency = Adjacency.from_graph(graph, dtype, device)
-        return Batch(matrix, adjacency, self.views(adjacency))
+        return Batch(
+            NodeFeatures.from_matrix(features, dtype, device), adjacency, self.views(adjacency)
+        )

@@ -1,9 +1,9 @@
-"""Time per training step and peak memory, beside PyTorch Geometric. Needs Linux and an idle machine.
+"""Time per training step and peak memory, beside PyTorch Geometric.
 
     python benchmarks/speed.py [--methods dgi] [--datasets cora] [--steps 20]
 
 Each figure comes from a process of its own that fits and embeds. Both sides import both libraries,
-so neither is charged for the size of its code.
+so neither is charged for the size of its code. It needs Linux and an idle machine.
 """
 
 import argparse

@@ -122,7 +122,8 @@ def _as_features(features: Any) -> Features | None:
                 f"Feature columns need distinct names, but {listed(repeated)} repeats."
             )
     else:
-        features = sparse.csr_array(features) if sparse.issparse(features) else np.asarray(features)
+        as_matrix: Any = sparse.csr_array if sparse.issparse(features) else np.asarray
+        features = as_matrix(features)
         if features.ndim != 2 or features.dtype.kind not in "biuf":
             raise InputError(
                 "Features must be a matrix of numbers with one row per node, "
@@ -139,4 +140,4 @@ def _as_ids(ids: Any) -> Array:
     names = index.astype(str) if index.dtype == object else index
     if not names.is_unique:
         raise InputError(f"Ids must be distinct, but {listed(names[names.duplicated()])} repeats.")
-    return index.to_numpy(copy=True)
+    return np.array(index)

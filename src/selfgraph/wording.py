@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from itertools import islice
+from typing import SupportsIndex
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsIndex, noun: str) -> str:
     """A number and its noun.
 
     >>> counted(1, "node"), counted(37700, "node")

@@ -101,7 +101,7 @@ class Structure(FeatureMap):
         new = _edge_keys(walk, places)
         both = np.isin(new, old, assume_unique=True).sum()
         either = len(old) + len(new) - both
-        return both / either if either else 1.0
+        return both / either if either else float(len(places) == len(self.ids))
 
 
 def _walk(graph: Graph) -> sparse.csr_array:

@@ -49,7 +49,8 @@ class GivenFeatures(FeatureMap):
     def transform(self, graph: Graph) -> Matrix:
         matrix = _as_numbers(self._columns_of(graph))
         if self.scaling == "standard":
-            return np.nan_to_num((_as_dense(matrix) - self.center) / self.scale).astype(np.float32)
+            scaled = (_as_dense(matrix) - self.center) / self.scale
+            return np.asarray(np.nan_to_num(scaled, copy=False), np.float32)
         rows = _without_gaps(sparse.csr_array(matrix))
         rows.data /= self.scale[rows.indices]
         if self.scaling in ("l1", "l2"):
@@ -57,7 +58,7 @@ class GivenFeatures(FeatureMap):
         elif self.scaling == "l1-clipped":
             rows.data /= np.repeat(np.maximum(abs(rows).sum(axis=1), 1), np.diff(rows.indptr))
         rows = rows.astype(np.float32)
-        return rows if _is_sparse(rows) else rows.toarray()
+        return rows if _is_sparse(rows) else _as_dense(rows)
 
     def describe(self, graph: Graph) -> str:
         names = f" ({listed(self.names, most=10)})" if self.names else ""
@@ -100,7 +101,7 @@ def _as_numbers(features: Features) -> Matrix:
     else:
         matrix = features.astype(np.float64)
     if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
-        row, column = (int(axis[0]) for axis in (abs(matrix) == np.inf).nonzero())
+        row, column = (int(axis[0]) for axis in np.isinf(_as_dense(matrix)).nonzero())
         name = features.columns[column] if isinstance(features, pd.DataFrame) else column
         raise InputError(f"Features must be finite, but row {row} of column {name!r} is infinite.")
     return matrix
@@ -121,7 +122,8 @@ def _is_sparse(matrix: Matrix) -> bool:
     """Judged by the values, so that a CSV file and a SciPy matrix of them are treated alike."""
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     known = matrix.shape[0] * matrix.shape[1] - (gaps := np.isnan(values).sum())
-    return matrix.shape[1] >= _NARROW and np.count_nonzero(values) - gaps < _SPARSE_BELOW * known
+    few = np.count_nonzero(values) - gaps < _SPARSE_BELOW * known
+    return matrix.shape[1] >= _NARROW and bool(few)
 
 
 def _moments(matrix: Array) -> tuple[Array, Array]:

@@ -67,7 +67,7 @@ def _layout(lines: list[str]) -> tuple[str, int]:
 
     Sniffers will not do: given one ragged line, they skip those above it or settle for one column.
     """
-    options = []
+    options: list[tuple[int, str, int]] = []
     for separator in "\t;,| ":
         rows = (
             next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines

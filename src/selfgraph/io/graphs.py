@@ -59,7 +59,7 @@ def read_graph(
         )
     links = read_edges(edges, source, target, weight, header)
     table = None if nodes is None else read_nodes(nodes, links, id_column, label, drop, node_header)
-    ids, sources, targets = number_nodes(table and table.ids, links.sources, links.targets)
+    ids, sources, targets = number_nodes(table.ids if table else None, links.sources, links.targets)
     adjacency, merges = links.adjacency(sources, targets, len(ids), directed)
     notes = links.notes + merges
     if table is None:
@@ -74,7 +74,7 @@ def read_graph(
         adjacency,
         features,
         ids=ids,
-        labels=labels.squeeze(axis=1) if label else None,
+        labels=labels.iloc[:, 0] if labels.shape[1] == 1 else labels if label else None,
         directed=directed,
         notes=notes,
     )
@@ -109,6 +109,6 @@ def _overlap(ids: Array, n_listed: int, sources: Array, targets: Array) -> list[
         )
     alone = {
         "in the edges only, kept with gaps for features": len(ids) - n_listed,
-        "in the node table only, kept without edges": np.count_nonzero(~linked),
+        "in the node table only, kept without edges": int((~linked).sum()),
     }
     return [f"Nodes: {counted(count, 'id')} {where}." for where, count in alone.items() if count]

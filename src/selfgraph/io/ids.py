@@ -74,14 +74,15 @@ def number_nodes(
     columns = [column for column in (listed, sources, targets) if column is not None]
     integers = all(pa.types.is_integer(column.values.type) for column in columns)
     parts = [column.values if integers else column.text() for column in columns]
-    codes, distinct = pd.factorize(pd.arrays.ArrowExtensionArray(pa.concat_arrays(parts)))
+    encoded = pa.concat_arrays(parts).dictionary_encode()
+    codes = encoded.indices.to_numpy()
     head, ends = np.split(codes, [len(codes) - 2 * len(sources.values)])
     ends = ends.reshape(2, -1)
     # Reading order is row by row, but the columns were numbered one after the other.
     order = pd.unique(np.concatenate([head, ends.T.ravel()]))
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))
-    ids = pa.array(distinct).take(order)
+    ids = encoded.dictionary.take(order)
     if not any(column.is_text for column in columns):
         ids = _as_integers(ids)
     return ids.to_numpy(zero_copy_only=False), place[ends[0]], place[ends[1]]

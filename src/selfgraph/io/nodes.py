@@ -111,7 +111,7 @@ def _feature(table: Table, name: str) -> "pd.Series[float] | None":
 
 def _label(table: Table, name: str) -> pd.Series:
     """A label as it was given. From text, numbers if every one is a number."""
-    labels = pd.Series(table.frame[name].to_numpy(object, na_value=None))
+    labels = table.frame[name].astype(object).where(table.frame[name].notna())
     if table.separator is not None:
         labels = labels.mask(labels == "")
         numbers = pd.to_numeric(labels, errors="coerce")

@@ -44,7 +44,7 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
         table.refuse(
             point != comma,
             lambda row: (
-                f"has {column[row]!r} in {name!r}, which could be {point[row]:g} or {comma[row]:g}: "
+                f"has {column[row]!r} in {name!r}, which may be {point[row]:g} or {comma[row]:g}: "
                 "save the file with commas between fields and no thousands separators"
             ),
         )

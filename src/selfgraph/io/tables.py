@@ -70,7 +70,7 @@ class Table:
     def refuse(self, bad: "pd.Series[bool]", complaint: Callable[[Any], str]) -> None:
         """Raise for the first row where `bad` holds. `complaint` gets that row's index."""
         if bad.any():
-            row = bad.index[bad.to_numpy(bool, na_value=False).argmax()]
+            row = bad.index[int(bad.to_numpy(bool, na_value=False).argmax())]
             unit = "row" if self.separator is None else "line"
             raise InputError(f"{self.title}, {unit} {row}, {complaint(row)}.")
 
@@ -111,7 +111,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 def _from_frame(frame: pd.DataFrame, title: str) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
-    named = list(frame.columns) != list(range(frame.shape[1]))
+    named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     return Table(title, frame.rename(columns=str).set_axis(range(1, len(frame) + 1)), named)
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods.estimator import Estimator
-from selfgraph.methods.settings import Count, OptionalSize, Positive
+from selfgraph.methods.settings import OptionalSize
 from selfgraph.training import Batch, Method, Plan
 
 
@@ -51,8 +51,6 @@ class DGI(Estimator):
 
     name: ClassVar[str] = "dgi"
 
-    epochs: Count = 100
-    learning_rate: Positive = 2e-3
     patience: OptionalSize = 20
 
     def build(self, n_features: int, generator: torch.Generator) -> Method:

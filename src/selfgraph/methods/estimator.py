@@ -4,6 +4,7 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -36,7 +37,7 @@ _SEED = Rule(
     "a whole number of 0 or more, a NumPy RandomState, or None",
     lambda value: (
         isinstance(value, np.random.RandomState | None)
-        or (isinstance(value, int | np.integer) and value >= 0)
+        or (isinstance(value, Integral) and int(value) >= 0)
     ),
 )
 

@@ -64,8 +64,8 @@ class GraphBarlowTwins(Estimator):
     name: ClassVar[str] = "gbt"
 
     dim: Size = 256
-    epochs: Count = 100
-    learning_rate: Positive = 1e-3
+    epochs: Count = 50
+    learning_rate: Positive = 5e-4
     weight_decay: Amount = 1e-5
     feature_mask: Rate = 0.2
     edge_drop: Rate = 0.4

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods.estimator import Estimator
-from selfgraph.methods.settings import Count, OptionalSize, Positive, Rate, number
+from selfgraph.methods.settings import OptionalSize, Rate, number
 from selfgraph.sparse import Adjacency, Diffusion, Operator, sparsify
 from selfgraph.sparse.diffusion import TOLERANCE
 from selfgraph.training import Batch, Method, Plan
@@ -74,8 +74,6 @@ class MVGRL(Estimator):
 
     name: ClassVar[str] = "mvgrl"
 
-    epochs: Count = 100
-    learning_rate: Positive = 2e-3
     diffusion: Literal["ppr", "heat"] = "ppr"
     alpha: Annotated[float, number("a number from 0.005 to below 1", 0.005, 1)] = 0.2
     heat_time: Annotated[float, number("a number from 0.001 to below 1000", 1e-3, 1e3)] = 5.0
@@ -88,7 +86,10 @@ class MVGRL(Estimator):
             "ppr": partial(nn.ppr, alpha=self.alpha, tolerance=self.tolerance),
             "heat": partial(nn.heat, time=self.heat_time, tolerance=self.tolerance),
         }[self.diffusion]
-        views = [Adjacency.normalized, partial(_diffusion_view, diffuse, self.threshold)]
+        views: list[Callable[[Adjacency], Operator]] = [
+            Adjacency.normalized,
+            partial(_diffusion_view, diffuse, self.threshold),
+        ]
         encoders = [nn.GCN([n_features, self.dim], generator=generator) for _ in views]
         return MVGRLMethod(views, encoders, nn.Discriminator(self.dim, generator))
 

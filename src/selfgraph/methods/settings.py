@@ -21,10 +21,12 @@ def number(wording: str, low: float, high: float = math.inf, kind: type = Real) 
     """A number with low ≤ value < high."""
     return Rule(
         wording,
-        lambda value: (
-            isinstance(value, kind) and not isinstance(value, bool) and low <= value < high
-        ),
+        lambda value: _is_a(kind, value) and low <= value < high,
     )
+
+
+def _is_a(kind: type, value: object) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
 
 
 def optional(rule: Rule) -> Rule:

@@ -24,7 +24,7 @@ class PReLU(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:
         if not hidden.is_cpu:
             return functional.prelu(hidden, self.slope.to(hidden.dtype))
-        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope)
+        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope)  # type: ignore[no-untyped-call]
         return result
 
 

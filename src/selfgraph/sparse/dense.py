@@ -44,7 +44,7 @@ class _Matmul(torch.autograd.Function):
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, so that float32 weights follow bfloat16 activations."""
-    product: Tensor = _Matmul.apply(left, right)
+    product: Tensor = _Matmul.apply(left, right)  # type: ignore[no-untyped-call]
     return product
 
 

@@ -128,7 +128,10 @@ def _diffusion(
     adjacency: Adjacency, step: SparseMatrix, weights: Array, tolerance: float
 ) -> Diffusion:
     return Diffusion.from_series(
-        step, weights, tolerance * (1 - _SERIES_SHARE), real_spectrum=adjacency.weights.symmetric
+        step,
+        weights,
+        tolerance * (1 - 2 * _SERIES_SHARE),
+        real_spectrum=adjacency.weights.symmetric,
     )
 
 

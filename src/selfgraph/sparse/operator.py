@@ -29,7 +29,7 @@ class Operator(ABC):
         """Mᵀx, likewise."""
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(self, dense)
+        product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
         return product
 
 

@@ -18,9 +18,9 @@ Callback: TypeAlias = Callable[[int, float], bool | None]
 class Plan:
     """How long and how fast to train.
 
-    With `patience`, training stops after that many epochs without a new lowest loss, and the weights
-    that the best epoch ended with are restored. With `warmup`, the rate rises for that many epochs
-    and then falls to zero along a cosine. `decoupled` makes the optimiser AdamW instead of Adam.
+    With `patience`, training stops after that many epochs without a new lowest loss, and the best
+    epoch's weights are restored. With `warmup`, the rate rises for that many epochs and then falls
+    to zero along a cosine. `decoupled` makes the optimiser AdamW instead of Adam.
     """
 
     epochs: int

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=CUDA)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture
+def data():
+    """The folder of real data sets."""
+    folder = os.environ.get("SELFGRAPH_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("it needs real data, and SELFGRAPH_DATA does not name a folder of it")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Put text or bytes in a file, and give its path."""
+
+    def write(content, name="edges.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

@@ -1,0 +1,43 @@
+"""Graphs with known answers."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import normalize
+
+import selfgraph as sg
+
+
+def from_edges(size, edges, features=None, weights=None, **options):
+    rows, columns = np.array(edges, dtype=int).reshape(-1, 2).T
+    weights = np.ones(len(rows)) if weights is None else weights
+    return sg.Graph(sparse.coo_array((weights, (rows, columns)), (size, size)), features, **options)
+
+
+def random_graph(size=30, width=6, *, weighted=False, directed=False, density=1.0, seed=0):
+    """The last node is isolated."""
+    random = np.random.default_rng(seed)
+    adjacency = (random.random((size, size)) < 3 / size) * 1.0
+    adjacency[-1] = adjacency[:, -1] = 0
+    if weighted:
+        adjacency *= random.uniform(0.1, 9, adjacency.shape)
+    features = random.normal(size=(size, width)) * (random.random((size, width)) < density)
+    return sg.Graph(adjacency, features, directed=directed)
+
+
+def planted(size=600, classes=4, width=300, seed=0):
+    """Communities, each with a faint mark in features that are otherwise noise."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(size) % classes
+    chance = np.where(labels[:, None] == labels, 24 / size, 1.5 / size)
+    adjacency = np.triu(random.random((size, size)) < chance, 1)
+    marks = np.random.default_rng(99).normal(size=(classes, width))
+    features = 0.12 * marks[labels] + random.normal(size=(size, width))
+    return sg.Graph(adjacency, features, labels=labels)
+
+
+def accuracy(vectors, labels):
+    return cross_val_score(
+        LogisticRegression(C=100, max_iter=500), normalize(vectors), labels
+    ).mean()

@@ -1,0 +1,123 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from graphs import accuracy
+
+import selfgraph as sg
+from selfgraph.cli import main
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SMALL = "--dim 8 --set epochs=3"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in a folder that holds the example, and give its status and output."""
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+
+def vectors_in(path):
+    return np.stack(pd.read_parquet(path)["embedding"])
+
+
+def test_the_example_with_default_settings(run):
+    status, out, err = run("embed edges.csv --nodes nodes.csv --label segment -o out.parquet")
+    assert (status, out) == (0, "")
+    assert "Trained MVGRL" in err
+    assert "150 vectors of width 512" in err
+    nodes = pd.read_csv("nodes.csv")
+    assert pd.read_parquet("out.parquet")["id"].tolist() == nodes["id"].tolist()
+    assert accuracy(vectors_in("out.parquet"), nodes["segment"]) > 0.9
+
+
+@pytest.mark.parametrize("method", ["dgi", "mvgrl", "gbt"])
+@pytest.mark.parametrize("nodes", ["", "--nodes nodes.csv"])
+def test_apply_gives_each_id_its_vector_whatever_the_order(run, method, nodes):
+    run(f"embed edges.csv {nodes} {SMALL} --method {method} --directed --save-model m -o a.csv")
+    pd.read_csv("edges.csv").sample(frac=1, random_state=0).to_csv("edges.csv", index=False)
+    pd.read_csv("nodes.csv").iloc[::-1, ::-1].to_csv("nodes.csv", index=False)
+    status, out, err = run(f"apply m edges.csv {nodes} -o b.csv --json --quiet")
+    assert (status, err, json.loads(out)["rows"], json.loads(out)["method"]) == (0, "", 150, method)
+    first, second = (pd.read_csv(name, index_col="id").sort_index() for name in ("a.csv", "b.csv"))
+    pd.testing.assert_frame_equal(first, second, atol=1e-5)
+
+
+def test_settings_reach_the_model(run):
+    settings = "--set patience=none --set scaling=none --set learning-rate=1e-2 --seed 7"
+    run(f"embed edges.csv {SMALL} {settings} --save-model m -o out.csv")
+    model = sg.load("m")
+    assert (model.dim, model.epochs, model.patience) == (8, 3, None)
+    assert (model.scaling, model.learning_rate, model.random_state) == ("none", 0.01, 7)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("embed absent.csv -o out.csv", "no file absent.csv"),
+        ("embed edges.csv", "--output"),
+        ("embed edges.csv -o out.txt", ".parquet or .csv"),
+        ("embed edges.csv -o absent/out.csv", "no folder absent"),
+        ("embed edges.csv -o out.csv --save-model absent/m", "no folder absent"),
+        ("embed edges.csv -o ./edges.csv", "overwrite"),
+        ("embed edges.csv -o out.csv --save-model out.csv", "overwrite"),
+        ("embed edges.csv -o out.csv --method sage", "'dgi', 'mvgrl', 'gbt'"),
+        ("embed edges.csv -o out.csv --dim 0", "dim must be"),
+        ("embed edges.csv -o out.csv --dim wide", "--dim"),
+        ("embed edges.csv -o out.csv --set epoch=3", "try epochs"),
+        ("embed edges.csv -o out.csv --set epochs", "KEY=VALUE"),
+        ("embed edges.csv -o out.csv --set alpha=2", "alpha must be"),
+        ("embed edges.csv -o out.csv --set learning_rate=1e36 -q", "diverged"),
+        ("embed edges.csv -o out.csv --nodes nodes.csv --label kind", "no column 'kind'"),
+        ("apply nodes.csv edges.csv -o out.csv", "not a selfgraph model"),
+        ("bench korra --method dgi", "no data set"),
+        ("embedd", "embedd"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(run, line, message):
+    before = set(Path().iterdir())
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert set(Path().iterdir()) == before
+
+
+def test_new_processes_agree_and_need_only_the_model_file(run):
+    def elsewhere(line, hash_seed):
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        subprocess.run(
+            [sys.executable, "-m", "selfgraph", *line.split()], env=environment, check=True
+        )
+
+    embed = f"embed edges.csv {SMALL} --set device=cpu --save-model m -o"
+    elsewhere(f"{embed} a.parquet", "1")
+    run(f"{embed} b.parquet")
+    np.testing.assert_array_equal(vectors_in("a.parquet"), vectors_in("b.parquet"))
+    elsewhere("apply m edges.csv -o c.parquet", "2")
+    np.testing.assert_allclose(vectors_in("c.parquet"), vectors_in("a.parquet"), atol=1e-5)
+
+
+def test_help_imports_no_heavy_library():
+    script = "import sys, selfgraph.cli as c; c.main(['embed', '--help']); print(*sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "--save-model" in words
+    assert not {"torch", "pandas", "sklearn", "numpy"} & set(words)
+
+
+def test_bench_puts_dgi_above_its_baselines(data, run, monkeypatch):
+    monkeypatch.setenv("SELFGRAPH_DATA", str(data))
+    status, out, _ = run("bench cora --method dgi --seeds 2 --json")
+    result = json.loads(out)
+    assert (status, len(result["scores"])) == (0, 2)
+    assert result["mean"] > 80 > result["untrained"]["mean"] > 60
+    assert result["raw_features"]["mean"] == pytest.approx(47.9, abs=1)
+    assert "untrained" in run("bench cora --method mvgrl --seeds 1 --set epochs=1")[1]

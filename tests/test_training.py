@@ -1,0 +1,60 @@
+import pytest
+import torch
+
+import selfgraph as sg
+from selfgraph.training import Method, Plan, choose_precision, train
+
+
+class Scripted(Method):
+    """Its losses are given, and its one weight moves by the learning rate at each step."""
+
+    def __init__(self, losses):
+        super().__init__()
+        self.losses = iter(losses)
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+
+    def loss(self, batch, generator):
+        return next(self.losses) - (self.weight - self.weight.detach())
+
+    def embed(self, batch):
+        return self.weight
+
+
+def run(losses, callbacks=(), batches=1, **plan):
+    method = Scripted(losses)
+    plan = Plan(epochs=len(losses) // batches, learning_rate=1, **plan)
+    return train(method, [None] * batches, plan, torch.Generator(), callbacks), method.weight.item()
+
+
+def test_early_stopping_restores_the_best_epoch():
+    assert run([5, 3, 4, 3, 4, 1], patience=3) == ([5, 3, 4, 3, 4], pytest.approx(2))
+
+
+def test_without_patience_every_epoch_runs():
+    assert run([1, 2, 3]) == ([1, 2, 3], pytest.approx(3))
+
+
+def test_an_epoch_is_the_mean_of_its_batches():
+    assert run([1, 3, 5, 7], batches=2) == ([2, 6], pytest.approx(4))
+
+
+def test_a_callback_can_stop_the_run():
+    assert run([3, 2, 1], [lambda epoch, loss: (epoch, loss) == (2, 2)])[0] == [3, 2]
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(sg.TrainingError, match=r"diverged.*epoch 2"):
+        run([1, float("nan")])
+
+
+def test_the_rate_warms_up_and_decays():
+    plan = Plan(epochs=6, learning_rate=2, warmup=2)
+    rates = [plan.rate(epoch) for epoch in range(1, 7)]
+    assert rates == pytest.approx([1, 2, 2, 1 + 0.5**0.5, 1, 1 - 0.5**0.5])
+    assert run([1] * 6, warmup=2)[1] == pytest.approx(sum(rates) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize(("native", "expected"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_bfloat16_only_where_the_hardware_has_it(monkeypatch, native, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    assert choose_precision("auto", torch.device("cpu")) == expected

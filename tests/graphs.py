@@ -41,3 +41,19 @@ def accuracy(vectors, labels):
     return cross_val_score(
         LogisticRegression(C=100, max_iter=500), normalize(vectors), labels
     ).mean()
+
+
+def molecules(count=12, seed=0):
+    """Small graphs of several sizes, among them a lone node and a pair."""
+    sizes = [1, 2, *np.random.default_rng(seed).integers(4, 12, count - 2)]
+    return [random_graph(size, width=3, seed=seed + index) for index, size in enumerate(sizes)]
+
+
+def rings_and_trees(count=60):
+    """Graphs that their shape alone tells apart, and their labels."""
+    random, graphs = np.random.default_rng(0), []
+    for index in range(count):
+        nodes = np.arange(1, random.integers(10, 20))
+        parents = random.integers(nodes) if index % 2 else nodes - 1
+        graphs.append(from_edges(len(nodes) + 1, np.column_stack([nodes, parents])))
+    return graphs, np.arange(count) % 2

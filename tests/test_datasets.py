@@ -11,7 +11,7 @@ import pooch
 import pytest
 
 import selfgraph as sg
-from selfgraph.datasets import NAMES, canonical_name, catalog
+from selfgraph.datasets import NAMES, WHOLE_GRAPHS, canonical_name, catalog
 from selfgraph.datasets.download import Published
 
 
@@ -55,7 +55,7 @@ def test_a_bad_download_is_refused_and_not_kept(server, tmp_path, file, message)
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if catalog._CATALOG[name].size])
 def test_each_set_downloads_with_its_checksums(data, server, monkeypatch, name):
     folder, address, _ = server
     for file in (data / name).iterdir():
@@ -63,6 +63,10 @@ def test_each_set_downloads_with_its_checksums(data, server, monkeypatch, name):
     entry = catalog._CATALOG[name]
     monkeypatch.setitem(catalog._CATALOG, name, type(entry)(**vars(entry) | {"address": address}))
     dataset = sg.datasets.load(name)
+    if name in WHOLE_GRAPHS:
+        assert len(dataset.labels) == len(dataset)
+        assert not dataset.nodes.weighted  # The IMDB files list every edge twice over.
+        return
     split = dataset.split(seed=1)
     rows = np.concatenate([split.train, split.validation, split.test])
     assert len(set(rows)) == len(rows)

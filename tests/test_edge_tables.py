@@ -89,6 +89,12 @@ def test_ids_come_back_as_given(write):
     assert sg.read_graph(pd.DataFrame({"u": ["1"], "v": ["2"]})).ids.tolist() == ["1", "2"]
 
 
+def test_unicode_forms_are_one_id_and_letter_cases_are_pointed_out(write):
+    graph = sg.read_graph(write("from,to\nZo\u00eb,ann\nAnn,Zoe\u0308\n"))
+    assert graph.ids.tolist() == ["Zo\u00eb", "ann", "Ann"]
+    assert "'ann', 'Ann' differ only in letter case" in " ".join(graph.notes)
+
+
 def test_repeats_loops_and_zeros_are_counted(write):
     graph = sg.read_graph(write("src,dst,weight\na,b,1\na,b,2\nb,a,2.5\nc,c,1\na,d,0\n"))
     assert (graph.ids.tolist(), edges_of(graph)) == (list("abcd"), {("a", "b"): 3})
@@ -191,7 +197,7 @@ def test_whatever_pandas_writes_is_read_back(write, pairs, separator):
     [
         ("github/git_edges.csv", 37_700),
         ("email-eu-core/email-Eu-core.txt", 1005),
-        ("usa-airports/usa-airports.edgelist", 960),
+        ("usa-airports/usa-airports.edgelist", 1190),
         ("cora-linqs/cora.cites", 2708),
         ("formats/ca-GrQc.txt", 5242),
         ("quakers/quaker-edges.csv", 96),

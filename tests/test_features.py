@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import selfgraph as sg
-from selfgraph.features import GivenFeatures, Roles, Structure
+from selfgraph.features import FeatureSet, GivenFeatures
+from selfgraph.features.degrees import Degrees, Roles
+from selfgraph.features.structure import Structure
 
 
 def bare(features):
@@ -51,15 +53,15 @@ def test_the_papers_row_scalings():
 
 
 def test_columns_are_matched_by_name_and_not_refitted():
-    fitted = GivenFeatures.fit(bare(pd.DataFrame({"a": [0, 2], "b": [0, 20]})))
+    model = fitted(bare(pd.DataFrame({"a": [0, 2], "b": [0, 20]})))
     later = pd.DataFrame({"new": ["x"], "b": [10], "a": [3]})
-    assert_allclose(fitted.transform(bare(later)), [[2 / 2**0.5, 0]])
+    assert_allclose(model.transform(bare(later)), [[2 / 2**0.5, 0]])
     with pytest.raises(sg.InputError, match="'a'"):
-        fitted.transform(bare(later[["b"]]))
+        model.transform(bare(later[["b"]]))
     with pytest.raises(sg.InputError, match=r"2 features.*has 3"):
-        fitted.transform(bare(np.ones((1, 3))))
+        model.transform(bare(np.ones((1, 3))))
     with pytest.raises(sg.InputError, match="needs node features"):
-        fitted.transform(from_edges(1, []))
+        model.transform(from_edges(1, []))
 
 
 def test_unusable_values_are_named():
@@ -105,3 +107,33 @@ def test_an_unrelated_graph_is_refused(fitted, other):
 def test_real_ids_are_trusted_whatever_the_edges():
     structure = Structure.fit(named(random_graph()), seed=0)
     assert np.isfinite(structure.transform(named(random_graph(seed=1)))).all()
+
+
+def fitted(data, choice="auto"):
+    return FeatureSet.fit(data, choice, "auto", seed=0)
+
+
+def test_categories_are_indicators_and_a_new_one_sets_none():
+    colours = bare(pd.DataFrame({"colour": pd.Categorical(["red", "blue", None])}))
+    later = bare(pd.DataFrame({"colour": ["green", "red"]}))
+    assert fitted(colours).transform(colours).toarray().tolist() == [[0, 1], [1, 0], [0, 0]]
+    assert fitted(colours).transform(later).toarray().tolist() == [[0, 0], [0, 1]]
+
+
+def test_a_column_that_was_blank_is_not_needed_later():
+    features = fitted(bare(pd.DataFrame({"a": [0, 2], "note": [np.nan] * 2})))
+    assert_allclose(features.transform(bare(pd.DataFrame({"a": [2]}))), [[1]])
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array, pd.DataFrame])
+def test_features_that_are_the_same_for_all_give_way_to_structure(kind):
+    graph = sg.Graph(random_graph().adjacency, kind(np.ones((30, 2))))
+    assert "structure; the graph's own are not used" in fitted(graph).describe(graph)
+
+
+def test_small_degrees_are_exact_and_large_ones_binned():
+    def place(degree):
+        star = from_edges(degree + 1, [(0, leaf + 1) for leaf in range(degree)])
+        return Degrees().transform(star).indices[0]
+
+    assert [place(d) for d in (0, 1, 63, 64, 70, 128, 50_000)] == [0, 1, 63, 64, 64, 68, 95]

@@ -23,7 +23,6 @@ def test_directed_edges_keep_their_direction():
     ("arguments", "message"),
     [
         (dict(adjacency=np.ones((2, 3))), "square"),
-        (dict(adjacency=np.ones((0, 0))), "not empty"),
         (dict(adjacency="edges.csv"), "not a matrix"),
         (dict(adjacency=[[0, -1], [0, 0]]), r"\(0, 1\) is -1"),
         (dict(adjacency=[[0, 0], [np.nan, 0]]), r"\(1, 0\) is nan"),

@@ -16,6 +16,9 @@ class Scripted(Method):
     def loss(self, batch, generator):
         return next(self.losses) - (self.weight - self.weight.detach())
 
+    def views(self, batch):
+        return ()
+
     def embed(self, batch):
         return self.weight
 

@@ -6,25 +6,29 @@ from typing import TYPE_CHECKING, Any
 from selfgraph.errors import InputError, SelfgraphError, TrainingError
 
 if TYPE_CHECKING:
-    from selfgraph import datasets, nn
+    from selfgraph import datasets, evaluation, nn
     from selfgraph.bench import recipe
+    from selfgraph.collection import Collection
     from selfgraph.graph import Graph
-    from selfgraph.io import read_graph
+    from selfgraph.io import read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, GraphBarlowTwins, load
 
 __version__ = "0.1.0"
 __all__ = [
     "DGI",
     "MVGRL",
+    "Collection",
     "Graph",
     "GraphBarlowTwins",
     "InputError",
     "SelfgraphError",
     "TrainingError",
     "datasets",
+    "evaluation",
     "load",
     "nn",
     "read_graph",
+    "read_graphs",
     "recipe",
 ]
 
@@ -35,7 +39,9 @@ _HOMES = {
     "GraphBarlowTwins": "methods",
     "load": "methods",
     "Graph": "graph",
+    "Collection": "collection",
     "read_graph": "io",
+    "read_graphs": "io",
     "recipe": "bench",
 }
 

@@ -57,7 +57,7 @@ class Graph:
         self.directed = directed
         self.adjacency = _as_adjacency(adjacency, directed)
         self.features = None if features is None else _as_features(features)
-        self.ids = np.arange(self.n_nodes) if ids is None else _as_ids(ids)
+        self.ids = np.arange(self.n_nodes) if ids is None else as_ids(ids)
         self.labels = None if labels is None else np.asarray(labels)
         self.notes = tuple(notes)
         for name, rows in {
@@ -84,6 +84,18 @@ class Graph:
         """Whether some edges weigh more than others."""
         return self.n_edges > 0 and bool(np.ptp(self.adjacency.data) > 0)
 
+    def subgraph(self, rows: ArrayLike) -> "Graph":
+        """The nodes at these rows, in this order, and the edges among them."""
+        rows = np.asarray(rows)
+        features: Any = self.features
+        return Graph(
+            self.adjacency[rows][:, rows],
+            None if features is None else getattr(features, "iloc", features)[rows],
+            ids=self.ids[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            directed=self.directed,
+        )
+
     def __str__(self) -> str:
         kind = "weighted " * self.weighted + ("directed" if self.directed else "undirected")
         width = (
@@ -100,8 +112,8 @@ def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
         adjacency = sparse.csr_array(matrix, dtype=np.float64, copy=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"The adjacency is not a matrix of numbers ({error}).") from None
-    if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1] or not adjacency.shape[0]:
-        raise InputError(f"The adjacency must be square and not empty, not {adjacency.shape}.")
+    if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
+        raise InputError(f"The adjacency must be square, not {adjacency.shape}.")
     adjacency.sum_duplicates()
     rows = adjacency.tocoo(copy=False).row
     if (bad := np.flatnonzero(~np.isfinite(adjacency.data) | (adjacency.data < 0))).size:
@@ -132,7 +144,7 @@ def _as_features(features: Any) -> Features | None:
     return features if features.shape[1] else None
 
 
-def _as_ids(ids: Any) -> Array:
+def as_ids(ids: Any) -> Array:
     index = pd.Index(ids, tupleize_cols=False)
     if index.hasnans:
         raise InputError(f"The id of row {index.isna().argmax()} is missing.")

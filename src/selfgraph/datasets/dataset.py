@@ -1,26 +1,13 @@
-"""A graph with labels and, where one was published, a split of its nodes."""
+"""A graph with labels and, where any were published, splits of its nodes."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from selfgraph.graph import Array, Graph
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """Row numbers for training a probe, for choosing settings, and for the final score."""
-
-    train: Array
-    validation: Array
-    test: Array
-
-    @classmethod
-    def random(cls, count: int, seed: int) -> Self:
-        """A tenth, a tenth and the rest."""
-        order = np.random.default_rng(seed).permutation(count)
-        return cls(*np.split(order, [count // 10, count // 5]))
+from selfgraph.split import Split
 
 
 class Dataset(Graph):
@@ -29,11 +16,18 @@ class Dataset(Graph):
     labels: Array
 
     def __init__(
-        self, adjacency: Any, features: Any, labels: Array, public_split: Split | None = None
+        self, adjacency: Any, features: Any, labels: Array, public_splits: Sequence[Split] = ()
     ) -> None:
         super().__init__(adjacency, features, labels=labels)
-        self.public_split = public_split
+        self.public_splits = public_splits
 
     def split(self, seed: int = 0) -> Split:
-        """The public split, or where there is none a random 10/10/80 one for this seed."""
-        return self.public_split or Split.random(self.n_nodes, seed)
+        """The public splits in turn, or where there are none a random 10/10/80 one."""
+        if self.public_splits:
+            return self.public_splits[seed % len(self.public_splits)]
+        return Split.random(self.n_nodes, seed)
+
+
+def linked(sources: Array, targets: Array, size: int) -> sparse.csr_array:
+    """The adjacency of these pairs, in which a repeated pair counts once."""
+    return sparse.csr_array((np.ones(len(sources), bool), (sources, targets)), (size, size))

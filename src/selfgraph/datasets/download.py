@@ -16,7 +16,7 @@ class Published:
     folder: str
     address: str
     checksums: dict[str, str | None]
-    """Each file's SHA-256, or None for a file that is checked by its counts once it is parsed."""
+    """Each file's SHA-256, or None where that of the upstream bytes is not known."""
 
     def fetch(self, file: str) -> Path:
         if root := os.environ.get("SELFGRAPH_DATA"):

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selfgraph.datasets.dataset import Dataset, Split
+from selfgraph.datasets.dataset import Dataset, linked
 from selfgraph.datasets.download import Published
+from selfgraph.split import Split
 
 _VALIDATION_NODES = 500
 
@@ -38,7 +39,7 @@ def read_planetoid(files: Published) -> Dataset:
     neighbours = part("graph")
     size = len(neighbours)
     edges = np.array([(node, other) for node in neighbours for other in neighbours[node]])
-    adjacency = sparse.csr_array((np.ones(len(edges), bool), tuple(edges.T)), (size, size))
+    adjacency = linked(edges[:, 0], edges[:, 1], size)
 
     # Test rows are stored apart, in the order of an index that skips Citeseer's blank nodes.
     test = np.loadtxt(files.fetch(f"ind.{files.folder}.test.index"), dtype=np.int64)
@@ -50,4 +51,4 @@ def read_planetoid(files: Published) -> Dataset:
 
     train = np.arange(len(part("y")))
     split = Split(train, len(train) + np.arange(_VALIDATION_NODES), np.sort(test))
-    return Dataset(adjacency, features, labels, split)
+    return Dataset(adjacency, features, labels, [split])

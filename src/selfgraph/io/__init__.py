@@ -1,15 +1,19 @@
 """Readers that make a `Graph`, and writers of vectors."""
 
 from selfgraph.io.files import check_destination, existing_file, replacing
-from selfgraph.io.graphs import as_graph, read_graph
+from selfgraph.io.graphs import read_graph
+from selfgraph.io.objects import as_data
+from selfgraph.io.tu import is_collection, read_graphs
 from selfgraph.io.vectors import check_vector_file, write_vectors
 
 __all__ = [
-    "as_graph",
+    "as_data",
     "check_destination",
     "check_vector_file",
     "existing_file",
+    "is_collection",
     "read_graph",
+    "read_graphs",
     "replacing",
     "write_vectors",
 ]

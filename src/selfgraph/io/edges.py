@@ -119,7 +119,7 @@ def _ends(
     if chosen[0] is None or chosen[1] is None or chosen[0] == chosen[1]:
         raise InputError(
             f"{table.title} needs two different columns for the ends of its edges, "
-            f"and has {counted(len(table.names), 'column')}."
+            f"besides any weight, but has {listed(table.names)}."
         )
     return chosen[0], chosen[1]
 

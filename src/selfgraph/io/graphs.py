@@ -1,11 +1,9 @@
 """Tables and objects as a `Graph`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph
@@ -61,7 +59,7 @@ def read_graph(
     table = None if nodes is None else read_nodes(nodes, links, id_column, label, drop, node_header)
     ids, sources, targets = number_nodes(table.ids if table else None, links.sources, links.targets)
     adjacency, merges = links.adjacency(sources, targets, len(ids), directed)
-    notes = links.notes + merges
+    notes = links.notes + merges + _lookalikes(ids)
     if table is None:
         return Graph(adjacency, ids=ids, directed=directed, notes=notes)
 
@@ -80,22 +78,17 @@ def read_graph(
     )
 
 
-def as_graph(data: Any) -> Graph:
-    """What an estimator was given, as a graph: a `Graph`, a SciPy adjacency or an edge table."""
-    if isinstance(data, Graph):
-        return data
-    if sparse.issparse(data):
-        return Graph(data)
-    if isinstance(data, pd.DataFrame):
-        return read_graph(data)
-    raise InputError(
-        "Expected a Graph, a SciPy sparse adjacency or a data frame of edges, "
-        f"not {type(data).__name__}: see selfgraph.Graph and selfgraph.read_graph."
-    )
-
-
 def _as_list(columns: Column | Sequence[Column] | None) -> list[Column]:
     return [columns] if isinstance(columns, str | int) else list(columns or ())
+
+
+def _lookalikes(ids: Array) -> list[str]:
+    """Ids that differ only in letter case stay apart, but may be one node typed twice."""
+    if ids.dtype.kind != "O":
+        return []
+    alike = ids[pd.Series(ids, dtype="string[pyarrow]").str.lower().duplicated(keep=False)]
+    note = f"Nodes: {listed(alike, 4)} differ only in letter case, and are kept apart."
+    return [note] if len(alike) else []
 
 
 def _overlap(ids: Array, n_listed: int, sources: Array, targets: Array) -> list[str]:

@@ -75,14 +75,18 @@ def number_nodes(
     integers = all(pa.types.is_integer(column.values.type) for column in columns)
     parts = [column.values if integers else column.text() for column in columns]
     encoded = pa.concat_arrays(parts).dictionary_encode()
-    codes = encoded.indices.to_numpy()
+    codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
+    if not integers and pc.string_is_ascii(distinct).false_count:
+        # "é" may be saved as one character or as two. It is one id, spelled as it first came.
+        same = pc.utf8_normalize(distinct, "NFD").dictionary_encode().indices.to_numpy()
+        codes, distinct = same[codes], distinct.take(np.unique(same, return_index=True)[1])
     head, ends = np.split(codes, [len(codes) - 2 * len(sources.values)])
     ends = ends.reshape(2, -1)
     # Reading order is row by row, but the columns were numbered one after the other.
     order = pd.unique(np.concatenate([head, ends.T.ravel()]))
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))
-    ids = encoded.dictionary.take(order)
+    ids = distinct.take(order)
     if not any(column.is_text for column in columns):
         ids = _as_integers(ids)
     return ids.to_numpy(zero_copy_only=False), place[ends[0]], place[ends[1]]

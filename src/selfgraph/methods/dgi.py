@@ -1,43 +1,79 @@
 """Deep Graph Infomax (Veličković et al., ICLR 2019)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias
 
 import torch
 from torch import Tensor
 
 from selfgraph import nn
+from selfgraph.methods import settings
+from selfgraph.methods.encoders import choose_fanouts, make_encoder
 from selfgraph.methods.estimator import Estimator
-from selfgraph.methods.settings import OptionalSize
-from selfgraph.training import Batch, Method, Plan
+from selfgraph.methods.task import Task
+from selfgraph.training import Batch, EncoderMethod, Method, Plan
+
+Corruption: TypeAlias = Literal["shuffle", "edges", "both", "graph"]
 
 
-class DGIMethod(Method):
-    """Tell the graph's nodes from those of a corrupted graph, given a summary of the real one."""
+class DGIMethod(EncoderMethod):
+    """Tell a graph's nodes from those of a corrupted graph, given a summary of the real one."""
 
-    def __init__(self, encoder: torch.nn.Module, discriminator: nn.Discriminator) -> None:
-        super().__init__()
-        self.encoder = encoder
-        self.discriminator = discriminator
+    def __init__(
+        self,
+        encoder: nn.Encoder,
+        fanouts: tuple[int, ...],
+        corruption: Corruption,
+        rate: float | None,
+        generator: torch.Generator,
+    ) -> None:
+        super().__init__(encoder, fanouts)
+        self.discriminator = nn.Discriminator(self.width, generator)
+        self.corruption, self.rate = corruption, rate
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        real, shuffled = nn.shuffle_features(batch.features, generator)
-        clean, corrupted = self.encoder(real, *batch.views), self.encoder(shuffled, *batch.views)
-        return self.discriminator.loss(clean, corrupted, nn.summarize(clean))
+        graphs, real, (view,) = batch.graphs, batch.features, batch.views
+        fake, fake_view, judges = real, view, graphs.owners
+        if self.corruption in ("shuffle", "both"):
+            real, fake = real.with_shuffled(
+                nn.random_order(real.shape[0], generator, batch.patches)
+            )
+        if self.corruption in ("edges", "both"):
+            fake_view = self.encoder.view(
+                nn.flip_edges(batch.adjacency, graphs, self.rate, generator)
+            )
+        if self.corruption == "graph":
+            # Each graph is the negative of the next one in its batch, which was drawn at random.
+            fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
+            judges = (judges + 1) % len(graphs)
+        clean = self.encoder(real, view, generator)
+        corrupted = self.encoder(fake, fake_view, generator)
+        summaries = graphs.mean(clean).sigmoid()
+        positive = self.discriminator(clean, summaries).gather(1, graphs.owners[:, None])
+        negative = self.discriminator(corrupted, summaries).gather(1, judges[:, None])
+        return nn.infomax_loss(positive, negative)
 
-    def embed(self, batch: Batch) -> Tensor:
-        vectors: Tensor = self.encoder(batch.features, *batch.views)
-        return vectors
+    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
+        return whole.patches_around(nodes, self.fanouts, generator)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DGI(Estimator):
-    """Deep Graph Infomax with a one-layer GCN.
+    """Deep Graph Infomax. Its GCN has one layer; a graph's vector is the sum of its nodes'.
 
     Takes the parameters of `Estimator`, and:
 
     Parameters
     ----------
+    corruption : {"shuffle", "edges", "both", "graph"}
+        Shuffle the features' rows, flip entries of the adjacency, do both, or take another graph
+        of the collection with dropout on its features.
+    corruption_rate : float or None
+        The probability of a flip, where None is about one over the number of nodes; or of a
+        feature's dropout, where None is 0.5.
+    neighbors : int, one int per layer, or None
+        With a `batch_size` on one graph, how many neighbours each hop of a patch draws. None is 10,
+        and 25 for the last hop.
     patience : int or None
         Stop after this many epochs without a new lowest loss, and keep the best weights.
 
@@ -51,16 +87,33 @@ class DGI(Estimator):
 
     name: ClassVar[str] = "dgi"
 
-    patience: OptionalSize = 20
+    corruption: Corruption = "shuffle"
+    corruption_rate: settings.OptionalRate = None
+    neighbors: settings.Fanouts = None
+    patience: settings.OptionalSize = 20
 
-    def build(self, n_features: int, generator: torch.Generator) -> Method:
-        encoder = nn.GCN([n_features, self.dim], generator=generator)
-        return DGIMethod(encoder, nn.Discriminator(self.dim, generator))
+    def build(self, task: Task, generator: torch.Generator) -> Method:
+        def gcn() -> nn.Encoder:
+            return nn.gcn([task.n_features] + [self.dim] * (self.layers or 1), generator)
 
-    def plan(self) -> Plan:
-        return Plan(
-            epochs=self.epochs,
-            learning_rate=self.learning_rate,
-            weight_decay=self.weight_decay,
-            patience=self.patience,
+        kind, sampled = self.corruption, self.batch_size is not None and not task.collection
+        settings.refuse(
+            {
+                "corruption='graph' needs a collection, and a batch_size of 2 or more": (
+                    kind == "graph" and (task.n_graphs < 2 or self.batch_size == 1)
+                ),
+                f"corruption={kind!r} changes whole graphs, so one graph takes no batch_size": (
+                    kind in ("edges", "both") and sampled
+                ),
+                "corruption='shuffle' has no corruption_rate": (
+                    kind == "shuffle" and self.corruption_rate is not None
+                ),
+            }
         )
+        encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
+        usual = [10] * (encoder.depth - 1) + [25]
+        fanouts = choose_fanouts(self.neighbors, usual, task, self.batch_size)
+        return DGIMethod(encoder, fanouts, kind, self.corruption_rate, generator)
+
+    def plan(self, epochs: int) -> Plan:
+        return Plan(epochs, self.learning_rate, self.weight_decay, patience=self.patience)

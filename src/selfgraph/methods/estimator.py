@@ -1,12 +1,12 @@
 """The scikit-learn estimator that every method shares."""
 
+import math
 import sys
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Integral
 from os import PathLike
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -14,212 +14,230 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
-from selfgraph.features import FeatureMap, GivenFeatures, Roles, Scaling, Structure
+from selfgraph.features import FeatureSet, Scaling
 from selfgraph.graph import Graph, Matrix
-from selfgraph.io import as_graph
+from selfgraph.io import as_data
+from selfgraph.methods import settings
+from selfgraph.methods.encoders import EncoderChoice
 from selfgraph.methods.model_file import SavedModel
-from selfgraph.methods.settings import Amount, Count, Positive, Rule, Size, check_settings
-from selfgraph.nn import calibrate_batch_norm
+from selfgraph.methods.task import Task
 from selfgraph.training import (
+    Batch,
     Callback,
     Method,
     Plan,
     choose_device,
     choose_precision,
+    infer,
     progress_bar,
     reuse_memory,
     train,
+    training_batches,
 )
 from selfgraph.wording import counted
 
-_SEED = Rule(
-    "a whole number of 0 or more, a NumPy RandomState, or None",
-    lambda value: (
-        isinstance(value, np.random.RandomState | None)
-        or (isinstance(value, Integral) and int(value) >= 0)
-    ),
-)
+Vectors = NDArray[np.float32]
+
+_USUAL_STEPS = 500  # With many batches an epoch, default training ends after about this many.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
-    """Learns one vector per node, without labels.
+    """Learns one vector per node of a graph, or per graph of a collection, without labels.
 
     Parameters
     ----------
     dim : int
         The width of the vectors.
-    epochs : int
-        The most epochs to train for. With 0 the encoder stays untrained.
+    level : {"auto", "node", "graph"}
+        What gets a vector. "auto" is graphs, if a collection is given or was fitted.
+    encoder : {"gcn", "mean-pool", "dense-skip", "gat"} or torch.nn.Module
+        A module is copied and called as `module(x, edge_index)`; its width replaces `dim`.
+    layers : int or None
+        The encoder's depth. None is the depth in the paper.
+    epochs : int or None
+        The most epochs to train for; with 0 the encoder stays untrained. None is 100 (G-BT: 50),
+        or fewer if that would take over 500 steps.
+    batch_size : int or None
+        Graphs a step for a collection, where None is 64. For one graph, nodes a step, where None
+        is all of them.
     learning_rate, weight_decay : float
         The optimiser's settings.
-    features : {"auto", "given", "structure", "roles"}
-        The graph's own features, or ones derived from its edges. "auto" takes the graph's own if
-        it has any, and otherwise "structure", which suits only graphs that share most nodes with
-        the fitted one. "roles" suit any graph.
+    features : "auto", or any of "given", "structure", "roles" and "degrees" joined by "+"
+        The graph's own features, or ones derived from its edges. For one graph "auto" is "given"
+        or, if there are none, "structure", which suits only graphs that share most nodes with the
+        fitted one. For a collection it is "given+degrees".
     scaling : {"auto", "standard", "l2", "l1", "l1-clipped", "none"}
-        How the graph's own features are scaled. "auto" is "l2" for sparse ones, else "standard".
+        How given numbers are scaled. "auto" is "l2" for sparse ones, and otherwise "standard".
     device : str
         "cpu", "cuda", "cuda:1" and so on. "auto" is the GPU if there is one.
     precision : {"auto", "bf16", "fp32"}
         The precision of training. Weights and inference are always float32.
     random_state : int, RandomState or None
-        The seed. The global random state is never used.
+        The seed. The global random state is left as it is.
     verbose : bool
         Whether to show a progress bar and a summary on stderr.
 
     Attributes
     ----------
     method_ : the trained PyTorch module
-    feature_map_ : the fitted map from a graph to its feature matrix
-    n_features_ : the width of that matrix
-    directed_ : whether the fitted graph was directed
+    features_ : the fitted map from a graph to its feature matrix
+    task_ : the number of features, and the kind of data that was fitted
     losses_ : each epoch's loss
     """
 
     name: ClassVar[str]
     """What the command line and the model file call the method."""
+    usual_epochs: ClassVar[int] = 100
 
-    dim: Size = 512
-    epochs: Count = 100
-    learning_rate: Positive = 1e-3
-    weight_decay: Amount = 0.0
-    features: Literal["auto", "given", "structure", "roles"] = "auto"
+    dim: settings.Size = 512
+    level: Literal["auto", "node", "graph"] = "auto"
+    encoder: EncoderChoice = "gcn"
+    layers: settings.OptionalSize = None
+    epochs: settings.OptionalCount = None
+    batch_size: settings.OptionalSize = None
+    learning_rate: settings.Positive = 1e-3
+    weight_decay: settings.Amount = 0.0
+    features: settings.FeatureChoice = "auto"
     scaling: Scaling = "auto"
     device: str = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
-    random_state: Annotated[int | np.random.RandomState | None, _SEED] = None
+    random_state: settings.Seed = None
     verbose: bool = False
 
     @abstractmethod
-    def build(self, n_features: int, generator: torch.Generator) -> Method:
-        """The untrained method that these settings describe."""
+    def build(self, task: Task, generator: torch.Generator) -> Method:
+        """The untrained method that these settings describe. It refuses those that conflict."""
 
     @abstractmethod
-    def plan(self) -> Plan:
+    def plan(self, epochs: int) -> Plan:
         """How these settings train it."""
 
     def check(self) -> None:
-        """Refuse settings that make no sense. `fit` does this first."""
-        check_settings(self)
+        """Refuse any setting that makes no sense by itself. `fit` does this first."""
+        settings.check_settings(self)
         choose_device(self.device)
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
-        """Train on the graph `X`; `y` is ignored. `callback(epoch, loss)` returns true to stop."""
-        self._fit(as_graph(X), callback)
+        """Train on a graph or a collection. `y` is ignored; `callback(epoch, loss)` may stop it."""
+        self._fit(as_data(X), callback)
         return self
 
-    def fit_transform(
-        self, X: Any, y: Any = None, *, callback: Callback | None = None
-    ) -> NDArray[np.float32]:
-        """Train on the graph `X`, and return one row per entry of `X.ids`."""
-        return self._fit(as_graph(X), callback)
+    def fit_transform(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Vectors:
+        """Train on `X`, and return one row per node or per graph, in order."""
+        return self._fit(as_data(X), callback)
 
-    def transform(self, X: Any) -> NDArray[np.float32]:
-        """One row per entry of `X.ids`. The graph need not be the fitted one."""
+    def transform(self, X: Any) -> Vectors:
+        """One row per node or per graph of `X`, which need not be what was fitted."""
         check_is_fitted(self)
-        graph = as_graph(X)
-        features = self.feature_map_.transform(graph)
-        self._say(self.feature_map_.describe(graph))
-        vectors = self._embed(self.method_, graph, features)
+        data = as_data(X)
+        graphs = Collection.around(data)
+        empty = np.zeros((0, self.task_.n_features), np.float32)  # Which needs no columns.
+        features = self.features_.transform(data) if graphs.nodes.n_nodes else empty
+        self._say(self.features_.describe(data))
+        vectors = self._infer(self.method_, self.task_, data, features, calibrate=False)
         if not np.isfinite(vectors).all():
-            raise InputError(
-                "This graph's features are too large for the model: check their units."
-            )
+            raise InputError("These features are too large for the model: check their units.")
         return vectors
+
+    def embeds_graphs(self, data: Graph | Collection, task: Task | None = None) -> bool:
+        """Whether the vectors of `data` are its graphs', rather than its nodes'."""
+        if self.level != "auto":
+            return self.level == "graph"
+        return isinstance(data, Collection) or (task or self.task_).collection
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to one file, which `selfgraph.load` opens."""
         check_is_fitted(self)
-        settings = self.get_params()
-        del settings["device"], settings["verbose"]  # They belong to a run, not to a model.
-        if isinstance(self.random_state, np.random.RandomState):
-            settings["random_state"] = None
         weights = {name: value.cpu().numpy() for name, value in self.method_.state_dict().items()}
-        SavedModel(
-            self.name,
-            settings,
-            weights,
-            self.feature_map_,
-            self.n_features_,
-            self.directed_,
-            self.losses_,
-        ).write(path)
+        saved = self._fitted_settings | {"level": self.level}
+        SavedModel(self.name, saved, weights, self.features_, self.task_, self.losses_).write(path)
 
     @classmethod
     def restore(cls, saved: SavedModel) -> Self:
         """The fitted estimator that `saved` describes."""
         self = cls(**saved.settings)
         self.check()
-        self.method_ = self.build(saved.n_features, torch.Generator())
-        self.method_.load_state_dict({k: torch.tensor(v) for k, v in saved.weights.items()})
-        self.feature_map_, self.n_features_ = saved.feature_map, saved.n_features
-        self.directed_, self.losses_ = saved.directed, saved.losses
+        method = self.build(saved.task, torch.Generator())
+        method.load_state_dict({name: torch.tensor(value) for name, value in saved.weights.items()})
+        self._keep(method, saved.features, saved.task, saved.losses)
         return self
 
     @property
     def _n_features_out(self) -> int:
-        return self.dim
+        return self.method_.width
 
-    def _fit(self, graph: Graph, callback: Callback | None) -> NDArray[np.float32]:
+    def _fit(self, data: Graph | Collection, callback: Callback | None) -> Vectors:
         self.check()
-        device = choose_device(self.device)
+        graphs = Collection.around(data)
+        if not graphs.nodes.n_nodes:
+            raise InputError("There is nothing to fit: the data has no nodes.")
         seeds = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
-        feature_map = self._fit_features(graph, seeds[0])
-        features = feature_map.transform(graph)
-        self._say(feature_map.describe(graph))
+        feature_set = FeatureSet.fit(data, self.features, self.scaling, seeds[0])
+        features = feature_set.transform(data)
+        task = Task.of(data, features.shape[1])
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
-        method = self.build(features.shape[1], torch.Generator().manual_seed(seeds[1])).to(device)
-        generator = torch.Generator(device).manual_seed(seeds[2])
-        # One node has no other to be contrasted or correlated with.
-        losses = (
-            self._train(method, graph, features, generator, callback) if graph.n_nodes > 1 else []
-        )
-        with calibrate_batch_norm(method):
-            vectors = self._embed(method, graph, features)
+        method = self.build(task, torch.Generator().manual_seed(seeds[1]))
+        self._say(feature_set.describe(data))
+        losses = self._train(method, task, graphs, features, seeds[2], callback)
+        vectors = self._infer(method, task, data, features, calibrate=True)
         if not np.isfinite(vectors).all():
             raise TrainingError(
                 "Training diverged: the vectors are not finite, "
                 f"so try a learning_rate below {self.learning_rate:g}."
             )
-        self.method_, self.feature_map_, self.n_features_ = method, feature_map, features.shape[1]
-        self.directed_, self.losses_ = graph.directed, losses
+        self._keep(method, feature_set, task, losses)
         return vectors
-
-    def _fit_features(self, graph: Graph, seed: int) -> FeatureMap:
-        if self.features == "roles":
-            return Roles()
-        if self.features == "structure" or (self.features == "auto" and graph.features is None):
-            return Structure.fit(graph, seed)
-        return GivenFeatures.fit(graph, self.scaling)
 
     def _train(
         self,
         method: Method,
-        graph: Graph,
+        task: Task,
+        graphs: Collection,
         features: Matrix,
-        generator: torch.Generator,
+        seed: int,
         callback: Callback | None,
     ) -> list[float]:
-        start, title = time.perf_counter(), type(self).__name__
-        dtype = choose_precision(self.precision, generator.device)
-        batches = [method.batch(graph, features, dtype, generator.device)]
-        with reuse_memory(), progress_bar(title, self.epochs, visible=self.verbose) as show:
-            callbacks = [show] if callback is None else [show, callback]
-            losses = train(method, batches, self.plan(), generator, callbacks)
+        start, title, device = time.perf_counter(), type(self).__name__, choose_device(self.device)
+        dtype, generator = choose_precision(self.precision, device), torch.Generator(device)
+        batches = training_batches(
+            method.to(device),
+            Batch.whole(graphs, features, dtype, device),
+            self.batch_size,
+            generator.manual_seed(seed),
+            of_graphs=task.collection,
+        )
+        if not batches:
+            return []
+        usual = min(self.usual_epochs, math.ceil(_USUAL_STEPS / len(batches)))
+        plan = self.plan(usual if self.epochs is None else self.epochs)
+        with reuse_memory(), progress_bar(title, plan.epochs, visible=self.verbose) as show:
+            losses = train(method, batches, plan, generator, [show, *filter(None, [callback])])
         self._say(
             f"Trained {title} for {counted(len(losses), 'epoch')} "
-            f"in {time.perf_counter() - start:.1f} s "
-            f"({generator.device}, {str(dtype).removeprefix('torch.')})."
+            f"in {time.perf_counter() - start:.1f} s ({device}, {str(dtype).removeprefix('torch.')})."
         )
         return losses
 
-    @torch.no_grad()
-    def _embed(self, method: Method, graph: Graph, features: Matrix) -> NDArray[np.float32]:
-        device = choose_device(self.device)
-        batch = method.batch(graph, features, torch.float32, device)
-        return method.to(device).eval().embed(batch).cpu().numpy()
+    def _infer(
+        self,
+        method: Method,
+        task: Task,
+        data: Graph | Collection,
+        features: Matrix,
+        calibrate: bool,
+    ) -> Vectors:
+        device, of_graphs = choose_device(self.device), self.embeds_graphs(data, task)
+        whole = Batch.whole(Collection.around(data), features, torch.float32, device)
+        return infer(method.to(device), whole, of_graphs=of_graphs, calibrate=calibrate).numpy()
+
+    def _keep(self, method: Method, features: FeatureSet, task: Task, losses: list[float]) -> None:
+        self.method_, self.features_, self.task_, self.losses_ = method, features, task, losses
+        # Copied now, as a later `set_params` must not make the file disagree with its weights.
+        self._fitted_settings = self.get_params(deep=False)
+        del self._fitted_settings["device"], self._fitted_settings["verbose"]
 
     def _say(self, message: str) -> None:
         if self.verbose:

@@ -7,49 +7,48 @@ import torch
 from torch import Tensor
 
 from selfgraph import nn
+from selfgraph.methods import settings
+from selfgraph.methods.encoders import choose_fanouts, make_encoder
 from selfgraph.methods.estimator import Estimator
-from selfgraph.methods.settings import Amount, Count, OptionalAmount, Positive, Rate, Size
-from selfgraph.training import Batch, Method, Plan
+from selfgraph.methods.task import Task
+from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
 
-class BarlowTwinsMethod(Method):
+class BarlowTwinsMethod(EncoderMethod):
     """Make each dimension agree across two random views, and repeat no other dimension."""
 
     def __init__(
         self,
-        encoder: torch.nn.Module,
+        encoder: nn.Encoder,
+        fanouts: tuple[int, ...],
         feature_mask: float,
         edge_drop: float,
         redundancy: float | None,
     ) -> None:
-        super().__init__()
-        self.encoder = encoder
-        self.feature_mask = feature_mask
-        self.edge_drop = edge_drop
-        self.redundancy = redundancy
+        super().__init__(encoder, fanouts)
+        self.feature_mask, self.edge_drop, self.redundancy = feature_mask, edge_drop, redundancy
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        first, second = (self.encoder(*self._augment(batch, generator)) for _ in range(2))
+        first, second = (self._encode_random_view(batch, generator) for _ in range(2))
         return nn.barlow_twins_loss(first, second, self.redundancy)
 
-    def embed(self, batch: Batch) -> Tensor:
-        vectors: Tensor = self.encoder(batch.features, *batch.views)
+    def _encode_random_view(self, batch: Batch, generator: torch.Generator) -> Tensor:
+        features, (view,) = (
+            nn.mask_features(batch.features, self.feature_mask, generator),
+            batch.views,
+        )
+        if self.edge_drop:
+            view = self.encoder.view(nn.drop_edges(batch.adjacency, self.edge_drop, generator))
+        vectors: Tensor = self.encoder(features, view, generator)
         return vectors
-
-    def _augment(
-        self, batch: Batch, generator: torch.Generator
-    ) -> tuple[nn.NodeFeatures, nn.Operator]:
-        features = nn.mask_features(batch.features, self.feature_mask, generator)
-        if self.edge_drop == 0:
-            return features, batch.views[0]
-        return features, nn.drop_edges(batch.adjacency, self.edge_drop, generator).normalized()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GraphBarlowTwins(Estimator):
-    """Graph Barlow Twins with a two-layer GCN, trained by AdamW on a cosine schedule.
+    """Graph Barlow Twins, trained by AdamW on a cosine schedule.
 
-    Takes the parameters of `Estimator`, and:
+    Its GCN has two layers, the first twice as wide; at any other depth all are `dim` wide. A
+    graph's vector is the sum of its nodes'. Takes the parameters of `Estimator`, and:
 
     Parameters
     ----------
@@ -57,31 +56,38 @@ class GraphBarlowTwins(Estimator):
         The probabilities with which a view zeroes a feature column and drops an edge.
     redundancy : float or None
         λ, the weight of correlations between different dimensions. None is 1 / dim.
+    neighbors : int, one int per layer, or None
+        With a `batch_size` on one graph, the most neighbours that each hop draws. None is 10.
     warmup : float
         The share of the epochs over which the learning rate rises.
     """
 
     name: ClassVar[str] = "gbt"
+    usual_epochs: ClassVar[int] = 50
 
-    dim: Size = 256
-    epochs: Count = 50
-    learning_rate: Positive = 5e-4
-    weight_decay: Amount = 1e-5
-    feature_mask: Rate = 0.2
-    edge_drop: Rate = 0.4
-    redundancy: OptionalAmount = None
-    warmup: Rate = 0.1
+    dim: settings.Size = 256
+    learning_rate: settings.Positive = 5e-4
+    weight_decay: settings.Amount = 1e-5
+    feature_mask: settings.Rate = 0.2
+    edge_drop: settings.Rate = 0.4
+    redundancy: settings.OptionalAmount = None
+    neighbors: settings.Fanouts = None
+    warmup: settings.Rate = 0.1
 
-    def build(self, n_features: int, generator: torch.Generator) -> Method:
-        widths = [n_features, 2 * self.dim, self.dim]
-        encoder = nn.GCN(widths, batch_norm=True, linear_output=True, generator=generator)
-        return BarlowTwinsMethod(encoder, self.feature_mask, self.edge_drop, self.redundancy)
+    def build(self, task: Task, generator: torch.Generator) -> Method:
+        def gcn() -> nn.Encoder:
+            depth = self.layers or 2
+            widths = [2 * self.dim, self.dim] if depth == 2 else [self.dim] * depth
+            return nn.gcn(
+                [task.n_features, *widths], generator, batch_norm=True, linear_output=True
+            )
 
-    def plan(self) -> Plan:
-        return Plan(
-            epochs=self.epochs,
-            learning_rate=self.learning_rate,
-            weight_decay=self.weight_decay,
-            decoupled=True,
-            warmup=round(self.warmup * self.epochs),
+        encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
+        fanouts = choose_fanouts(self.neighbors, [10] * encoder.depth, task, self.batch_size)
+        return BarlowTwinsMethod(
+            encoder, fanouts, self.feature_mask, self.edge_drop, self.redundancy
         )
+
+    def plan(self, epochs: int) -> Plan:
+        warmup = round(self.warmup * epochs)
+        return Plan(epochs, self.learning_rate, self.weight_decay, decoupled=True, warmup=warmup)

@@ -10,9 +10,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from selfgraph.errors import InputError
-from selfgraph.features import FEATURE_MAPS, FeatureMap
+from selfgraph.features import KINDS, FeatureSet
 from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
+from selfgraph.methods.task import Task
 
 FORMAT = 1
 """Raise this with any change to what is saved or what it means, and migrate the older files."""
@@ -27,33 +28,38 @@ class SavedModel:
     method: str
     settings: dict[str, Any]
     weights: dict[str, Array]
-    feature_map: FeatureMap
-    n_features: int
-    directed: bool
+    features: FeatureSet
+    task: Task
     losses: list[float]
 
     def write(self, path: str | PathLike[str]) -> None:
-        kinds = {kind: name for name, kind in FEATURE_MAPS.items()}
+        kinds = {kind: name for name, kind in KINDS.items()}
         arrays = {f"weights.{name}": value for name, value in self.weights.items()}
-        features = {"kind": kinds[type(self.feature_map)]}
-        for name, value in vars(self.feature_map).items():
-            if isinstance(value, np.ndarray):
-                arrays[f"features.{name}"] = value
-            else:
-                features[name] = value
+        parts = []
+        for index, part in enumerate(self.features.parts):
+            parts.append({"kind": kinds[type(part)]})
+            for name, value in vars(part).items():
+                if isinstance(value, np.ndarray):
+                    arrays[f"features.{index}.{name}"] = value
+                else:
+                    parts[-1][name] = value
         description = {
             "method": self.method,
             "settings": self.settings,
-            "features": features,
-            "n_features": self.n_features,
-            "directed": self.directed,
+            "features": parts,
+            "task": vars(self.task),
             "losses": self.losses,
         }
         # An array, because the header's size is limited and a description may list every node.
-        text = json.dumps(description, default=lambda scalar: scalar.item())
+        text = json.dumps(description, default=_plain)
         arrays["description"] = np.frombuffer(text.encode(), np.uint8)
         with replacing(path) as file:
-            file.write(save(arrays, metadata={_KEY: str(FORMAT)}))
+            file.write(
+                save(
+                    {k: np.array(v, order="C", copy=None) for k, v in arrays.items()},
+                    metadata={_KEY: str(FORMAT)},
+                )
+            )
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
@@ -64,9 +70,23 @@ class SavedModel:
         except SafetensorError:
             raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
         description = json.loads(arrays["description"].tobytes())
-        features = description.pop("features") | _group(arrays, "features.")
-        feature_map = FEATURE_MAPS[features.pop("kind")](**features)
-        return cls(weights=_group(arrays, "weights."), feature_map=feature_map, **description)
+        parts = [
+            KINDS[part.pop("kind")](**part, **_group(arrays, f"features.{index}."))
+            for index, part in enumerate(description["features"])
+        ]
+        return cls(
+            description["method"],
+            {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()},
+            _group(arrays, "weights."),
+            FeatureSet(parts),
+            Task(**description["task"]),
+            description["losses"],
+        )
+
+
+def _plain(value: object) -> object:
+    """A NumPy scalar as a number. A user's module or RandomState is not saved, and becomes null."""
+    return value.item() if isinstance(value, np.generic) else None
 
 
 def _check_format(path: str | PathLike[str], found: str) -> None:

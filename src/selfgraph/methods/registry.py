@@ -2,6 +2,8 @@
 
 from os import PathLike
 
+import torch
+
 from selfgraph.errors import InputError
 from selfgraph.methods.dgi import DGI
 from selfgraph.methods.estimator import Estimator
@@ -21,12 +23,24 @@ def estimator_class(method: str) -> type[Estimator]:
     return ESTIMATORS[method.lower()]
 
 
-def load(path: str | PathLike[str]) -> Estimator:
-    """The fitted estimator that `save` wrote to `path`."""
+def load(path: str | PathLike[str], *, encoder: torch.nn.Module | None = None) -> Estimator:
+    """The fitted estimator that `save` wrote to `path`.
+
+    A file holds no code, so a model with your own `encoder` needs a module like it again.
+    """
     try:
         saved = SavedModel.read(path)
+        if (saved.settings["encoder"] is None) != (encoder is not None):
+            how = (
+                "has a built-in encoder"
+                if encoder is not None
+                else "needs load(path, encoder=module)"
+            )
+            raise InputError(f"The model in {path} {how}.")
+        saved.settings["encoder"] = saved.settings["encoder"] or encoder
         return estimator_class(saved.method).restore(saved)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} is a damaged selfgraph model.") from error
+        other = "" if encoder is None else ", or was trained with another encoder"
+        raise InputError(f"{path} is a damaged selfgraph model{other}.") from error

@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
 
+from numpy.random import RandomState
+
 from selfgraph.errors import InputError
 
 
@@ -33,18 +35,56 @@ def optional(rule: Rule) -> Rule:
     return Rule(f"{rule.wording}, or None", lambda value: value is None or rule.allows(value))
 
 
+def several(wording: str, each: Callable[[Any], bool], least: int, most: float = math.inf) -> Rule:
+    """A list or tuple of allowed values."""
+    return Rule(
+        wording,
+        lambda values: (
+            isinstance(values, list | tuple)
+            and least <= len(values) <= most
+            and all(map(each, values))
+        ),
+    )
+
+
 _COUNT = number("a whole number of 0 or more", 0, kind=Integral)
 _SIZE = number("a whole number of 1 or more", 1, kind=Integral)
 _AMOUNT = number("a number of 0 or more", 0)
+_RATE = number("a number from 0 to below 1", 0, 1)
+_FANOUTS = Rule(
+    f"{_SIZE.wording} or a list of them",
+    lambda value: _SIZE.allows(value) or several("", _SIZE.allows, 1).allows(value),
+)
+_SEED = Rule(
+    f"{_COUNT.wording} or a NumPy RandomState",
+    lambda value: _COUNT.allows(value) or isinstance(value, RandomState),
+)
+_FEATURES = Rule(
+    "'auto', or any of 'given', 'structure', 'roles' and 'degrees' joined by '+'",
+    lambda value: (
+        value == "auto" or {*str(value).split("+")} <= {"given", "structure", "roles", "degrees"}
+    ),
+)
 _POSITIVE = number("a number above 0", math.ulp(0))
 
-Count: TypeAlias = Annotated[int, _COUNT]
 Size: TypeAlias = Annotated[int, _SIZE]
 Amount: TypeAlias = Annotated[float, _AMOUNT]
 Positive: TypeAlias = Annotated[float, _POSITIVE]
-Rate: TypeAlias = Annotated[float, number("a number from 0 to below 1", 0, 1)]
+Rate: TypeAlias = Annotated[float, _RATE]
+OptionalRate: TypeAlias = Annotated[float | None, optional(_RATE)]
+OptionalCount: TypeAlias = Annotated[int | None, optional(_COUNT)]
 OptionalSize: TypeAlias = Annotated[int | None, optional(_SIZE)]
 OptionalAmount: TypeAlias = Annotated[float | None, optional(_AMOUNT)]
+Fanouts: TypeAlias = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
+Seed: TypeAlias = Annotated[int | RandomState | None, optional(_SEED)]
+FeatureChoice: TypeAlias = Annotated[str, _FEATURES]
+
+
+def refuse(conflicts: dict[str, bool]) -> None:
+    """Raise the first of these complaints that holds."""
+    for complaint, holds in conflicts.items():
+        if holds:
+            raise InputError(f"The settings conflict: {complaint}.")
 
 
 def check_settings(estimator: Any) -> None:

@@ -1,28 +1,76 @@
 """The parts of the methods as plain PyTorch modules and functions, for your own loop or encoder."""
 
-from selfgraph.nn.augmentations import drop_edges, mask_features, shuffle_features
-from selfgraph.nn.encoders import GCN
-from selfgraph.nn.layers import PReLU, calibrate_batch_norm, glorot
-from selfgraph.nn.objectives import Discriminator, barlow_twins_loss, infomax_loss, summarize
-from selfgraph.sparse import Adjacency, DenseMatrix, NodeFeatures, Operator, SparseMatrix, heat, ppr
+from selfgraph.nn.augmentations import (
+    add_edges,
+    add_noise,
+    drop_edges,
+    drop_features,
+    flip_edges,
+    mask_features,
+    random_order,
+)
+from selfgraph.nn.encoders import Encoder, Stack, dense_skip, gat, gcn, mean_pool
+from selfgraph.nn.foreign import Foreign
+from selfgraph.nn.heads import DiffPool, ResidualHead, mlp
+from selfgraph.nn.layers import Layer
+from selfgraph.nn.objectives import (
+    Discriminator,
+    Objective,
+    barlow_twins_loss,
+    contrastive_loss,
+    dot_scores,
+    infomax_loss,
+)
+from selfgraph.nn.parts import PReLU, calibrate_batch_norm, glorot
+from selfgraph.sparse import (
+    Adjacency,
+    NeighborSampler,
+    NodeFeatures,
+    Operator,
+    Segments,
+    SparseMatrix,
+    distance,
+    heat,
+    polynomial,
+    ppr,
+)
 
 __all__ = [
-    "GCN",
     "Adjacency",
-    "DenseMatrix",
+    "DiffPool",
     "Discriminator",
+    "Encoder",
+    "Foreign",
+    "Layer",
+    "NeighborSampler",
     "NodeFeatures",
+    "Objective",
     "Operator",
     "PReLU",
+    "ResidualHead",
+    "Segments",
     "SparseMatrix",
+    "Stack",
+    "add_edges",
+    "add_noise",
     "barlow_twins_loss",
     "calibrate_batch_norm",
+    "contrastive_loss",
+    "dense_skip",
+    "distance",
+    "dot_scores",
     "drop_edges",
+    "drop_features",
+    "flip_edges",
+    "gat",
+    "gcn",
     "glorot",
     "heat",
     "infomax_loss",
     "mask_features",
+    "mean_pool",
+    "mlp",
+    "polynomial",
     "ppr",
-    "shuffle_features",
-    "summarize",
+    "random_order",
 ]

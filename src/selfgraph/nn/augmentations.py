@@ -1,17 +1,26 @@
 """Random changes to a graph. Each draws from the generator it is given, on that one's device."""
 
+from dataclasses import replace
+
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
-from selfgraph.sparse import Adjacency, NodeFeatures
+from selfgraph.errors import InputError
+from selfgraph.nn.parts import dropout
+from selfgraph.sparse import Adjacency, DenseMatrix, NodeFeatures, Segments, SparseMatrix, widened
+
+_MOST_NEW_EDGES = 100_000_000
 
 
-def shuffle_features(
-    features: NodeFeatures, generator: torch.Generator
-) -> tuple[NodeFeatures, NodeFeatures]:
-    """The features, and their corruption in which each node has a random node's row."""
-    order = torch.randperm(features.shape[0], generator=generator, device=generator.device)
-    return features.with_shuffled(order)
+def random_order(count: int, generator: torch.Generator, patches: Tensor | None = None) -> Tensor:
+    """A permutation. Given `patches`, a matrix of row numbers, it stays within each of its rows."""
+    if patches is None:
+        return torch.randperm(count, generator=generator, device=generator.device)
+    draws = [random_order(patches.shape[1], generator) for _ in patches]
+    moved = patches.gather(1, torch.stack(draws))
+    return patches.new_empty(count).index_copy_(0, patches.ravel(), moved.ravel())
 
 
 def mask_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
@@ -19,9 +28,72 @@ def mask_features(features: NodeFeatures, rate: float, generator: torch.Generato
     return features.masked(_survivors(features.shape[1], rate, generator)) if rate else features
 
 
+def drop_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
+    """Dropout on each value of the features."""
+    matrix = replace(features.matrix, values=dropout(features.matrix.values, rate, generator))
+    return NodeFeatures(matrix, features.rows, features.keep)
+
+
+def add_noise(features: NodeFeatures, scale: float, generator: torch.Generator) -> NodeFeatures:
+    """Add Gaussian noise whose spread is `scale` times the features' root mean square."""
+    values = features.to_dense()
+    noise = torch.randn(values.shape, generator=generator, device=generator.device)
+    noise *= scale * widened(values).square().mean().sqrt()
+    return NodeFeatures(DenseMatrix(values + noise.to(values.dtype)))
+
+
 def drop_edges(adjacency: Adjacency, rate: float, generator: torch.Generator) -> Adjacency:
     """Drop each direction of each edge with probability `rate`."""
-    return adjacency.keep_edges(_survivors(len(adjacency.weights.values), rate, generator))
+    return adjacency.keep_edges(_survivors(adjacency.weights.cost, rate, generator), 1 - rate)
+
+
+def add_edges(
+    adjacency: Adjacency, graphs: Segments, rate: float, generator: torch.Generator
+) -> Adjacency:
+    """Give each graph random new edges, on average `rate` times as many as it has."""
+    degrees = adjacency.weights.pattern.offsets.diff()[:, None] - 1.0
+    expected = rate * graphs.mean(degrees)[graphs.owners, 0]
+    return _toggle(adjacency, graphs, expected, generator, remove=False)
+
+
+def flip_edges(
+    adjacency: Adjacency, graphs: Segments, rate: float | None, generator: torch.Generator
+) -> Adjacency:
+    """Flip each pair of a graph's nodes with probability `rate`, or about one over their number."""
+    sizes = graphs.sizes[graphs.owners].double()
+    # Poisson draws at this intensity hit each pair, once or more, with probability `rate`.
+    expected = torch.ones_like(sizes) if rate is None else -float(np.log1p(-rate)) * sizes
+    return _toggle(adjacency, graphs, expected, generator, remove=True)
+
+
+def _toggle(
+    adjacency: Adjacency,
+    graphs: Segments,
+    expected: Tensor,
+    generator: torch.Generator,
+    remove: bool,
+) -> Adjacency:
+    """Link each node to about `expected` others of its graph, or unlink those that were linked."""
+    weights, device = adjacency.weights, generator.device
+    if expected.sum() > _MOST_NEW_EDGES:
+        raise InputError(f"That rate would add over {_MOST_NEW_EDGES:,} edges a step: lower it.")
+    counts = torch.poisson(expected / (2 if weights.symmetric else 1), generator)
+    rows = torch.repeat_interleave(counts.long())
+    owners = graphs.owners[rows]
+    places = torch.rand(len(rows), generator=generator, device=device, dtype=torch.float64)
+    columns = graphs.starts[owners] + (places * graphs.sizes[owners]).long()
+    ends = tuple(torch.stack([rows, columns])[:, rows != columns].cpu().numpy())
+    chosen = sparse.csr_array((np.ones(len(ends[0]), bool), ends), weights.shape)
+    chosen = chosen + chosen.T if weights.symmetric else chosen
+    old = weights.to_scipy()
+    # A new edge weighs what its ends' edges do on average, which their self-loops record.
+    new = sparse.coo_array(chosen > (old != 0), dtype=old.dtype)
+    new.data = (old.diagonal()[new.row] + old.diagonal()[new.col]) / 2
+    result = sparse.csr_array((old - old.multiply(chosen) if remove else old) + new)
+    changed = SparseMatrix.from_scipy(
+        result, weights.values.dtype, device, symmetric=weights.symmetric
+    )
+    return Adjacency(changed, adjacency.dtype)
 
 
 def _survivors(count: int, rate: float, generator: torch.Generator) -> Tensor:

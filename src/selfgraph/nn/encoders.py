@@ -1,58 +1,140 @@
 """Encoders: from features and a view of the graph to one vector per node."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from selfgraph.nn.layers import PReLU, glorot
-from selfgraph.sparse import NodeFeatures, Operator, matmul
+from selfgraph.nn.layers import Convolution, DenseSkip, GraphAttention, Layer, MeanPool
+from selfgraph.nn.parts import dropout
+from selfgraph.sparse import Adjacency, Hidden, NeighborSampler, NodeFeatures, Operator, Rows
+
+BLOCK_VALUES = 2**26
+"""The most values that inference holds at once, beside a layer's input and output."""
 
 
-class GCN(nn.Module):
-    """Layers PReLU(MHW + b), where M is the view.
+class Encoder(nn.Module, ABC):
+    """What the methods ask of an encoder. Only training passes a generator, for dropout."""
 
-    Parameters
-    ----------
-    widths
-        The number of features, then each layer's width.
-    batch_norm
-        Whether a batch norm comes before each PReLU. It takes the place of the bias.
-    linear_output
-        Whether the last layer is just MHW.
-    """
+    depth: int
+    """How many hops it looks."""
+    widths: list[int]
+    """The width of each of its `outputs`."""
+    view: Callable[[Adjacency], Operator]
+    """The normalisation that it is written for."""
+
+    @abstractmethod
+    def outputs(
+        self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
+    ) -> list[Tensor]:
+        """Each layer's vectors."""
+
+    def forward(
+        self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
+    ) -> Tensor:
+        return self.outputs(features, view, generator)[-1]
+
+    def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
+        """The vectors of a whole graph, from all neighbours."""
+        return self.forward(features, self.view(adjacency))
+
+
+class Stack(Encoder):
+    """Layers, one on top of another."""
 
     def __init__(
         self,
+        layers: Iterable[Layer],
         widths: Sequence[int],
-        *,
-        batch_norm: bool = False,
-        linear_output: bool = False,
-        generator: torch.Generator | None = None,
+        view: Callable[[Adjacency], Operator],
+        dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.weights = nn.ParameterList(glorot(*shape, generator) for shape in pairwise(widths))
-        self.activations = nn.ModuleList(
-            nn.Sequential(nn.BatchNorm1d(width) if batch_norm else _Bias(width), PReLU())
-            for width in widths[1:]
+        self.layers = nn.ModuleList(layers)
+        self.depth, self.widths, self.view, self.dropout = len(widths), list(widths), view, dropout
+
+    def outputs(
+        self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
+    ) -> list[Tensor]:
+        results: list[Tensor] = []
+        for index, layer in enumerate(self.layers):
+            hidden = layer(Hidden(results[-1]) if results else features, view.for_layer(index))
+            results.append(
+                hidden if generator is None else dropout(hidden, self.dropout, generator)
+            )
+        return results
+
+    def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
+        """A large graph goes layer by layer, and each layer block by block."""
+        layers = [layer for layer in self.layers if isinstance(layer, Layer)]
+        most = max(1, BLOCK_VALUES // max(layer.widest for layer in layers))
+        if features.shape[0] <= most:
+            return super().infer(features, adjacency)
+        # A block has at most as many sources as entries, so blocks are cut by entries.
+        starts = adjacency.weights.pattern.offsets[:-1]
+        sizes = (starts // most).unique_consecutive(return_counts=True)[1].tolist()
+        parts = torch.arange(len(starts), device=starts.device).split(sizes)
+        sampler = NeighborSampler(adjacency)
+        rows: Rows = features
+        for layer, width in zip(layers, self.widths, strict=True):
+            mixed = features.matrix.values.new_empty(len(starts), width)
+            for centres in parts:
+                block = sampler.complete(centres)
+                mixed[centres] = layer.mix(rows.select(block.nodes), self.view(block))
+            rows = Hidden(mixed)  # Frees the layer's input before `finish` makes a copy.
+            rows = Hidden(mixed := layer.finish(mixed))
+        return mixed
+
+
+def gcn(
+    widths: Sequence[int],
+    generator: torch.Generator | None = None,
+    *,
+    batch_norm: bool = False,
+    linear_output: bool = False,
+    dropout: float = 0.0,
+) -> Stack:
+    """Layers PReLU(ÂHW + b). `widths` is the number of features, then each layer's width."""
+    layers = [
+        Convolution(
+            *shape, generator, batch_norm=batch_norm, linear=linear_output and index == len(widths)
         )
-        if linear_output:
-            self.activations[-1] = nn.Identity()
-
-    def forward(self, features: NodeFeatures, view: Operator) -> Tensor:
-        hidden: Tensor = self.activations[0](features.propagate(view, self.weights[0]))
-        for layer in range(1, len(self.weights)):
-            hidden = self.activations[layer](view @ matmul(hidden, self.weights[layer]))
-        return hidden
+        for index, shape in enumerate(pairwise(widths), start=2)
+    ]
+    return Stack(layers, widths[1:], Adjacency.normalized, dropout)
 
 
-class _Bias(nn.Module):
-    """Adds in place, which is safe because an operator's product is new and is never saved."""
+def mean_pool(
+    n_features: int, dim: int, depth: int = 3, generator: torch.Generator | None = None
+) -> Stack:
+    """DGI's encoder for large graphs."""
+    shapes = pairwise([n_features] + [dim] * depth)
+    return Stack([MeanPool(*shape, generator) for shape in shapes], [dim] * depth, Adjacency.mean)
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.bias = nn.Parameter(torch.zeros(width))
 
-    def forward(self, product: Tensor) -> Tensor:
-        return product.add_(self.bias.to(product.dtype))
+def dense_skip(
+    n_features: int, dim: int, depth: int = 3, generator: torch.Generator | None = None
+) -> Stack:
+    """DGI's encoder for many graphs."""
+    layers = [
+        DenseSkip(*shape, generator, first=index == 0, last=index == depth - 1)
+        for index, shape in enumerate(pairwise([n_features] + [dim] * depth))
+    ]
+    return Stack(layers, [dim] * depth, Adjacency.mean)
+
+
+def gat(
+    n_features: int,
+    dim: int,
+    depth: int = 3,
+    generator: torch.Generator | None = None,
+    *,
+    head_width: int = 256,
+) -> Stack:
+    """G-BT's attention encoder: layers of four heads, then one that averages six."""
+    inputs = [n_features] + [4 * head_width] * (depth - 1)
+    layers = [GraphAttention(size, 4, head_width, generator, last=False) for size in inputs[:-1]]
+    layers.append(GraphAttention(inputs[-1], 6, dim, generator, last=True))
+    return Stack(layers, [*inputs[1:], dim], Adjacency.unnormalized)

@@ -1,65 +1,137 @@
-"""Small pieces that encoders are built from."""
+"""Graph layers. Each reads one row for each of a view's columns, and gives one for each row."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-
-def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
-    """A Glorot-uniform weight that multiplies from the right."""
-    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), generator=generator))
+from selfgraph.nn.parts import Bias, PReLU, glorot
+from selfgraph.sparse import Attention, Hidden, Operator, Rows, SparseMatrix, row_softmax, widened
 
 
-class PReLU(nn.Module):
-    """`torch.nn.PReLU` with one slope, for inputs of any precision."""
+class Layer(nn.Module, ABC):
+    """`mix` combines neighbours, and can go block by block. `finish` treats each node alone."""
 
-    def __init__(self) -> None:
+    finish: nn.Module
+    widest: int
+    """The most columns that it holds for a node."""
+
+    @abstractmethod
+    def mix(self, rows: Rows, view: Operator) -> Tensor: ...
+
+    def forward(self, rows: Rows, view: Operator) -> Tensor:
+        result: Tensor = self.finish(self.mix(rows, view))
+        return result
+
+
+class Convolution(Layer):
+    """PReLU(MHW + b). A batch norm takes the place of the bias, and a linear layer is just MHW."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        generator: torch.Generator | None = None,
+        *,
+        batch_norm: bool = False,
+        linear: bool = False,
+    ) -> None:
         super().__init__()
-        self.slope = nn.Parameter(torch.tensor([0.25]))
+        self.weight, self.widest = glorot(inputs, outputs, generator), outputs
+        shift = nn.BatchNorm1d(outputs) if batch_norm else Bias(outputs)
+        self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU())
 
-    def forward(self, hidden: Tensor) -> Tensor:
-        if not hidden.is_cpu:
-            return functional.prelu(hidden, self.slope.to(hidden.dtype))
-        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope)  # type: ignore[no-untyped-call]
-        return result
-
-
-class _VectorizedPReLU(torch.autograd.Function):
-    """On CPUs torch's own backward pass is a scalar loop, ten times slower than these kernels."""
-
-    @staticmethod
-    def forward(ctx: Any, hidden: Tensor, slope: Tensor) -> Tensor:
-        ctx.slope = slope.item()
-        result = functional.leaky_relu(hidden, ctx.slope)
-        # The next layer keeps the result anyway, and while the slope is positive it tells as much.
-        kept, ctx.scale = (result, ctx.slope) if ctx.slope > 1e-4 else (hidden, 1.0)
-        ctx.save_for_backward(kept)
-        return result
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        (kept,) = ctx.saved_tensors
-        for_slope = kept.clamp(max=0).mul_(gradient).sum().reshape(1) / ctx.scale
-        return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
+    def mix(self, rows: Rows, view: Operator) -> Tensor:
+        return rows.propagate(view, self.weight)
 
 
-@contextmanager
-def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
-    """Within this context, each batch norm in `module` takes its input's statistics for its own.
+class MeanPool(Layer):
+    """PReLU(HΘ′ ‖ MHΘ): half the columns from the node, and half from its neighbourhood."""
 
-    Running averages lag behind a short run, and they describe augmented graphs, not the clean one.
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator | None = None) -> None:
+        super().__init__()
+        self.own = glorot(inputs, outputs // 2, generator)
+        self.weight = glorot(inputs, outputs - outputs // 2, generator)
+        self.finish, self.widest = PReLU(), outputs
+
+    def mix(self, rows: Rows, view: Operator) -> Tensor:
+        return torch.cat(
+            [rows.head(view.shape[0]) @ self.own, rows.propagate(view, self.weight)], 1
+        )
+
+
+class DenseSkip(Layer):
+    """PReLU(MHΘ) + H, which carries the sum of all earlier layers forward.
+
+    The first layer adds XW in place of H, and the last adds nothing.
     """
 
-    def adopt(norm: Any, inputs: tuple[Tensor]) -> None:
-        norm.running_mean = inputs[0].detach().mean(0)
-        norm.running_var = (inputs[0].detach() - norm.running_mean).square_().mean(0)
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        generator: torch.Generator | None = None,
+        *,
+        first: bool,
+        last: bool,
+    ) -> None:
+        super().__init__()
+        self.weight, self.activation = glorot(inputs, outputs, generator), PReLU()
+        self.skip = glorot(inputs, outputs, generator) if first and not last else None
+        self.finish, self.widest, self.last = nn.Identity(), outputs, last
 
-    with ExitStack() as hooks:
-        for part in module.modules():
-            if isinstance(part, nn.BatchNorm1d):
-                hooks.enter_context(part.register_forward_pre_hook(adopt))
-        yield
+    def mix(self, rows: Rows, view: Operator) -> Tensor:
+        hidden: Tensor = self.activation(rows.propagate(view, self.weight))
+        if self.last:
+            return hidden
+        own = rows.head(view.shape[0])
+        if self.skip is not None:
+            return hidden + own @ self.skip
+        assert isinstance(own, Hidden)
+        return hidden + own.values
+
+
+class GraphAttention(Layer):
+    """Heads of attention, plus a linear map of the input. An edge's weight multiplies its share.
+
+    The heads are concatenated and go through an ELU, or in the last layer are averaged.
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        heads: int,
+        width: int,
+        generator: torch.Generator | None = None,
+        *,
+        last: bool,
+    ) -> None:
+        super().__init__()
+        self.last, self.widest = last, heads * width
+        self.outputs = width if last else heads * width
+        joined = glorot(inputs, heads * width, generator).detach()
+        self.weights = nn.ParameterList(part.clone() for part in joined.split(width, dim=1))
+        self.to_source, self.to_target = (glorot(heads, width, generator) for _ in range(2))
+        self.skip = glorot(inputs, self.outputs, generator)
+        self.finish = nn.Sequential(Bias(self.outputs), nn.Identity() if last else nn.ELU())
+
+    def mix(self, rows: Rows, view: Operator) -> Tensor:
+        assert isinstance(view, SparseMatrix), "attention needs a view that has edges"
+        skipped = rows.head(view.shape[0]) @ self.skip
+        shares = self._attend(rows, view).to(skipped.dtype).T
+        heads = [
+            rows.propagate(Attention(view.pattern, share), weight)
+            for share, weight in zip(shares, self.weights, strict=True)
+        ]
+        return skipped + (sum(heads) / len(heads) if self.last else torch.cat(heads, 1))
+
+    def _attend(self, rows: Rows, view: SparseMatrix) -> Tensor:
+        # (HW)a is H(Wa), so the logits need no head's full projection.
+        ends = torch.stack([self.to_source, self.to_target], dim=2)
+        directions = torch.stack([w @ a for w, a in zip(self.weights, ends, strict=True)], dim=2)
+        sources, targets = widened(rows @ directions.flatten(1)).chunk(2, dim=1)
+        pattern = view.pattern
+        logits = sources.index_select(0, pattern.columns.long())
+        logits = functional.leaky_relu(logits + targets.index_select(0, pattern.rows.long()), 0.2)
+        return row_softmax(pattern, logits + view.values.log()[:, None])

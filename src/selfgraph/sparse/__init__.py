@@ -1,22 +1,37 @@
-"""Operators: adjacencies, diffusions and feature matrices, behind one product."""
+"""Operators: adjacencies, diffusions, sampled blocks and feature matrices, behind one product."""
 
 from selfgraph.sparse.adjacency import Adjacency
+from selfgraph.sparse.attention import Attention, row_softmax
 from selfgraph.sparse.dense import DenseMatrix, matmul
-from selfgraph.sparse.diffusion import Diffusion, heat, ppr, sparsify
-from selfgraph.sparse.features import NodeFeatures
+from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsify
+from selfgraph.sparse.distance import distance
+from selfgraph.sparse.features import Hidden, NodeFeatures, Rows
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator, Permutation
+from selfgraph.sparse.operator import Operator, widened
+from selfgraph.sparse.pattern import ranges
+from selfgraph.sparse.sampling import Block, NeighborSampler
+from selfgraph.sparse.segments import Segments
 
 __all__ = [
     "Adjacency",
+    "Attention",
+    "Block",
     "DenseMatrix",
     "Diffusion",
+    "Hidden",
+    "NeighborSampler",
     "NodeFeatures",
     "Operator",
-    "Permutation",
+    "Rows",
+    "Segments",
     "SparseMatrix",
+    "distance",
     "heat",
     "matmul",
+    "polynomial",
     "ppr",
+    "ranges",
+    "row_softmax",
     "sparsify",
+    "widened",
 ]

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from selfgraph.graph import Graph
 from selfgraph.sparse.matrix import SparseMatrix
+from selfgraph.sparse.operator import Gather
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +40,45 @@ class Adjacency:
         )
         return cls(weights, dtype)
 
+    def out_degrees(self) -> Tensor:
+        return self.weights.T.row_sums()
+
+    def unnormalized(self) -> SparseMatrix:
+        return self.weights
+
     def normalized(self) -> SparseMatrix:
         """Â: each weight over the square root of its target's in-degree and source's out-degree."""
         weights, pattern = self.weights, self.weights.pattern
         targets = weights.row_sums().rsqrt().index_select(0, pattern.rows)
-        sources = weights.T.row_sums().rsqrt().index_select(0, pattern.columns)
+        sources = self.out_degrees().rsqrt().index_select(0, pattern.columns)
         return replace(weights, values=targets.mul_(sources).mul_(weights.values).to(self.dtype))
+
+    def mean(self) -> SparseMatrix:
+        """D⁻¹(A + I): the mean of a node and its neighbours. Each row sums to one."""
+        return self._divided_by(self.weights.row_sums(), self.weights.pattern.rows)
 
     def transition(self) -> SparseMatrix:
         """(A + I)D⁻¹: one step of a random walk. Each column sums to one."""
-        weights, pattern = self.weights, self.weights.pattern
-        degrees = weights.T.row_sums().index_select(0, pattern.columns)
-        return SparseMatrix(pattern, (weights.values / degrees).to(self.dtype))
+        return self._divided_by(self.out_degrees(), self.weights.pattern.columns)
 
-    def keep_edges(self, keep: Tensor) -> Self:
-        """The graph without the entries where `keep` is false. Self-loops always stay."""
+    def keep_edges(self, keep: Tensor, survival: float) -> Self:
+        """Only the self-loops and the entries that `keep` marks, each with chance `survival`."""
         pattern = self.weights.pattern
         # Dropped edges become zeros, so the pattern and its transpose are reused as they are.
         values = self.weights.values * (keep | pattern.diagonal)
         return replace(self, weights=SparseMatrix(pattern, values))
+
+    def subgraph(self, nodes: Tensor) -> "Adjacency":
+        """These nodes, in this order, and the edges among them."""
+        places = nodes.new_full((self.weights.shape[1],), -1)
+        places[nodes] = torch.arange(len(nodes), device=nodes.device)
+        rows = self.weights.select_rows(nodes).after(Gather(places, len(nodes)))
+        inside = rows.select_entries(rows.pattern.columns >= 0)
+        return Adjacency(replace(inside, symmetric=self.weights.symmetric), self.dtype)
+
+    def _divided_by(self, degrees: Tensor, ends: Tensor) -> SparseMatrix:
+        values = self.weights.values / degrees.index_select(0, ends)
+        return SparseMatrix(self.weights.pattern, values.to(self.dtype))
 
 
 def _with_self_loops(graph: Graph) -> sparse.csr_array:

@@ -37,9 +37,10 @@ class _Matmul(torch.autograd.Function):
         return _product(left, right)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor]:
         left, right = ctx.saved_tensors
-        return _product(gradient, right.T), _product(left.T, gradient)
+        for_left = _product(gradient, right.T) if ctx.needs_input_grad[0] else None
+        return for_left, _product(left.T, gradient)
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
@@ -67,6 +68,12 @@ class DenseMatrix(Operator):
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         return _product(self.values.T, dense)
+
+    def to_dense(self) -> Tensor:
+        return self.values
+
+    def select_rows(self, rows: Tensor) -> "DenseMatrix":
+        return DenseMatrix(self.values.index_select(0, rows))
 
     def select_columns(self, columns: Tensor) -> "DenseMatrix":
         return DenseMatrix(self._columns.index_select(0, columns).T)

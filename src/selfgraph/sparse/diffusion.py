@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -36,20 +36,6 @@ class Diffusion(Operator):
     coefficients: Sequence[float]
     shifts: Sequence[float]
     gain: float
-
-    @classmethod
-    def from_series(
-        cls, step: SparseMatrix, weights: Array, tolerance: float, *, real_spectrum: bool
-    ) -> Self:
-        """Σ weights[k]·stepᵏ within `tolerance`, for a step of norm one with a stored diagonal."""
-        tails = np.abs(weights)[::-1].cumsum()[::-1]
-        series = weights[: max(1, np.count_nonzero(tails > tolerance))]
-        # With eigenvalues on [−1, 1] only, interpolation reaches that error in far fewer terms.
-        for degree in range(1, len(series) - 1) if real_spectrum else ():
-            coefficients, shifts, error = _interpolate(weights, degree)
-            if error <= tolerance:
-                return cls(step, coefficients, shifts, _GAIN)
-        return cls(step, series.tolist(), [0.0] * (len(series) - 1), gain=1.0)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -104,6 +90,11 @@ def heat(adjacency: Adjacency, time: float = 5.0, tolerance: float = TOLERANCE) 
     return _diffusion(adjacency, adjacency.transition(), weights, tolerance)
 
 
+def polynomial(adjacency: Adjacency, weights: Sequence[float]) -> Diffusion:
+    """Σ weights[k]·Âᵏ, exactly."""
+    return Diffusion(adjacency.normalized(), list(weights), [0.0] * (len(weights) - 1), gain=1.0)
+
+
 def sparsify(
     diffuse: Callable[[Adjacency], Diffusion], adjacency: Adjacency, threshold: float
 ) -> SparseMatrix:
@@ -127,12 +118,23 @@ def sparsify(
 def _diffusion(
     adjacency: Adjacency, step: SparseMatrix, weights: Array, tolerance: float
 ) -> Diffusion:
-    return Diffusion.from_series(
-        step,
-        weights,
-        tolerance * (1 - 2 * _SERIES_SHARE),
-        real_spectrum=adjacency.weights.symmetric,
-    )
+    remaining = tolerance * (1 - 2 * _SERIES_SHARE)
+    return Diffusion(step, *_shorten(tuple(weights), remaining, adjacency.weights.symmetric))
+
+
+@lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.
+def _shorten(
+    weights: tuple[float, ...], tolerance: float, real_spectrum: bool
+) -> tuple[Sequence[float], Sequence[float], float]:
+    """A polynomial within `tolerance` of a series, for any step of norm one."""
+    series = np.array(weights)
+    length = max(1, int(np.count_nonzero(series[::-1].cumsum() > tolerance)))
+    # With eigenvalues on [−1, 1] only, interpolation reaches that error in far fewer terms.
+    for degree in range(1, length - 1) if real_spectrum else ():
+        coefficients, shifts, error = _interpolate(series, degree)
+        if error <= tolerance:
+            return coefficients, shifts, _GAIN
+    return weights[:length], [0.0] * (length - 1), 1.0
 
 
 def _interpolate(weights: Array, degree: int) -> tuple[list[float], list[float], float]:

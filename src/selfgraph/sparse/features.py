@@ -1,7 +1,7 @@
-"""Node features as an encoder's first layer reads them, which is where most of a step goes."""
+"""What a layer reads: the node features, which is where most of a step goes, or the layer below."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,20 +9,41 @@ import torch
 from torch import Tensor
 
 from selfgraph.graph import Matrix
-from selfgraph.sparse.dense import DenseMatrix
+from selfgraph.sparse.dense import DenseMatrix, matmul
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator, Permutation
+from selfgraph.sparse.operator import Gather, Operator
 
 _SPARSE_PENALTY = 8  # How many multiplications of a dense product one of a sparse product costs.
 _CUT_STEP = 64  # Each new shape of product compiles and keeps a kernel, so shapes are kept few.
 
 
 @dataclass(frozen=True, eq=False)
+class Hidden:
+    """A layer's output H, with the operations of `NodeFeatures`."""
+
+    values: Tensor
+
+    def select(self, rows: Tensor) -> "Hidden":
+        return Hidden(self.values.index_select(0, rows))
+
+    def head(self, count: int) -> "Hidden":
+        return self if count == len(self.values) else Hidden(self.values[:count])
+
+    def __matmul__(self, weight: Tensor) -> Tensor:
+        return matmul(self.values, weight)
+
+    def propagate(self, view: Operator, weight: Tensor) -> Tensor:
+        return (
+            matmul(view @ self.values, weight) if _shrinks(view, weight) else view @ (self @ weight)
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class NodeFeatures:
-    """A matrix X, perhaps with its rows shuffled or columns masked, but never copied for that."""
+    """A matrix X, perhaps with its rows rearranged or columns masked, but never copied for that."""
 
     matrix: DenseMatrix | SparseMatrix
-    shuffle: Permutation | None = None
+    rows: Gather | None = None
     keep: Tensor | None = None
     _projections: dict[Tensor, Tensor] | None = None
     """XW for each W, shared for one step by some features and their shuffle."""
@@ -39,47 +60,75 @@ class NodeFeatures:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.matrix.shape
+        return (self.rows or self.matrix).shape[0], self.matrix.shape[1]
+
+    def select(self, rows: Tensor) -> "NodeFeatures":
+        """These rows. One that is asked for many times is still stored once."""
+        rows = rows if self.rows is None else self.rows.order[rows]
+        wanted = rows.new_zeros(self.matrix.shape[0]).index_fill_(0, rows, 1)
+        distinct = wanted.nonzero().squeeze(1)
+        if len(distinct) == len(rows):
+            return NodeFeatures(self.matrix.select_rows(rows), keep=self.keep)
+        repeats = Gather((wanted.cumsum(0) - 1).index_select(0, rows), len(distinct))
+        return NodeFeatures(self.matrix.select_rows(distinct), repeats, self.keep)
+
+    def head(self, count: int) -> "NodeFeatures":
+        """The first rows, which in a sampled block are the ones that a layer computes."""
+        if count == self.shape[0]:
+            return self
+        first = torch.arange(count, device=self.matrix.values.device)
+        return self.select(first) if self.rows is None else self._rearranged(first, permutes=False)
 
     def with_shuffled(self, order: Tensor) -> tuple[Self, Self]:
         """These features and their rows in `order`, to be used within one step."""
         real = replace(self, _projections={})
-        order = order if self.shuffle is None else self.shuffle.order[order]
-        return real, replace(real, shuffle=Permutation(order))
+        return real, real._rearranged(order, permutes=self.rows is None or self.rows.permutes)
 
     def masked(self, keep: Tensor) -> Self:
         """These features with zeros in the columns where `keep` is false."""
-        return replace(
-            self, keep=keep if self.keep is None else keep & self.keep, _projections=None
-        )
+        keep = keep if self.keep is None else keep & self.keep
+        return replace(self, keep=keep, _projections=None)
+
+    def to_dense(self) -> Tensor:
+        values = self.matrix.to_dense()
+        values = values if self.rows is None else self.rows.multiply(values)
+        return values if self.keep is None else values * self.keep
 
     def __matmul__(self, weight: Tensor) -> Tensor:
-        """XW. Shuffling X's rows is shuffling those of XW, so that is computed only once."""
+        """XW. Rearranging X's rows is rearranging those of XW, so that is computed only once."""
+        if self.rows is not None and 2 * self.shape[0] < self.matrix.shape[0]:
+            return self.matrix.select_rows(self.rows.order) @ self._masked(weight)
         known = {} if self._projections is None else self._projections
         if weight not in known:
             known[weight] = self._project(weight)
-        return known[weight] if self.shuffle is None else self.shuffle @ known[weight]
+        return known[weight] if self.rows is None else self.rows @ known[weight]
 
     def propagate(self, view: Operator, weight: Tensor) -> Tensor:
         """MXW, multiplied in whichever order is cheaper."""
-        if isinstance(self.matrix, SparseMatrix) or not self._view_goes_first(
-            view, weight.shape[1]
-        ):
+        first = isinstance(self.matrix, DenseMatrix) and self._view_goes_first(view, weight)
+        if self.rows is not None and not self.rows.permutes and isinstance(view, SparseMatrix):
+            # Repeated rows are never laid out: the view reads them from where they are stored.
+            self, view = replace(self, rows=None), view.after(self.rows)
+        if not first:
             return view @ (self @ weight)
-        if self.shuffle is not None:
-            rows = view.multiply(self.shuffle.multiply(self.matrix.values))
-        elif view in self._propagations:
-            rows = self._propagations[view]
-        else:
-            rows = self._propagations[view] = view.multiply(self.matrix.values)
-        return DenseMatrix(rows) @ self._masked(weight)
+        if self.rows is not None:
+            spread = view @ self.rows.multiply(self.matrix.values)
+        elif (spread := self._propagations.get(view)) is None:
+            spread = view @ self.matrix.values
+            if not spread.requires_grad:
+                self._propagations[view] = spread
+        return matmul(spread, self._masked(weight))
 
-    def _view_goes_first(self, view: Operator, width: int) -> bool:
+    def _rearranged(self, order: Tensor, permutes: bool) -> Self:
+        order = order if self.rows is None else self.rows.order.index_select(0, order)
+        return replace(self, rows=Gather(order, self.matrix.shape[0], permutes))
+
+    def _view_goes_first(self, view: Operator, weight: Tensor) -> bool:
         """(MX)W needs no backward pass through M, but cannot share XW with a shuffle of X."""
-        columns, sparse_work = self.shape[1], _SPARSE_PENALTY * view.cost
-        dense_work = 2 * self.matrix.cost * width
-        if self._projections is None:
-            return columns < width
+        if self._projections is None or view.shape[0] < view.shape[1]:
+            return _shrinks(view, weight)
+        columns, width = weight.shape
+        sparse_work, dense_work = _SPARSE_PENALTY * view.cost, 2 * self.matrix.cost * width
         return sparse_work * columns + 2 * dense_work < 4 * sparse_work * width + dense_work
 
     def _project(self, weight: Tensor) -> Tensor:
@@ -95,3 +144,11 @@ class NodeFeatures:
     def _masked(self, weight: Tensor) -> Tensor:
         """Zeroing X's columns is zeroing W's rows, and W is far smaller."""
         return weight if self.keep is None else weight * self.keep[:, None]
+
+
+Rows: TypeAlias = NodeFeatures | Hidden
+
+
+def _shrinks(view: Operator, weight: Tensor) -> bool:
+    """Whether MH is smaller than HW."""
+    return view.shape[0] * weight.shape[0] < view.shape[1] * weight.shape[1]

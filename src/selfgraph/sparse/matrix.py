@@ -1,42 +1,16 @@
 """The one sparse product, shared by adjacencies and sparse features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, pad
 
-from selfgraph.sparse.operator import Operator
-
-
-@dataclass(frozen=True, eq=False)
-class Pattern:
-    """Where a CSR matrix has entries. Matrices that differ only in values share one."""
-
-    offsets: Tensor
-    columns: Tensor
-    shape: tuple[int, int]
-
-    @cached_property
-    def rows(self) -> Tensor:
-        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))
-
-    @cached_property
-    def diagonal(self) -> Tensor:
-        """Which entries lie on the diagonal."""
-        return self.rows == self.columns
-
-    @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
-        """The transpose's pattern, and the order in which it holds this one's entries."""
-        columns, order = self.columns.sort(stable=True)
-        starts = torch.arange(self.shape[1] + 1, device=columns.device, dtype=columns.dtype)
-        offsets = torch.searchsorted(columns, starts).to(columns.dtype)
-        pattern = Pattern(offsets, self.rows[order], (self.shape[1], self.shape[0]))
-        return pattern, order.to(columns.dtype)
+from selfgraph.sparse.operator import Gather, Operator, widened
+from selfgraph.sparse.pattern import Pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +78,33 @@ class SparseMatrix(Operator):
 
     def row_sums(self) -> Tensor:
         return self.multiply(self.values.new_ones(self.shape[1], 1)).squeeze(1)
+
+    def for_layer(self, index: int) -> "SparseMatrix":
+        if not self.pattern.reach:
+            return self
+        pattern = self.pattern.layers[index]
+        return SparseMatrix(pattern, self.values[: len(pattern.columns)])
+
+    def after(self, gather: Gather) -> Self:
+        """The product with `gather`, which is a renumbering of the columns."""
+        offsets, columns = self.pattern.offsets, gather.order.index_select(0, self.pattern.columns)
+        pattern = Pattern(offsets, columns.to(offsets.dtype), (self.shape[0], gather.size))
+        return replace(self, pattern=pattern, symmetric=False)
+
+    def select_rows(self, rows: Tensor) -> "SparseMatrix":
+        pattern, entries = self.pattern.select_rows(rows)
+        return SparseMatrix(pattern, self.values[entries])
+
+    def select_entries(self, keep: Tensor) -> "SparseMatrix":
+        columns = self.pattern.columns
+        offsets = pad(keep.cumsum(0), (1, 0))[self.pattern.offsets].to(columns.dtype)
+        return SparseMatrix(Pattern(offsets, columns[keep], self.shape), self.values[keep])
+
+    def to_dense(self) -> Tensor:
+        places = self.pattern.rows.long(), self.pattern.columns.long()
+        return self.values.new_zeros(self.shape).index_put_(places, self.values, accumulate=True)
+
+    def to_scipy(self) -> sparse.csr_array:
+        parts = widened(self.values), self.pattern.columns, self.pattern.offsets
+        values, columns, offsets = (part.cpu().numpy() for part in parts)
+        return sparse.csr_array((values, columns, offsets), self.shape, copy=True)

@@ -28,6 +28,10 @@ class Operator(ABC):
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         """Mᵀx, likewise."""
 
+    def for_layer(self, index: int) -> "Operator":
+        """The part of a view that an encoder's layer needs: all of it, unless it was sampled."""
+        return self
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
         return product
@@ -47,14 +51,17 @@ class _Product(torch.autograd.Function):
 
 
 @dataclass(frozen=True, eq=False)
-class Permutation(Operator):
-    """Row i of the product is row `order[i]`. Both directions are gathers, never scatters."""
+class Gather(Operator):
+    """Row i of the product is row `order[i]` of `size` rows."""
 
     order: Tensor
+    size: int
+    permutes: bool = False
+    """A promise that each row is taken once, so that the transpose is a gather too."""
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.order), len(self.order)
+        return len(self.order), self.size
 
     @property
     def cost(self) -> int:
@@ -64,6 +71,14 @@ class Permutation(Operator):
         return dense.index_select(0, self.order)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
+        if not self.permutes:
+            total = widened(dense.new_zeros(self.size, dense.shape[1]))
+            return total.index_add_(0, self.order, widened(dense)).to(dense.dtype)
         inverse = torch.empty_like(self.order)
-        inverse[self.order] = torch.arange(len(inverse), device=inverse.device)
+        inverse[self.order] = torch.arange(self.size, device=inverse.device)
         return dense.index_select(0, inverse)
+
+
+def widened(values: Tensor) -> Tensor:
+    """The values in at least float32."""
+    return values.to(torch.promote_types(values.dtype, torch.float32))

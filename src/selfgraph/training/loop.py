@@ -1,20 +1,21 @@
 """The one training loop."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import torch
 
 from selfgraph.errors import TrainingError
-from selfgraph.training.method import Batch, Method
+from selfgraph.training.batch import Batch
+from selfgraph.training.method import Method
 
 Callback: TypeAlias = Callable[[int, float], bool | None]
 """Called with each epoch's number, from 1, and its loss. Returning true stops the run."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Plan:
     """How long and how fast to train.
 
@@ -42,12 +43,12 @@ class Plan:
 
 def train(
     method: Method,
-    batches: Sequence[Batch],
+    batches: Iterable[Batch],
     plan: Plan,
     generator: torch.Generator,
     callbacks: Sequence[Callback] = (),
 ) -> list[float]:
-    """Train `method` in place, and return each epoch's mean loss."""
+    """Train `method` in place, one pass over `batches` an epoch, and return the mean losses."""
     optimizer = torch.optim.Adam(
         method.parameters(),
         weight_decay=plan.weight_decay,

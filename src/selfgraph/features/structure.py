@@ -11,30 +11,12 @@ from sklearn.utils.extmath import randomized_svd
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
+from selfgraph.features.degrees import Roles, random_walk
 from selfgraph.graph import Array, Graph
 
 _RANK = 128
-_DEGREE_BINS = 32  # Half an octave each; the last takes every larger degree.
 _ROLE_WEIGHT = 0.5
 _ENOUGH = 0.5  # The share of nodes, or of edges, that makes a graph the fitted one, changed.
-
-
-@dataclass(frozen=True, eq=False)
-class Roles(FeatureMap):
-    """What part a node plays: a soft histogram of its degree, and its one- and two-hop means.
-
-    Nothing is fitted, so roles carry over to any graph.
-    """
-
-    def transform(self, graph: Graph) -> Array:
-        walk = _walk(graph)
-        position = np.minimum(2 * np.log2(np.diff(walk.indptr)), _DEGREE_BINS - 1)
-        own = normalize(np.exp(-0.5 * (position[:, None] - np.arange(_DEGREE_BINS)) ** 2))
-        near = walk @ own.astype(np.float32)
-        return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
-
-    def describe(self, graph: Graph) -> str:
-        return "Features: derived from the degrees of each node and its neighbours."
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +35,7 @@ class Structure(FeatureMap):
 
     @classmethod
     def fit(cls, graph: Graph, seed: int) -> Self:
-        walk = _walk(graph)
+        walk = random_walk(graph)
         popularity = walk.sum(axis=0) ** 0.75
         popularity /= popularity.sum()
         rank = min(_RANK, graph.n_nodes)
@@ -64,7 +46,7 @@ class Structure(FeatureMap):
         )
 
     def transform(self, graph: Graph) -> Array:
-        walk, places = _walk(graph), self._places(graph)
+        walk, places = random_walk(graph), self._places(graph)
         self._check_overlap(walk, places)
         known = places >= 0
         affinity = _affinity(walk[:, known], self.popularity[places[known]])
@@ -73,8 +55,8 @@ class Structure(FeatureMap):
 
     def describe(self, graph: Graph) -> str:
         new = np.count_nonzero(self._places(graph) < 0)
-        overlap = f"; {graph.n_nodes - new:,} nodes are known to the model and {new:,} are new"
-        return f"Features: derived from the graph's structure{overlap if new else ''}."
+        overlap = f" ({graph.n_nodes - new:,} nodes are known to the model and {new:,} are new)"
+        return f"derived from the graph's structure{overlap if new else ''}"
 
     def _places(self, graph: Graph) -> Array:
         """Each node's row in the fitted graph, or −1."""
@@ -102,16 +84,6 @@ class Structure(FeatureMap):
         both = np.isin(new, old, assume_unique=True).sum()
         either = len(old) + len(new) - both
         return both / either if either else float(len(places) == len(self.ids))
-
-
-def _walk(graph: Graph) -> sparse.csr_array:
-    """Transition probabilities over edges in either direction, and a self-loop of mean weight."""
-    edges = graph.adjacency.maximum(graph.adjacency.T) if graph.directed else graph.adjacency
-    degrees = np.diff(edges.indptr)
-    steps = sparse.diags_array(degrees * 1.0) @ normalize(edges, "l1") + sparse.eye_array(
-        len(degrees)
-    )
-    return sparse.csr_array(normalize(steps, "l1"), dtype=np.float32)
 
 
 def _affinity(walk: sparse.csr_array, popularity: Array) -> sparse.csr_array:

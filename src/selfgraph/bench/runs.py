@@ -1,0 +1,133 @@
+"""One row of a paper's table: a fresh encoder for each seed, beside two baselines."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from selfgraph import datasets, evaluation
+from selfgraph.bench.recipes import Recipe, find_recipe
+from selfgraph.collection import Collection
+from selfgraph.datasets import Dataset
+from selfgraph.errors import InputError
+from selfgraph.features.base import as_dense, one_hot
+from selfgraph.graph import Array, Matrix
+from selfgraph.methods import Estimator
+
+PROTOCOLS = ("paper", "inductive", "cluster")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    published: float | None
+    rows: dict[str, list[dict[str, float]]] = field(default_factory=lambda: defaultdict(list))
+    """For "trained", "untrained" and "raw_features": each seed's scores, the main one first."""
+    seconds: list[float] = field(default_factory=list)
+    """How long each seed took to fit and embed."""
+    chosen: list[dict[str, float]] = field(default_factory=list)
+    """The settings that each seed's search chose."""
+
+    def summary(self, row: str) -> dict[str, Any]:
+        """The main score's mean, spread and values, and the mean of each score by its name."""
+        runs = self.rows[row]
+        main = [next(iter(scores.values())) for scores in runs]
+        means = {name: float(np.mean([scores[name] for scores in runs])) for name in runs[0]}
+        return {"mean": float(np.mean(main)), "std": float(np.std(main)), "scores": main} | means
+
+
+def run(
+    estimator: Estimator,
+    name: str,
+    seeds: int,
+    *,
+    protocol: str = "paper",
+    search: bool = False,
+    baselines: bool = True,
+) -> Benchmark:
+    """Score `estimator` on a published set, with seeds 0 to `seeds` − 1.
+
+    The protocol is the paper's; or "inductive", which hides the test nodes from training; or
+    "cluster". `search` first chooses G-BT's two rates on each seed's validation nodes.
+    """
+    recipe, data = find_recipe(estimator.name, name), datasets.load(name)
+    trial = _Trial(recipe, data, protocol)
+    if protocol not in PROTOCOLS:
+        raise InputError(f"There is no protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}.")
+    if trial.nodes is None and (protocol != "paper" or search):
+        raise InputError(
+            f"{name} labels whole graphs, so it has only its paper's protocol, and no search."
+        )
+    if search and trial.inductive:
+        raise InputError(
+            "A search trains on the whole graph, so it does not go with an inductive protocol."
+        )
+    if protocol == "cluster" and trial.nodes is not None and trial.nodes.labels.ndim > 1:
+        raise InputError(f"The cluster protocol needs one label a node, and {name} has several.")
+    result = Benchmark(recipe.published if protocol == "paper" else None)
+    for seed in range(seeds):
+        model = clone(estimator).set_params(random_state=seed)
+        if search and trial.nodes is not None:
+            table = evaluation.search(model, data, trial.nodes.split(seed), probe=recipe.probe)
+            result.chosen.append({str(k): float(v) for k, v in table.iloc[0, :-1].items()})
+            model.set_params(**result.chosen[-1])
+        start = time.perf_counter()
+        vectors = trial.embed(model, seed)
+        result.seconds.append(time.perf_counter() - start)
+        result.rows["trained"].append(trial.score(vectors, seed))
+        if baselines:
+            untrained = trial.embed(clone(model).set_params(epochs=0, verbose=False), seed)
+            result.rows["untrained"].append(trial.score(untrained, seed))
+            result.rows["raw_features"].append(trial.score(trial.raw_features(model), seed))
+    return result
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How one set is embedded and scored."""
+
+    recipe: Recipe
+    data: Dataset | Collection
+    protocol: str
+
+    @property
+    def nodes(self) -> Dataset | None:
+        """The labelled nodes; None if it is whole graphs that have labels."""
+        nodes = Collection.around(self.data).nodes
+        return nodes if isinstance(nodes, Dataset) else None
+
+    @property
+    def inductive(self) -> bool:
+        return self.protocol == "inductive" or self.recipe.inductive
+
+    def embed(self, model: Estimator, seed: int) -> Array:
+        if self.nodes is not None and self.inductive:
+            split = self.nodes.split(seed)
+            hidden = (
+                np.union1d(split.test, split.validation) if self.recipe.inductive else split.test
+            )
+            return evaluation.embed_inductively(model, self.data, hidden)
+        return model.set_params(level="graph" if self.nodes is None else "node").fit_transform(
+            self.data
+        )
+
+    def raw_features(self, model: Estimator) -> Matrix:
+        features, graphs = model.features_.transform(self.data), Collection.around(self.data)
+        return (
+            features if self.nodes is not None else one_hot(graphs.owners, len(graphs)).T @ features
+        )
+
+    def score(self, vectors: Matrix, seed: int) -> dict[str, float]:
+        if self.nodes is None:
+            assert self.data.labels is not None
+            return {"accuracy": evaluation.svm_accuracy(vectors, self.data.labels, seed)}
+        labels = self.nodes.labels
+        if self.protocol == "cluster":
+            return evaluation.cluster_scores(
+                as_dense(vectors)[labels >= 0], labels[labels >= 0], seed
+            )
+        return evaluation.split_scores(
+            vectors, labels, self.nodes.split(seed), self.recipe.probe, seed
+        )

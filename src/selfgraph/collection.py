@@ -1,0 +1,130 @@
+"""Many graphs, held as one whose adjacency is block-diagonal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Features, Graph, as_ids
+from selfgraph.wording import counted
+
+
+class Collection:
+    """Graphs that are embedded together, such as molecules.
+
+    Parameters
+    ----------
+    nodes : Graph
+        All the graphs as one. Each one's nodes are consecutive, and no edge joins two of them.
+    sizes : integers
+        How many nodes each graph has. A graph may be empty.
+    ids, labels : optional
+        One entry per graph. The ids default to the row numbers.
+
+    Examples
+    --------
+    >>> Collection.of([Graph([[0, 1], [1, 0]]), Graph([[0]])])
+    <Collection: 2 graphs, 3 nodes, 1 undirected edge, no features>
+    """
+
+    def __init__(
+        self,
+        nodes: Graph,
+        sizes: ArrayLike,
+        *,
+        ids: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+    ) -> None:
+        self.nodes = nodes
+        self.sizes = np.asarray(sizes, np.int64)
+        self.ids = np.arange(len(self)) if ids is None else as_ids(ids)
+        self.labels = None if labels is None else np.asarray(labels)
+        if self.sizes.sum() != nodes.n_nodes or (self.sizes < 0).any():
+            raise InputError(f"The graphs' sizes must add up to {counted(nodes.n_nodes, 'node')}.")
+        for name, rows in {"ids": self.ids, "labels": self.labels}.items():
+            if rows is not None and len(rows) != len(self):
+                raise InputError(f"There are {counted(len(self), 'graph')} but {len(rows)} {name}.")
+        self._starts = self.sizes.cumsum() - self.sizes
+        self.owners = np.repeat(np.arange(len(self)), self.sizes)
+        """The row of each node's graph."""
+        if len(self) > 1:
+            ends = np.array(nodes.adjacency.nonzero())
+            if (across := ends[:, self.owners[ends[0]] != self.owners[ends[1]]]).size:
+                first, second = nodes.ids[across[:, 0]]
+                raise InputError(f"Nodes {first} and {second} are linked but in different graphs.")
+
+    @classmethod
+    def of(
+        cls,
+        graphs: Sequence[Graph],
+        *,
+        ids: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+    ) -> Self:
+        """Join separate graphs. The joined nodes are numbered from 0."""
+        if not graphs:
+            raise InputError("The list of graphs is empty.")
+        filled = [graph for graph in graphs if graph.n_nodes] or list(graphs)
+        if len({graph.directed for graph in filled}) > 1:
+            raise InputError("The graphs must be all directed or all undirected.")
+        marks = [graph.labels for graph in filled if graph.labels is not None]
+        nodes = Graph(
+            sparse.block_diag([graph.adjacency for graph in filled], format="csr"),
+            _stacked([graph.features for graph in filled]),
+            labels=np.concatenate(marks) if len(marks) == len(filled) else None,
+            directed=filled[0].directed,
+        )
+        return cls(nodes, [graph.n_nodes for graph in graphs], ids=ids, labels=labels)
+
+    @staticmethod
+    def around(data: "Graph | Collection") -> "Collection":
+        """A collection as it is, and a graph as a collection of one."""
+        return data if isinstance(data, Collection) else Collection(data, [data.n_nodes])
+
+    def subset(self, rows: ArrayLike) -> "Collection":
+        """The graphs at these rows, in this order."""
+        rows = np.arange(len(self))[np.asarray(rows)]
+        sizes = self.sizes[rows]
+        shifts = np.repeat(self._starts[rows] - (sizes.cumsum() - sizes), sizes)
+        labels = None if self.labels is None else self.labels[rows]
+        nodes = self.nodes.subgraph(shifts + np.arange(len(shifts)))
+        return Collection(nodes, sizes, ids=self.ids[rows], labels=labels)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, row: int) -> Graph:
+        return self.nodes.subgraph(self._starts[row] + np.arange(self.sizes[row]))
+
+    def __iter__(self) -> Iterator[Graph]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __str__(self) -> str:
+        return f"{counted(len(self), 'graph')}, {self.nodes}"
+
+    def __repr__(self) -> str:
+        return f"<Collection: {self}>"
+
+
+def _stacked(parts: list[Any]) -> Features | None:
+    def kind(part: Any) -> object:
+        if isinstance(part, pd.DataFrame):
+            return frozenset(part.columns)
+        return None if part is None else part.shape[1]
+
+    if len({kind(part) for part in parts}) > 1:
+        raise InputError("The graphs must all have the same feature columns, or all have none.")
+    if parts[0] is None:
+        return None
+    if isinstance(parts[0], pd.DataFrame):
+        # Pandas forgets that a column is categorical when the parts' categories differ.
+        categorical = dict.fromkeys(parts[0].select_dtypes("category"), "category")
+        frame: pd.DataFrame = pd.concat(parts, ignore_index=True)
+        return frame.astype(categorical)
+    if any(map(sparse.issparse, parts)):
+        return sparse.csr_array(sparse.vstack([sparse.csr_array(part) for part in parts]))
+    return np.vstack(parts)

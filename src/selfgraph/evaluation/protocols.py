@@ -1,0 +1,83 @@
+"""Ways to score the vectors of nodes. Every score is in percent."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, f1_score, normalized_mutual_info_score
+from sklearn.model_selection import ParameterGrid
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.evaluation.probes import Probe, logistic_probe
+from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.methods import Estimator
+from selfgraph.split import Split
+
+_RATES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
+
+
+def micro_f1(labels: Array, predicted: Array) -> float:
+    """With one label a row, this is the accuracy."""
+    return 100 * float(f1_score(labels, predicted, average="micro"))
+
+
+def split_scores(
+    vectors: Matrix, labels: Array, split: Split, probe: Probe = logistic_probe, seed: int = 0
+) -> dict[str, float]:
+    """Micro-F1 on the test and validation rows, of a probe that saw only the training labels."""
+    predicted = probe(vectors, split.train, labels[split.train], seed)
+    parts = {"test": split.test, "validation": split.validation}
+    return {
+        name: micro_f1(labels[rows], predicted[rows]) for name, rows in parts.items() if len(rows)
+    }
+
+
+def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
+    """NMI and ARI of k-means with as many clusters as there are classes."""
+    clusters = KMeans(len(np.unique(labels)), n_init=10, random_state=seed).fit_predict(vectors)
+    return {
+        "nmi": 100 * float(normalized_mutual_info_score(labels, clusters)),
+        "ari": 100 * float(adjusted_rand_score(labels, clusters)),
+    }
+
+
+def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Array) -> Array:
+    """Fit without the `hidden` nodes and their edges, then embed every node of the whole.
+
+    In a collection, a graph with a hidden node is hidden altogether.
+    """
+    visible: Graph | Collection
+    if isinstance(data, Collection):
+        visible = data.subset(np.setdiff1d(np.arange(len(data)), data.owners[hidden]))
+    else:
+        visible = data.subgraph(np.setdiff1d(np.arange(data.n_nodes), hidden))
+    return estimator.set_params(level="node").fit(visible).transform(data)
+
+
+def search(
+    estimator: Estimator,
+    data: Graph | Collection,
+    split: Split,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    probe: Probe = logistic_probe,
+) -> pd.DataFrame:
+    """Each combination of settings with its validation score, best first. No test label is read.
+
+    The default grid is G-BT's: `feature_mask` and `edge_drop`, each from 0 to 0.5.
+    """
+    grid = grid or {"feature_mask": _RATES, "edge_drop": _RATES}
+    if unknown := set(grid) - set(estimator.get_params()):
+        raise InputError(f"{estimator.name} has no setting {min(unknown)!r} to search.")
+    if (labels := Collection.around(data).nodes.labels) is None:
+        raise InputError("A search is judged on node labels, and this data has none.")
+    blind, rows = Split(split.train, split.validation, split.test[:0]), []
+    for settings in ParameterGrid(grid):
+        vectors = clone(estimator).set_params(level="node", **settings).fit_transform(data)
+        rows.append(settings | split_scores(vectors, labels, blind, probe))
+    return pd.DataFrame(rows).sort_values(
+        "validation", ascending=False, kind="stable", ignore_index=True
+    )

@@ -1,0 +1,91 @@
+"""The protocol for whole graphs: a linear SVM over ten folds, with C chosen by five inner ones.
+
+That is 360 fits on badly scaled vectors, where liblinear takes minutes and often stops short.
+Newton's method on the same objective is exact, and each C starts from the solution of the last.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from sklearn.model_selection import StratifiedKFold
+from torch import Tensor
+
+from selfgraph.features.base import as_dense
+from selfgraph.graph import Array, Matrix
+
+_COSTS = [10.0**power for power in range(-3, 4)]
+_MOST_STEPS = 100
+_ON_THE_MARGIN = 1e-7
+
+
+def svm_accuracy(vectors: Matrix, labels: Array, seed: int = 0) -> float:
+    """The mean accuracy over ten stratified folds, in percent."""
+    rows = torch.tensor(as_dense(vectors), dtype=torch.float64)
+    rows = torch.nn.functional.pad(rows, (0, 1), value=1)  # The intercept, as liblinear has it.
+    # The objective does not change under rotation, so directions without data can go.
+    left, sizes, _ = torch.linalg.svd(rows, full_matrices=False)
+    rows = (left * sizes)[:, sizes > 1e-7 * sizes[0]]
+    classes = np.unique(labels, return_inverse=True)[1]
+    scores = []
+    for train, test in StratifiedKFold(10, shuffle=True, random_state=seed).split(classes, classes):
+        inner = StratifiedKFold(5).split(train, classes[train])
+        trials = [
+            _accuracies(rows, classes, train[fit], train[held], _COSTS) for fit, held in inner
+        ]
+        path = _COSTS[: np.mean(trials, axis=0).argmax() + 1]
+        scores.append(_accuracies(rows, classes, train, test, path)[-1])
+    return 100 * float(np.mean(scores))
+
+
+def _accuracies(
+    rows: Tensor, classes: Array, train: Array, test: Array, costs: Sequence[float]
+) -> list[float]:
+    """For each cost, the accuracy on `test` of one-vs-rest machines fitted on `train`."""
+    count = classes.max() + 1
+    paths = [
+        svm_path(rows[train], torch.tensor(np.where(classes[train] == each, 1.0, -1.0)), costs)
+        for each in (range(count) if count > 2 else [1])
+    ]
+    margins = [rows[test] @ torch.stack(weights, 1) for weights in zip(*paths, strict=True)]
+    guesses = [m.argmax(1) if count > 2 else m[:, 0] > 0 for m in margins]
+    return [float((guess.numpy() == classes[test]).mean()) for guess in guesses]
+
+
+def svm_path(rows: Tensor, signs: Tensor, costs: Sequence[float]) -> Iterator[Tensor]:
+    """For each C, the w that minimises ½‖w‖² + C Σ max(0, 1 − y·wᵀx)²."""
+    rows = rows * signs[:, None]
+    weights, gram = rows.new_zeros(rows.shape[1]), rows.T @ rows
+    active = torch.ones_like(signs, dtype=torch.bool)
+    for cost in costs:
+        for _ in range(_MOST_STEPS):
+            # Ridge regression on the rows inside the margin is the answer if they stay the same.
+            hessian = gram.clone()
+            hessian.diagonal().add_(1 / (2 * cost) + 1e-13 * gram.diagonal())
+            factor = torch.linalg.cholesky_ex(hessian).L
+            target = torch.cholesky_solve((active.double() @ rows)[:, None], factor)[:, 0]
+            slack = 1 - rows @ target
+            if torch.where(active, -slack, slack).max() < _ON_THE_MARGIN:
+                weights = target
+                break
+            step = target - weights
+            weights = weights + step * _line_search(
+                weights, step, 1 - rows @ weights, rows @ step, cost
+            )
+            changed = (rows @ weights < 1) != active
+            active = active ^ changed
+            gram.addmm_(rows[changed].T * (2.0 * active[changed] - 1), rows[changed])
+        yield weights
+
+
+def _line_search(weights: Tensor, step: Tensor, slack: Tensor, gain: Tensor, cost: float) -> float:
+    """The exact minimum along a step, where the objective's slope is piecewise linear."""
+    slacks, gains = slack.numpy(), gain.numpy()
+    start, curvature, length = float(weights @ step), float(step @ step) + 1e-300, 1.0
+    for _ in range(_MOST_STEPS):
+        inside = gains * (slacks > length * gains)
+        better = (2 * cost * inside @ slacks - start) / (2 * cost * inside @ gains + curvature)
+        if better == length:
+            break
+        length = float(better)
+    return length

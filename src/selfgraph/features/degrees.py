@@ -1,0 +1,56 @@
+"""Features made of degrees. Nothing is fitted, so they carry over to any graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from selfgraph.features.base import FeatureMap, one_hot
+from selfgraph.graph import Array, Graph
+
+_DEGREE_BINS = 32  # Half an octave each; the last takes every larger degree.
+_EXACT_DEGREES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Degrees(FeatureMap):
+    """One indicator for each degree below 64, and then one for each quarter of an octave."""
+
+    def transform(self, graph: Graph) -> sparse.csr_array:
+        degrees = np.diff(_undirected(graph).indptr)
+        octaves = np.log2(np.maximum(degrees / _EXACT_DEGREES, 1))
+        bins = np.minimum(degrees, _EXACT_DEGREES) + np.minimum(4 * octaves, 31).astype(int)
+        return one_hot(bins, _EXACT_DEGREES + 32)
+
+    def describe(self, graph: Graph) -> str:
+        return "each node's degree"
+
+
+@dataclass(frozen=True, eq=False)
+class Roles(FeatureMap):
+    """What part a node plays: a soft histogram of its degree, and its one- and two-hop means."""
+
+    def transform(self, graph: Graph) -> Array:
+        walk = random_walk(graph)
+        position = np.minimum(2 * np.log2(np.diff(walk.indptr)), _DEGREE_BINS - 1)
+        own = normalize(np.exp(-0.5 * (position[:, None] - np.arange(_DEGREE_BINS)) ** 2))
+        near = walk @ own.astype(np.float32)
+        return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
+
+    def describe(self, graph: Graph) -> str:
+        return "derived from the degrees of each node and its neighbours"
+
+
+def random_walk(graph: Graph) -> sparse.csr_array:
+    """Transition probabilities over edges in either direction, and a self-loop of mean weight."""
+    edges = _undirected(graph)
+    degrees = np.diff(edges.indptr)
+    steps = sparse.diags_array(degrees * 1.0) @ normalize(edges, "l1") + sparse.eye_array(
+        len(degrees)
+    )
+    return sparse.csr_array(normalize(steps, "l1"), dtype=np.float32)
+
+
+def _undirected(graph: Graph) -> sparse.csr_array:
+    return graph.adjacency.maximum(graph.adjacency.T) if graph.directed else graph.adjacency

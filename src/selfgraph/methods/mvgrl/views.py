@@ -1,0 +1,61 @@
+"""MVGRL's views. A diffusion is built once a batch, and a random view is drawn at each step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from selfgraph import nn
+from selfgraph.sparse import Adjacency, Diffusion, NodeFeatures, Operator, sparsify
+from selfgraph.training import Batch
+
+DIFFUSIONS = ("ppr", "heat", "custom")
+RANDOM = ("masked", "noisy", "added", "removed")
+NAMES = ("adjacency", *DIFFUSIONS, "distance", *RANDOM)
+
+
+@dataclass(frozen=True)
+class View:
+    """A view's name, with the estimator's settings for views."""
+
+    name: str
+    alpha: float
+    heat_time: float
+    diffusion_weights: Sequence[float]
+    tolerance: float
+    threshold: float
+    hops: int
+    view_rate: float
+
+    def operator(self, batch: Batch, encoder: nn.Encoder) -> Operator:
+        """The view's operator. Outside training, a random view is the plain adjacency."""
+        if self.name == "distance":
+            return nn.distance(batch.adjacency, batch.graphs, self.hops)
+        if self.name not in DIFFUSIONS:
+            return encoder.view(batch.adjacency)
+        if self.threshold:
+            return sparsify(self._diffuse, batch.adjacency, self.threshold)
+        return self._diffuse(batch.adjacency)
+
+    def draw(
+        self, batch: Batch, operator: Operator, encoder: nn.Encoder, generator: torch.Generator
+    ) -> tuple[NodeFeatures, Operator]:
+        """The features and the operator for one step of training."""
+        features, edges, rate = batch.features, batch.adjacency, self.view_rate
+        match self.name:
+            case "masked":
+                features = nn.mask_features(features, rate, generator)
+            case "noisy":
+                features = nn.add_noise(features, rate, generator)
+            case "added":
+                operator = encoder.view(nn.add_edges(edges, batch.graphs, rate, generator))
+            case "removed":
+                operator = encoder.view(nn.drop_edges(edges, rate, generator))
+        return features, operator
+
+    def _diffuse(self, adjacency: Adjacency) -> Diffusion:
+        if self.name == "ppr":
+            return nn.ppr(adjacency, self.alpha, self.tolerance)
+        if self.name == "heat":
+            return nn.heat(adjacency, self.heat_time, self.tolerance)
+        return nn.polynomial(adjacency, self.diffusion_weights)

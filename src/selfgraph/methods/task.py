@@ -1,0 +1,25 @@
+"""What an estimator has to know of its data in order to build its networks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from selfgraph.collection import Collection
+from selfgraph.graph import Graph
+
+
+@dataclass(frozen=True)
+class Task:
+    n_features: int
+    collection: bool = False
+    """Whether the data came as a collection, even of one graph."""
+    n_graphs: int = 1
+    """The number of graphs that have nodes."""
+    largest: int = 1
+    """The number of nodes in the largest graph."""
+    directed: bool = False
+
+    @classmethod
+    def of(cls, data: Graph | Collection, n_features: int) -> Self:
+        graphs = Collection.around(data)
+        filled, largest = int((graphs.sizes > 0).sum()), int(graphs.sizes.max())
+        return cls(n_features, graphs is data, filled, largest, graphs.nodes.directed)

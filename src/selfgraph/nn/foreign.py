@@ -1,0 +1,75 @@
+"""Any PyTorch module, a PyG one included, as an encoder."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Graph
+from selfgraph.nn.encoders import Encoder
+from selfgraph.sparse import Adjacency, NodeFeatures, Operator, SparseMatrix, widened
+
+
+class Foreign(Encoder):
+    """Trains a copy of `module`, which is called as `module(x)` or `module(x, edge_index)`.
+
+    `x` is a dense float32 matrix. `edge_index` holds sources over targets, without self-loops. A
+    module that has an `edge_weight` argument gets that too. `depth` is how far to sample for it.
+    """
+
+    def __init__(
+        self, module: nn.Module, n_features: int, depth: int, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.module, self.depth = copy.deepcopy(module).cpu(), depth
+        self.view = Adjacency.unnormalized
+        self.arguments = list(inspect.signature(module.forward).parameters)
+        for part in self.module.modules():
+            if getattr(part, "cached", False):  # PyG would reuse the first graph it saw.
+                part.cached = False  # type: ignore[assignment]
+        # A trial finds the width, and gives lazy layers weights before the optimiser needs them.
+        pair = self.view(Adjacency.from_graph(Graph(np.ones((2, 2)))))
+        try:
+            with torch.no_grad():
+                trial = self.eval()(
+                    NodeFeatures.from_matrix(np.ones((2, n_features))), pair, generator
+                )
+            self.widths = [trial.shape[1]]
+        except (RuntimeError, TypeError, AttributeError, IndexError) as error:
+            raise InputError(
+                f"The encoder must turn (x, edge_index), with {n_features:,} features a node, "
+                f"into a matrix, but: {error}"
+            ) from error
+
+    def outputs(
+        self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
+    ) -> list[Tensor]:
+        assert isinstance(view, SparseMatrix), "a foreign encoder needs a view that has edges"
+        edges = view.select_entries(~view.pattern.diagonal & (view.values > 0))
+        index = torch.stack([edges.pattern.columns, edges.pattern.rows]).long()
+        inputs = [widened(features.to_dense()), index][: len(self.arguments)]
+        weights = {"edge_weight": widened(edges.values)} if "edge_weight" in self.arguments else {}
+        with _seeded(generator):
+            vectors: Tensor = self.module(*inputs, **weights)
+        return [vectors[: view.pattern.reach[-1]] if view.pattern.reach else vectors]
+
+
+@contextmanager
+def _seeded(generator: torch.Generator | None) -> Iterator[None]:
+    """Foreign layers draw from the global generator, so it is lent a seed and then put back."""
+    if generator is None:
+        yield
+        return
+    device = generator.device
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        seed = int(torch.randint(2**31, (), generator=generator, device=device))
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield

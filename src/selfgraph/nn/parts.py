@@ -1,0 +1,98 @@
+"""Small pieces that encoders are built from."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from selfgraph.sparse import matmul
+
+
+def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
+    """A Glorot-uniform weight that multiplies from the right."""
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), generator=generator))
+
+
+def dropout(values: Tensor, rate: float, generator: torch.Generator) -> Tensor:
+    """Dropout that draws from `generator` instead of the global one."""
+    if not rate:
+        return values
+    keep = torch.rand(values.shape, generator=generator, device=generator.device) >= rate
+    return values * keep / (1 - rate)
+
+
+class Bias(nn.Module):
+    """Adds in place, so it must follow a product: one is always new, and is never saved."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(width))
+
+    def forward(self, product: Tensor) -> Tensor:
+        return product.add_(self.bias.to(product.dtype))
+
+
+class Linear(nn.Module):
+    """HW + b in the precision of H."""
+
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator | None = None) -> None:
+        super().__init__()
+        self.weight, self.shift = glorot(inputs, outputs, generator), Bias(outputs)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        result: Tensor = self.shift(matmul(rows, self.weight))
+        return result
+
+
+class PReLU(nn.Module):
+    """`torch.nn.PReLU` with one slope, for inputs of any precision."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.slope = nn.Parameter(torch.tensor([0.25]))
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        if not hidden.is_cpu:
+            return functional.prelu(hidden, self.slope.to(hidden.dtype))
+        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope)  # type: ignore[no-untyped-call]
+        return result
+
+
+class _VectorizedPReLU(torch.autograd.Function):
+    """On CPUs torch's own backward pass is a scalar loop, ten times slower than these kernels."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, slope: Tensor) -> Tensor:
+        ctx.slope = slope.item()
+        result = functional.leaky_relu(hidden, ctx.slope)
+        # The next layer keeps the result anyway, and while the slope is positive it tells as much.
+        kept, ctx.scale = (result, ctx.slope) if ctx.slope > 1e-4 else (hidden, 1.0)
+        ctx.save_for_backward(kept)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        (kept,) = ctx.saved_tensors
+        for_slope = kept.clamp(max=0).mul_(gradient).sum().reshape(1) / ctx.scale
+        return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
+
+
+@contextmanager
+def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
+    """Within this context, each batch norm in `module` takes its input's statistics for its own.
+
+    Running averages lag behind a short run, and they describe augmented graphs, not the clean one.
+    """
+
+    def adopt(norm: Any, inputs: tuple[Tensor]) -> None:
+        norm.running_mean = inputs[0].detach().mean(0)
+        norm.running_var = (inputs[0].detach() - norm.running_mean).square_().mean(0)
+
+    with ExitStack() as hooks:
+        for part in module.modules():
+            if isinstance(part, nn.BatchNorm1d):
+                hooks.enter_context(part.register_forward_pre_hook(adopt))
+        yield

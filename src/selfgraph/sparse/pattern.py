@@ -1,0 +1,70 @@
+"""Where a CSR matrix has entries. Matrices that differ only in values share one pattern."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    offsets: Tensor
+    columns: Tensor
+    shape: tuple[int, int]
+    reach: tuple[int, ...] = ()
+    """In a sampled neighbourhood, how many leading rows each layer computes."""
+
+    @classmethod
+    def from_counts(
+        cls, counts: Tensor, columns: Tensor, width: int, reach: tuple[int, ...] = ()
+    ) -> "Pattern":
+        """The pattern whose rows have these numbers of entries."""
+        offsets = pad(counts.cumsum(0), (1, 0)).to(columns.dtype)
+        return cls(offsets, columns, (len(counts), width), reach)
+
+    @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))
+
+    @cached_property
+    def diagonal(self) -> Tensor:
+        """Which entries lie on the diagonal."""
+        return self.rows == self.columns
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transpose's pattern, and the order in which it holds this one's entries."""
+        columns, order = self.columns.sort(stable=True)
+        starts = torch.arange(self.shape[1] + 1, device=columns.device, dtype=columns.dtype)
+        offsets = torch.searchsorted(columns, starts).to(columns.dtype)
+        pattern = Pattern(offsets, self.rows[order], (self.shape[1], self.shape[0]))
+        return pattern, order.to(columns.dtype)
+
+    @cached_property
+    def layers(self) -> list["Pattern"]:
+        """Each layer's top left corner. Its columns are the rows of the layer before."""
+        return [
+            Pattern(
+                self.offsets[: rows + 1], self.columns[: int(self.offsets[rows])], (rows, width)
+            )
+            for rows, width in zip(self.reach, (self.shape[1], *self.reach), strict=False)
+        ]
+
+    def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
+        """The pattern of these rows, and where its entries are in this one."""
+        starts = self.offsets[rows]
+        counts = self.offsets[rows + 1] - starts
+        entries = ranges(starts, counts)
+        return Pattern.from_counts(counts, self.columns[entries], self.shape[1]), entries
+
+
+def ranges(starts: Tensor, counts: Tensor) -> Tensor:
+    """Runs of consecutive integers, end to end.
+
+    >>> ranges(torch.tensor([7, 2]), torch.tensor([2, 3]))
+    tensor([7, 8, 2, 3, 4])
+    """
+    shifts = torch.repeat_interleave(starts - (counts.cumsum(0) - counts), counts)
+    return shifts + torch.arange(len(shifts), device=shifts.device)

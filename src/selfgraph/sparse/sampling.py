@@ -1,0 +1,147 @@
+"""Neighbour sampling, vectorised in torch and on the graph's own device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from selfgraph.sparse.adjacency import Adjacency
+from selfgraph.sparse.matrix import SparseMatrix
+from selfgraph.sparse.pattern import Pattern, ranges
+
+
+@dataclass(frozen=True, eq=False)
+class Block(Adjacency):
+    """The edges into some nodes, from those nodes and others. The centres come first.
+
+    Drawn edges share the weight of all their row's edges, and sources keep their degrees in the
+    whole graph, so a block's normalisations are unbiased estimates of the whole graph's.
+    """
+
+    nodes: Tensor
+    """Each column's node in the whole graph."""
+    loops: Tensor
+    outgoing: Tensor
+    """For each node of the whole graph, the weight of its self-loop and of its other edges."""
+    survival: float = 1.0
+
+    def out_degrees(self) -> Tensor:
+        return self.loops[self.nodes] + self.survival * self.outgoing[self.nodes]
+
+    def keep_edges(self, keep: Tensor, survival: float) -> Self:
+        return replace(super().keep_edges(keep, survival), survival=self.survival * survival)
+
+
+class NeighborSampler:
+    """Draws neighbours in proportion to the weights of their edges."""
+
+    def __init__(self, adjacency: Adjacency) -> None:
+        weights, self.dtype = adjacency.weights, adjacency.dtype
+        self.edges = edges = weights.select_entries(~weights.pattern.diagonal)
+        self.loops = weights.values[weights.pattern.diagonal]
+        self.degrees, self.incoming = edges.pattern.offsets.diff().long(), edges.row_sums()
+        self.outgoing = self.incoming if weights.symmetric else edges.T.row_sums()
+        self.cumulative = None
+        if len(edges.values) and edges.values.min() < edges.values.max():
+            # Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
+            shares = edges.values.double() / self.incoming[edges.pattern.rows]
+            self.cumulative = torch.nn.functional.pad(shares.cumsum(0), (1, 0))
+        self._places = torch.full_like(edges.pattern.offsets[1:], -1)
+
+    def sample(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
+        """The centres' neighbourhoods, each node held once and given at most `fanout` neighbours."""
+        return self._grow(centres, fanouts, generator, trees=False)
+
+    def patches(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
+        """A separate tree for each centre, drawn with replacement and stored level by level."""
+        return self._grow(centres, fanouts, generator, trees=True)
+
+    def complete(self, centres: Tensor) -> Block:
+        """Every edge into the centres."""
+        return self._grow(centres, [len(self.degrees)], None, trees=False)
+
+    def _grow(
+        self,
+        centres: Tensor,
+        fanouts: Sequence[int],
+        generator: torch.Generator | None,
+        trees: bool,
+    ) -> Block:
+        levels, hops = [centres], []
+        size, places = len(centres), self._places
+        places[centres] = numbers = torch.arange(size, device=places.device, dtype=places.dtype)
+        for fanout in fanouts:
+            counts, drawn, values = self._draw(levels[-1], fanout, generator, trees)
+            fresh = drawn if trees else drawn[places[drawn] < 0].unique()
+            owners = numbers
+            numbers = torch.arange(
+                size, size + len(fresh), device=places.device, dtype=places.dtype
+            )
+            if not trees:
+                places[fresh] = numbers
+            columns = numbers if trees else places[drawn]
+            hops.append(_after_loops(counts, (owners, columns), (self.loops[levels[-1]], values)))
+            levels.append(fresh)
+            size += len(fresh)
+        nodes = torch.cat(levels)
+        places[centres if trees else nodes] = -1
+        counts, columns, values = (torch.cat(parts) for parts in zip(*hops, strict=True))
+        reach = tuple(sum(map(len, levels[:depth])) for depth in range(len(fanouts), 0, -1))
+        weights = SparseMatrix(Pattern.from_counts(counts, columns, size, reach), values)
+        return Block(weights, self.dtype, nodes, self.loops, self.outgoing)
+
+    def _draw(
+        self, nodes: Tensor, fanout: int, generator: torch.Generator | None, replace: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """How many neighbours each node drew, who they are, and the weight each stands for."""
+        degrees, starts = self.degrees[nodes], self.edges.pattern.offsets[nodes].long()
+        counts = torch.full_like(degrees, fanout) if replace else degrees.clamp(max=fanout)
+        if not self.edges.cost:
+            return counts, nodes.repeat_interleave(counts), self.loops.new_zeros(int(counts.sum()))
+        owners = torch.repeat_interleave(counts)
+
+        def spread(per_node: Tensor) -> Tensor:
+            return per_node.index_select(0, owners)
+
+        values = spread(self.incoming[nodes] / counts)
+        if generator is not None:
+            shape, device = owners.shape, generator.device
+            quantiles = torch.rand(shape, generator=generator, device=device, dtype=torch.float64)
+        if replace:
+            entries = self._entries_at(quantiles, starts, degrees, owners)
+            entries.clamp_(0, self.edges.cost - 1)
+            # A node without neighbours fills its places with itself, at no weight.
+            drawn = self.edges.pattern.columns.index_select(0, entries)
+            return counts, torch.where(spread(degrees > 0), drawn, spread(nodes)), values
+        entries, whole = ranges(starts, counts), spread(degrees <= fanout)
+        if generator is not None:
+            # One draw from each of `fanout` equal slices of the row's weight.
+            quantiles = quantiles.add_(entries - spread(starts)).div_(fanout)
+            entries = torch.where(
+                whole, entries, self._entries_at(quantiles, starts, degrees, owners)
+            )
+        values = torch.where(whole, self.edges.values.index_select(0, entries), values)
+        return counts, self.edges.pattern.columns.index_select(0, entries).long(), values
+
+    def _entries_at(
+        self, quantiles: Tensor, starts: Tensor, degrees: Tensor, owners: Tensor
+    ) -> Tensor:
+        """The edges at these quantiles of their rows' weight."""
+        first, count = starts.index_select(0, owners), degrees.index_select(0, owners)
+        if self.cumulative is None:
+            steps = (quantiles * count).long()
+        else:
+            heights = self.cumulative.index_select(0, first) + quantiles
+            steps = torch.searchsorted(self.cumulative, heights, right=True) - 1 - first
+        return first + steps.clamp_(max=count - 1)
+
+
+def _after_loops(counts: Tensor, *parts: tuple[Tensor, Tensor]) -> tuple[Tensor, ...]:
+    """Rows that hold a self-loop and then `counts` edges: their sizes, and each part merged."""
+    edges = ranges((counts + 1).cumsum(0) - counts, counts)
+    merged = (
+        loops.repeat_interleave(counts + 1).index_copy_(0, edges, others) for loops, others in parts
+    )
+    return counts + 1, *merged

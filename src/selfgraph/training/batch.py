@@ -1,0 +1,80 @@
+"""A batch: the whole graph, a sampled block and a stack of molecules are all the same thing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from selfgraph.collection import Collection
+from selfgraph.graph import Matrix
+from selfgraph.sparse import Adjacency, NeighborSampler, NodeFeatures, Operator, Segments, ranges
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some nodes' features, the edges among them, and the graph of each node that is encoded."""
+
+    features: NodeFeatures
+    adjacency: Adjacency
+    graphs: Segments
+    patches: Tensor | None = None
+    """If the batch is a forest of sampled patches, each one's rows."""
+    views: tuple[Operator, ...] = ()
+    """A method's views of the edges, once it has prepared the batch."""
+
+    @classmethod
+    def whole(
+        cls,
+        data: Collection,
+        features: Matrix,
+        dtype: torch.dtype,
+        device: torch.device | str = "cpu",
+    ) -> Self:
+        """All the data as one batch. Everything computed from it follows its precision."""
+        return cls(
+            NodeFeatures.from_matrix(features, dtype, device),
+            Adjacency.from_graph(data.nodes, dtype, device),
+            Segments(torch.tensor(data.sizes, device=device)),
+        )
+
+    def select_graphs(self, graphs: Tensor) -> "Batch":
+        sizes = self.graphs.sizes[graphs]
+        return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
+
+    def select_nodes(self, nodes: Tensor) -> "Batch":
+        """These nodes and the edges among them."""
+        return self._induced(nodes, _one_graph(nodes))
+
+    def around(
+        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
+    ) -> "Batch":
+        """These nodes and a sample of their neighbourhoods."""
+        block = self._sampler.sample(centres, fanouts, generator)
+        return Batch(self.features.select(block.nodes), block, _one_graph(centres))
+
+    def patches_around(
+        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
+    ) -> "Batch":
+        """A separate sampled tree for each of these nodes."""
+        block = self._sampler.patches(centres, fanouts, generator)
+        bounds = pairwise([0, *block.weights.pattern.reach[::-1], len(block.nodes)])
+        levels = [
+            torch.arange(*span, device=centres.device).view(len(centres), -1) for span in bounds
+        ]
+        features = self.features.select(block.nodes)
+        return Batch(features, block, _one_graph(centres), torch.cat(levels, 1))
+
+    def _induced(self, nodes: Tensor, graphs: Segments) -> "Batch":
+        return Batch(self.features.select(nodes), self.adjacency.subgraph(nodes), graphs)
+
+    @cached_property
+    def _sampler(self) -> NeighborSampler:
+        return NeighborSampler(self.adjacency)
+
+
+def _one_graph(nodes: Tensor) -> Segments:
+    return Segments(nodes.new_tensor([len(nodes)]))

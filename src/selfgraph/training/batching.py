@@ -1,0 +1,74 @@
+"""How the data is cut into batches, for training and for inference."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from selfgraph.nn import calibrate_batch_norm
+from selfgraph.training.batch import Batch
+from selfgraph.training.method import Method
+
+GRAPHS_PER_BATCH = 64
+_INFERENCE_VALUES = 2**22  # Nodes times width: small enough to stay near the cache.
+_CALIBRATION_PARTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class MiniBatches:
+    """Each pass deals the items out anew, into batches of about `size` that differ by one at most."""
+
+    items: Tensor
+    size: int
+    make: Callable[[Tensor], Batch]
+    generator: torch.Generator
+
+    def __len__(self) -> int:
+        # An item left alone would have nothing to be contrasted with.
+        count = len(self.items)
+        return min(math.ceil(count / self.size), max(1, count // min(self.size, 2)))
+
+    def __iter__(self) -> Iterator[Batch]:
+        order = torch.randperm(len(self.items), generator=self.generator, device=self.items.device)
+        return map(self.make, self.items[order].tensor_split(len(self)))
+
+
+def training_batches(
+    method: Method, whole: Batch, size: int | None, generator: torch.Generator, *, of_graphs: bool
+) -> MiniBatches | list[Batch]:
+    """One epoch's batches, of `size` graphs or of `size` nodes. There are none for a lone node."""
+    sizes = whole.graphs.sizes
+    select: Callable[[Tensor], Batch]
+    if of_graphs:
+        size = size or GRAPHS_PER_BATCH
+        items, select = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0], whole.select_graphs
+    else:
+        items = torch.arange(whole.features.shape[0], device=sizes.device)
+        select = partial(method.sample, whole, generator=generator)
+    if whole.features.shape[0] < 2 or not len(items):
+        return []
+    if size is None:
+        return [method.prepare(whole)]
+    return MiniBatches(items, size, lambda part: method.prepare(select(part)), generator)
+
+
+@torch.no_grad()
+def infer(method: Method, whole: Batch, *, of_graphs: bool, calibrate: bool = False) -> Tensor:
+    """The vectors of all nodes or graphs, in order. `calibrate` first sets the batch norms."""
+    embed = method.eval().embed_graphs if of_graphs else method.eval().embed
+    graphs, most = whole.graphs, max(1, _INFERENCE_VALUES // method.width)
+    rows = torch.arange(len(graphs), device=graphs.sizes.device)
+    parts = rows.split((graphs.starts // most).unique_consecutive(return_counts=True)[1].tolist())
+    if len(parts) == 1:
+        with calibrate_batch_norm(method) if calibrate else nullcontext():
+            return embed(method.prepare(whole)).cpu()
+    if calibrate:
+        # On graphs from all through the collection, as one may be sorted by label.
+        stride = math.ceil(len(parts) / _CALIBRATION_PARTS)
+        with calibrate_batch_norm(method):
+            embed(method.prepare(whole.select_graphs(rows[graphs.sizes > 0][::stride])))
+    return torch.cat([embed(method.prepare(whole.select_graphs(part))).cpu() for part in parts])

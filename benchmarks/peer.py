@@ -21,6 +21,25 @@ def to_csr(adjacency):
     )
 
 
+def barlow_loss(*views):
+    first, second = ((z - z.mean(0)) / (z.std(0) + 1e-15) for z in views)
+    correlation = first.T @ second / len(first)
+    diagonal = correlation.diagonal()
+    redundancy = correlation.square().sum() - diagonal.square().sum()
+    return (1 - diagonal).square().sum() + redundancy / len(diagonal)
+
+
+def train(model, batches, settings, callback):
+    optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    for epoch in range(1, settings.epochs + 1):
+        for arguments in batches():
+            optimizer.zero_grad()
+            loss = model.loss(*arguments)
+            loss.backward()
+            optimizer.step()
+        callback(epoch, loss.item())
+
+
 class AdjacencyEncoder(nn.Module):
     def __init__(self, n_features, dim):
         super().__init__()
@@ -93,12 +112,7 @@ class GraphBarlowTwins(nn.Module):
         self.second = GCNConv(2 * settings.dim, settings.dim, **options)
 
     def loss(self, x, adjacency):
-        views = (self.embed(*self.augment(x, adjacency)) for _ in range(2))
-        first, second = ((z - z.mean(0)) / (z.std(0) + 1e-15) for z in views)
-        correlation = first.T @ second / len(x)
-        diagonal = correlation.diagonal()
-        redundancy = correlation.square().sum() - diagonal.square().sum()
-        return (1 - diagonal).square().sum() + redundancy / len(diagonal)
+        return barlow_loss(*(self.embed(*self.augment(x, adjacency)) for _ in range(2)))
 
     def embed(self, x, adjacency):
         return self.second(self.between(self.first(x, adjacency)), adjacency)
@@ -121,12 +135,6 @@ def fit_transform(settings, graph, features, device, callback):
     x = torch.tensor(features, device=device)
     adjacency = to_csr(graph.adjacency).to(device)
     model = METHODS[settings.name](x.shape[1], settings).to(device)
-    optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
-    for epoch in range(1, settings.epochs + 1):
-        optimizer.zero_grad()
-        loss = model.loss(x, adjacency)
-        loss.backward()
-        optimizer.step()
-        callback(epoch, loss.item())
+    train(model, lambda: [(x, adjacency)], settings, callback)
     with torch.no_grad():
         return model.eval().embed(x, adjacency).cpu().numpy()

@@ -27,7 +27,11 @@ def model(request, device):
 def test_shapes_are_told_apart_and_the_loss_falls(model):
     graphs, labels = rings_and_trees()
     assert (
-        svm_accuracy(model.set_params(epochs=20, batch_size=16, learning_rate=0.01).fit_transform(graphs), labels) > 95
+        svm_accuracy(
+            model.set_params(epochs=20, batch_size=16, learning_rate=0.01).fit_transform(graphs),
+            labels,
+        )
+        > 95
     )
     assert np.mean(model.losses_[-3:]) < model.losses_[0]
 

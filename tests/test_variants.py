@@ -14,7 +14,7 @@ from selfgraph.nn import encoders
 GBT = sg.GraphBarlowTwins
 
 LEARNERS = [
-    sg.DGI(encoder="mean-pool", batch_size=100, neighbors=3, layers=2, epochs=25),
+    sg.DGI(encoder="mean-pool", layers=2),
     sg.DGI(encoder="dense-skip"),
     sg.DGI(corruption="both"),
     sg.MVGRL(batch_size=300, epochs=60),
@@ -30,6 +30,12 @@ def test_trained_beats_untrained(model, device):
     graph, model = planted(), clone(model).set_params(dim=16, random_state=0, device=device)
     untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)
     assert accuracy(model.fit_transform(graph), graph.labels) > untrained + 0.03
+
+
+def test_sampled_dgi_learns_to_tell_patches_from_their_shuffles(device):
+    model = sg.DGI(dim=32, encoder="mean-pool", layers=2, batch_size=100, neighbors=3, epochs=25)
+    losses = model.set_params(random_state=0, device=device).fit(planted()).losses_
+    assert losses[-1] < 0.8 * losses[0]
 
 
 CHANGES = [

@@ -1,5 +1,6 @@
 """Dense products: features that are mostly not zero, and the layers above them."""
 
+import os
 import platform
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,6 +17,13 @@ _HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
 
+# oneDNN keeps about a megabyte for each shape of product it has met, and every mini-batch brings
+# new shapes. These limits are read at its first product, and there is no other way to set them.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "128")
+
+_SMALL_BATCH, _ROW_STEP = 2**20, 128
+
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
     right = right.to(left.dtype)
@@ -24,8 +32,10 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
     linear = partial(
         torch.ops.mkldnn._linear_pointwise, B=None, attr="none", scalars=[], algorithm=""
     )
+    if not (right.is_contiguous() or right.T.is_contiguous()):
+        right = right.contiguous()  # Any other layout gets a kernel a hundred times slower.
     # It copies its first factor if that is transposed, so in XᵀG the smaller one goes first.
-    swap = not left.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
+    swap = left.T.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
     product: Tensor = linear(right.T, left).T.contiguous() if swap else linear(left, right.T)
     return product
 
@@ -33,14 +43,31 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
 class _Matmul(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
-        ctx.save_for_backward(left, right)
-        return _product(left, right)
+        # For a small batch, compiling a kernel for its shape takes longer than a few zero rows do.
+        small = left.is_cpu and _ROW_STEP < len(left) and left.numel() <= _SMALL_BATCH
+        rounded = _padded(left, len(left) + (-len(left) % _ROW_STEP if small else 0))
+        right = right.to(left.dtype)
+        ctx.save_for_backward(rounded, right)
+        return _first_rows(_product(rounded, right), len(left))
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor]:
         left, right = ctx.saved_tensors
-        for_left = _product(gradient, right.T) if ctx.needs_input_grad[0] else None
-        return for_left, _product(left.T, gradient)
+        rounded = _padded(gradient, len(left))
+        for_right = _product(left.T, rounded)
+        if not ctx.needs_input_grad[0]:
+            return None, for_right
+        return _first_rows(_product(rounded, right.T), len(gradient)), for_right
+
+
+def _padded(rows: Tensor, count: int) -> Tensor:
+    missing = count - rows.shape[0]
+    return torch.cat([rows, rows.new_zeros(missing, rows.shape[1])]) if missing else rows
+
+
+def _first_rows(product: Tensor, count: int) -> Tensor:
+    # Not a slice, since autograd would not let a bias be added to a view in place.
+    return product.resize_(count, product.shape[1])
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:

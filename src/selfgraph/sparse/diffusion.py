@@ -15,6 +15,8 @@ from selfgraph.graph import Array
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.pattern import Pattern, ranges
+from selfgraph.sparse.segments import Segments
 
 TOLERANCE = 0.01
 """The default bound on ‖S − polynomial‖, where ‖S‖ = 1."""
@@ -22,6 +24,7 @@ TOLERANCE = 0.01
 _SERIES_SHARE = 1e-3  # The part of the tolerance spent on making an infinite series finite.
 _GAIN = 2.0  # Keeps products of Newton's factors on [−1, 1] near one in size.
 _BLOCK_BYTES = 256
+_SMALL_GRAPH = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,20 @@ class Diffusion(Operator):
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         return self._evaluate(self.step.T, dense)
+
+    def stored_if_cheaper(self, graphs: Segments) -> Operator:
+        """For small graphs, one product with their dense blocks beats a chain of sparser ones."""
+        largest = int(graphs.sizes.max())
+        if largest > _SMALL_GRAPH or graphs.sizes.square().sum() >= 2 * self.cost:
+            return self
+        # No edge joins two graphs, so one column diffuses the i-th node of all of them at once.
+        starts, sizes = graphs.starts[graphs.owners], graphs.sizes[graphs.owners]
+        ranks = torch.arange(largest, device=sizes.device)
+        blocks = self.multiply(
+            (torch.arange(len(sizes), device=sizes.device) - starts)[:, None] == ranks
+        )
+        pattern = Pattern.from_counts(sizes, ranges(starts, sizes), len(sizes))
+        return SparseMatrix(pattern, blocks[ranks < sizes[:, None]], self.step.symmetric)
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
         diagonal = step.pattern.diagonal.to(step.values.dtype)

@@ -1,8 +1,8 @@
 """MVGRL's networks and loss: what one view says of the parts should fit another's of the whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import permutations
 from typing import Literal, TypeAlias
 
@@ -70,64 +70,57 @@ class MVGRLMethod(Method):
         return tuple(view.operator(batch, encoder) for view, encoder in pairs)
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        # The negatives are the batch's other graphs or, if there are none, a corruption.
-        order = (
-            nn.random_order(batch.features.shape[0], generator) if len(batch.graphs) == 1 else None
-        )
-        sides: list[list[_Encoding]] = []
-        for view, encoder, fixed in zip(
-            self.specifications, self._encoders, batch.views, strict=True
-        ):
-            features, operator = view.draw(batch, fixed, encoder, generator)
-            inputs = [features] if order is None else features.with_shuffled(order)
-            sides.append([self._encode(encoder, x, operator, batch, generator) for x in inputs])
-        pairs = (
-            zip(sides, sides, strict=True) if self.mode == "ensemble" else permutations(sides, 2)
-        )
+        sides = zip(self.specifications, batch.views, self._encoders, strict=True)
+        drawn = [view.draw(batch, fixed, encoder, generator) for view, fixed, encoder in sides]
+        features, operators = zip(*drawn, strict=True)
+        inputs = [features]
+        if len(batch.graphs) == 1:  # With no other graphs for negatives, a corruption serves.
+            order = nn.random_order(batch.features.shape[0], generator)
+            inputs = list(zip(*(each.with_shuffled(order) for each in features), strict=True))
+        encodings = [self._encode(each, operators, batch.graphs, generator) for each in inputs]
         losses = [
-            self._contrast(scored, anchors[0], *scales)
-            for scored, anchors in pairs
-            for scales in _CONTRASTS[self.mode]
+            loss for scales in _CONTRASTS[self.mode] for loss in self._contrast(encodings, *scales)
         ]
         return torch.stack(losses).mean()
 
     def embed(self, batch: Batch) -> Tensor:
-        return self._sum_over_views(batch, "nodes")
+        features = [batch.features] * len(batch.views)
+        return reduce(torch.add, self._encode(features, batch.views, batch.graphs).nodes)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
-        return self._sum_over_views(batch, "graphs")
+        features = [batch.features] * len(batch.views)
+        return reduce(torch.add, self._encode(features, batch.views, batch.graphs).graphs)
 
     def _contrast(
-        self, scored: list["_Encoding"], anchor: "_Encoding", scale: str, anchor_scale: str
-    ) -> Tensor:
-        """The loss of one view's clean and any corrupted vectors against another's clean ones."""
-        anchors = getattr(anchor, anchor_scale)
-        if self.head == "none" and anchor_scale == "graphs":
-            anchors = anchors.sigmoid()
-        scores = [self.score(getattr(each, scale), anchors, self.temperature) for each in scored]
-        same = scored[0].owners(scale)[:, None] == anchor.owners(anchor_scale)
-        positive = torch.cat([same, *[torch.zeros_like(same)] * (len(scored) - 1)])
-        return nn.contrastive_loss(torch.cat(scores), positive, self.objective)
-
-    def _sum_over_views(self, batch: Batch, scale: str) -> Tensor:
-        first, *others = (
-            getattr(self._encode(encoder, batch.features, operator, batch), scale)
-            for encoder, operator in zip(self._encoders, batch.views, strict=True)
+        self, encodings: list["_Encoding"], scale: str, anchor_scale: str
+    ) -> Iterator[Tensor]:
+        """For each pair of views, one's clean and corrupted vectors against the other's clean ones."""
+        clean, *corrupted = encodings
+        same = clean.owners(scale)[:, None] == clean.owners(anchor_scale)
+        positive = torch.cat([same, torch.zeros_like(same)]) if corrupted else same
+        views = range(len(self.encoders))
+        pairs = (
+            zip(views, views, strict=True) if self.mode == "ensemble" else permutations(views, 2)
         )
-        total: Tensor = sum(others, start=first)
-        return total
+        for view, other in pairs:
+            anchors = getattr(clean, anchor_scale)[other]
+            if self.head == "none" and anchor_scale == "graphs":
+                anchors = anchors.sigmoid()
+            scores = [
+                self.score(getattr(e, scale)[view], anchors, self.temperature) for e in encodings
+            ]
+            yield nn.contrastive_loss(torch.cat(scores), positive, self.objective)
 
     def _encode(
         self,
-        encoder: nn.Encoder,
-        features: NodeFeatures,
-        operator: Operator,
-        batch: Batch,
+        features: Sequence[NodeFeatures],
+        operators: Sequence[Operator],
+        graphs: Segments,
         generator: torch.Generator | None = None,
     ) -> "_Encoding":
-        return _Encoding(
-            self, encoder.outputs(features, operator, generator), operator, batch.graphs
-        )
+        sides = zip(self._encoders, features, operators, strict=True)
+        layers = [encoder.outputs(rows, operator, generator) for encoder, rows, operator in sides]
+        return _Encoding(self, layers, operators, graphs)
 
     @property
     def _encoders(self) -> list[nn.Encoder]:
@@ -136,44 +129,50 @@ class MVGRLMethod(Method):
 
 @dataclass(frozen=True, eq=False)
 class _Encoding:
-    """One view's vectors at three scales, each computed only if it is asked for."""
+    """Each view's vectors at three scales, which are computed only if they are asked for."""
 
     method: MVGRLMethod
-    layers: list[Tensor]
-    operator: Operator
+    layers: list[list[Tensor]]
+    operators: Sequence[Operator]
     segments: Segments
 
     @cached_property
-    def nodes(self) -> Tensor:
-        vectors: Tensor = self.method.node_head(self.layers[-1])
-        return vectors
+    def nodes(self) -> Sequence[Tensor]:
+        return _through(self.method.node_head, [layers[-1] for layers in self.layers])
 
     @cached_property
-    def clusters(self) -> Tensor:
-        vectors: Tensor = self.method.node_head(self._pooled.flatten(0, 1))
-        return vectors
+    def clusters(self) -> Sequence[Tensor]:
+        return _through(self.method.node_head, [pooled.flatten(0, 1) for pooled in self._pooled])
 
     @cached_property
-    def graphs(self) -> Tensor:
+    def graphs(self) -> Sequence[Tensor]:
         method = self.method
+        pool = self.segments.mean if method.readout == "mean" else self.segments.sum
         if method.readout == "diffpool":
-            pooled = widened(self._pooled.sum(1))
+            pooled = [widened(clusters.sum(1)) for clusters in self._pooled]
+        elif method.head == "none":
+            pooled = [pool(layers[-1]) for layers in self.layers]
         else:
-            pool = self.segments.sum if method.readout == "sum" else self.segments.mean
-            layers = self.layers[-1:] if method.head == "none" else self.layers
-            pooled = torch.cat([pool(layer) for layer in layers], 1)
-        vectors: Tensor = method.graph_head(pooled)
-        return vectors
+            pooled = [pool(torch.cat(layers, 1)) for layers in self.layers]
+        return _through(method.graph_head, pooled)
 
     def owners(self, scale: str) -> Tensor:
         """The graph of each vector at a scale."""
         if scale == "nodes":
             return self.segments.owners
         graphs = torch.arange(len(self.segments), device=self.segments.sizes.device)
-        return graphs if scale == "graphs" else graphs.repeat_interleave(self._pooled.shape[1])
+        return graphs if scale == "graphs" else graphs.repeat_interleave(self._pooled[0].shape[1])
 
     @cached_property
-    def _pooled(self) -> Tensor:
+    def _pooled(self) -> list[Tensor]:
         assert self.method.pool is not None
-        clusters: Tensor = self.method.pool(self.layers[-1], self.operator, self.segments)
-        return clusters
+        sides = zip(self.layers, self.operators, strict=True)
+        return [self.method.pool(layers[-1], operator, self.segments) for layers, operator in sides]
+
+
+def _through(head: torch.nn.Module, views: list[Tensor]) -> Sequence[Tensor]:
+    """The views share their heads, so they go through together."""
+    if isinstance(head, torch.nn.Identity):
+        return views
+    vectors: Tensor = head(torch.cat(views))
+    return vectors.split([len(view) for view in views])

@@ -35,7 +35,7 @@ class View:
             return encoder.view(batch.adjacency)
         if self.threshold:
             return sparsify(self._diffuse, batch.adjacency, self.threshold)
-        return self._diffuse(batch.adjacency)
+        return self._diffuse(batch.adjacency).stored_if_cheaper(batch.graphs)
 
     def draw(
         self, batch: Batch, operator: Operator, encoder: nn.Encoder, generator: torch.Generator

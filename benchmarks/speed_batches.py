@@ -1,0 +1,73 @@
+"""Time per epoch on many graphs, beside PyTorch Geometric, and the neighbour sampler's rate.
+
+python benchmarks/speed_batches.py
+"""
+
+import time
+import warnings
+
+import numpy as np
+import peer_graphs
+import torch
+from inductive import facebook_parts
+from scipy import sparse
+from sklearn.base import clone
+
+import selfgraph as sg
+from selfgraph.features.base import as_dense
+from selfgraph.training import choose_device
+
+
+def epoch_seconds(fit):
+    """The median over all epochs but the first."""
+    stamps = []
+    fit(lambda epoch, loss: stamps.append(time.perf_counter()))
+    return np.median(np.diff(stamps))
+
+
+def compare(title, model, graphs):
+    features = as_dense(clone(model).set_params(epochs=0).fit(graphs).features_.transform(graphs))
+    device = choose_device("auto")
+    theirs = epoch_seconds(
+        lambda tick: peer_graphs.fit_collection(model, graphs, features, device, tick)
+    )
+    row = f"| {title} | {1000 * theirs:.0f} |"
+    for precision in ("bf16", "fp32"):
+        model.set_params(precision=precision)
+        ours = epoch_seconds(lambda tick: model.fit(graphs, callback=tick))
+        row += f" {1000 * ours:.0f} | {theirs / ours:.1f} |"
+    print(row, flush=True)
+
+
+def sampling_rates(size=1_000_000, edges=10_000_000):
+    """On a random graph with heavy-tailed degrees, far too large for the cache."""
+    random = np.random.default_rng(0)
+    ends = random.integers(size, size=edges), (size * random.random(edges) ** 3).astype(int)
+    for kind, weights in (("unweighted", np.ones(edges, bool)), ("weighted", random.random(edges))):
+        graph = sg.Graph(sparse.csr_array((weights, ends), (size, size)))
+        sampler, generator = (
+            sg.nn.NeighborSampler(sg.nn.Adjacency.from_graph(graph)),
+            torch.Generator(),
+        )
+        for draw, count, fanouts in (
+            (sampler.patches, 256, [10, 10, 25]),
+            (sampler.sample, 1024, [10] * 3),
+        ):
+            drawn, start = 0, time.perf_counter()
+            for centres in torch.randperm(size, generator=generator)[: 20 * count].split(count):
+                weights = draw(centres, fanouts, generator).weights
+                drawn += weights.cost - weights.shape[0]  # Self-loops are not drawn.
+            rate = drawn / (time.perf_counter() - start) / 1e6
+            print(f"| {kind} | {draw.__name__} {fanouts} | {rate:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print("| Model | PyG fp32 ms | bf16 ms | × PyG | fp32 ms | × PyG |\n|---|--:|--:|--:|--:|--:|")
+    for name, epochs in (("mutag", 20), ("ptc-mr", 10), ("imdb-b", 4)):
+        model = sg.recipe("mvgrl", name).set_params(epochs=epochs)
+        compare(f"MVGRL, {name}", model, sg.datasets.load(name))
+    model = sg.recipe("gbt", "ppi").set_params(epochs=3)
+    compare("G-BT with GAT, 6 Facebook parts", model, facebook_parts().subset(range(6)))
+    print("\n| Graph | Sampling | Million edges a second |\n|---|---|--:|")
+    sampling_rates()

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation import svm_accuracy
+from selfgraph.evaluation import svm_scores
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.training import batching
 
@@ -26,13 +26,8 @@ def model(request, device):
 
 def test_shapes_are_told_apart_and_the_loss_falls(model):
     graphs, labels = rings_and_trees()
-    assert (
-        svm_accuracy(
-            model.set_params(epochs=20, batch_size=16, learning_rate=0.01).fit_transform(graphs),
-            labels,
-        )
-        > 95
-    )
+    model.set_params(epochs=20, batch_size=16, learning_rate=0.01)
+    assert svm_scores(model.fit_transform(graphs), labels)["test"] > 95
     assert np.mean(model.losses_[-3:]) < model.losses_[0]
 
 
@@ -130,6 +125,7 @@ def test_a_tu_collection(tu, form):
     graphs = sg.read_graphs(tu(**form))
     assert (graphs.ids.tolist(), graphs.labels.tolist()) == ([1, 2, 3], [1, -1, 1])
     assert [(graph.n_nodes, graph.n_edges) for graph in graphs] == [(2, 1), (3, 2), (1, 0)]
+    assert graphs[1:].sizes.tolist() == [3, 1]
     assert graphs[1].ids.tolist() == [3, 4, 5]
     assert graphs[0].features.to_numpy().tolist() == [[0, 0.5, 1], [4, 1, 1]]
     assert "Did not use 'edge_labels'." in graphs.nodes.notes

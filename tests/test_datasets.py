@@ -11,7 +11,7 @@ import pooch
 import pytest
 
 import selfgraph as sg
-from selfgraph.datasets import NAMES, WHOLE_GRAPHS, canonical_name, catalog
+from selfgraph.datasets import NAMES, canonical_name, catalog
 from selfgraph.datasets.download import Published
 
 
@@ -63,7 +63,7 @@ def test_each_set_downloads_with_its_checksums(data, server, monkeypatch, name):
     entry = catalog._CATALOG[name]
     monkeypatch.setitem(catalog._CATALOG, name, type(entry)(**vars(entry) | {"address": address}))
     dataset = sg.datasets.load(name)
-    if name in WHOLE_GRAPHS:
+    if isinstance(dataset, sg.Collection):
         assert len(dataset.labels) == len(dataset)
         assert not dataset.nodes.weighted  # The IMDB files list every edge twice over.
         return

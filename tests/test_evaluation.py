@@ -27,9 +27,11 @@ def test_the_svm_finds_liblinears_optimum():
 @pytest.mark.parametrize("unit", [1, 1e5])
 def test_ten_fold_accuracy_is_full_on_blobs_and_chance_on_noise(classes, unit):
     rows, labels = blobs(classes)
-    assert evaluation.svm_accuracy(unit * rows, labels * 2 - 1) == 100
+    assert evaluation.svm_scores(unit * rows, labels * 2 - 1)["test"] == 100
     noise = np.random.default_rng(0).normal(size=(150, 200))
-    assert evaluation.svm_accuracy(unit * noise, labels) == pytest.approx(100 / classes, abs=12)
+    assert evaluation.svm_scores(unit * noise, labels)["test"] == pytest.approx(
+        100 / classes, abs=12
+    )
 
 
 def test_clustering_scores():

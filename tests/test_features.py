@@ -137,3 +137,10 @@ def test_small_degrees_are_exact_and_large_ones_binned():
         return Degrees().transform(star).indices[0]
 
     assert [place(d) for d in (0, 1, 63, 64, 70, 128, 50_000)] == [0, 1, 63, 64, 64, 68, 95]
+
+
+def test_an_integer_category_survives_a_gap_in_its_column():
+    model = fitted(bare(pd.DataFrame({"kind": pd.Categorical([1, 2])})))
+    later = bare(pd.DataFrame({"kind": [2, None, 3]}))
+    assert model.transform(later).toarray().tolist() == [[0, 1], [0, 0], [0, 0]]
+    assert "2 cells blank or new" in model.describe(later)

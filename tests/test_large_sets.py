@@ -1,4 +1,4 @@
-"""The readers and recipes of the sets that are too large to test on, on small files in their layout."""
+"""The readers and recipes of the largest sets, on small files in the published layout."""
 
 import gzip
 import io

@@ -174,7 +174,7 @@ VARIANTS = [
     *({"head": name} for name in ("none", "mlp", "residual")),
     {"readout": "diffpool"},
     {"batch_norm": True},
-    {"views": ("heat", "distance")},
+    {"views": ("heat", "distance"), "hops": 2},
     {"views": ("adjacency", "ppr", "custom"), "diffusion_weights": (0.5, 0, -0.25)},
 ]
 SCALES = {"global-global": ["graphs graphs"], "hybrid": ["nodes graphs", "graphs graphs"]}
@@ -193,7 +193,7 @@ SCALES["multi-scale"] = ["clusters graphs", "nodes clusters"]
 )
 def test_mvgrl_variants(variant, many):
     data = sg.Collection.of(molecules(4)) if many else random_graph(12)
-    estimator = sg.MVGRL(dim=4, layers=2, tolerance=1e-10, hops=2, **variant)
+    estimator = sg.MVGRL(dim=4, layers=2, tolerance=1e-10, **variant)
     method, batch, edges, x = prepare(estimator, data, lambda features: features)
     plain, sizes = formulas.normalized(edges), batch.graphs.sizes.tolist()
     dense = {

@@ -1,5 +1,7 @@
 """The neighbour sampler, and the augmentations that draw edges."""
 
+from dataclasses import replace
+
 import formulas
 import numpy as np
 import pytest
@@ -81,7 +83,13 @@ def batch_of(data):
 def test_a_sub_sample_has_the_edges_among_its_nodes(kind):
     graph, nodes = random_graph(**kind), torch.tensor([9, 2, 29, 14, 3, 20, 11, 7])
     whole = batch_of(graph)
-    part = whole.select_nodes(nodes)
+    views = whole.adjacency.normalized(), nn.ppr(whole.adjacency)
+    part, x = (
+        replace(whole, views=views).select_nodes(nodes),
+        torch.eye(8).double().requires_grad_(),
+    )
+    for view, cut in zip(views, part.views, strict=True):
+        formulas.assert_same(cut @ x, (view @ torch.eye(30))[nodes][:, nodes] @ x, [x])
     assert torch.equal(
         part.adjacency.weights.to_dense(), whole.adjacency.weights.to_dense()[nodes][:, nodes]
     )

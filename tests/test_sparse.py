@@ -168,9 +168,10 @@ def test_a_feature_mask_drops_whole_columns_at_its_rate():
     assert masked.mean() == pytest.approx(0.7, abs=0.03)
 
 
-def test_bfloat16_is_close_to_exact(device):
+@pytest.mark.parametrize("alpha", [0.2, 0.01])
+def test_bfloat16_is_close_to_exact(alpha, device):
     graph, x = random_graph(), variable(30, 8).detach()
-    ours = nn.ppr(nn.Adjacency.from_graph(graph, torch.bfloat16, device)) @ x.to(device)
-    expected = formulas.ppr(formulas.with_loops(graph), 0.2) @ x
+    ours = nn.ppr(nn.Adjacency.from_graph(graph, torch.bfloat16, device), alpha) @ x.to(device)
+    expected = formulas.ppr(formulas.with_loops(graph), alpha) @ x
     assert ours.dtype == torch.bfloat16
     assert (ours.cpu() - expected).norm() < 0.03 * expected.norm()

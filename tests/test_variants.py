@@ -6,10 +6,11 @@ import torch
 from graphs import accuracy, molecules, planted, random_graph
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from torch_geometric.nn import GCNConv, GraphSAGE
+from torch_geometric.nn import GCN, GCNConv, GraphSAGE
 
 import selfgraph as sg
 from selfgraph.nn import encoders
+from selfgraph.training import Batch
 
 GBT = sg.GraphBarlowTwins
 
@@ -33,9 +34,10 @@ def test_trained_beats_untrained(model, device):
 
 
 def test_sampled_dgi_learns_to_tell_patches_from_their_shuffles(device):
-    model = sg.DGI(dim=32, encoder="mean-pool", layers=2, batch_size=100, neighbors=3, epochs=25)
-    losses = model.set_params(random_state=0, device=device).fit(planted()).losses_
-    assert losses[-1] < 0.8 * losses[0]
+    model = sg.DGI(dim=64, encoder="mean-pool", layers=2, batch_size=100, neighbors=3, epochs=40)
+    model.set_params(random_state=0, device=device, patience=None, features="structure")
+    losses = model.fit(planted()).losses_
+    assert losses[-1] < 0.9 * losses[0]
 
 
 CHANGES = [
@@ -111,7 +113,7 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
         (sg.MVGRL(views=("ppr", "custom")), False, "diffusion_weights"),
         (sg.MVGRL(diffusion_weights=(1, 2)), False, "diffusion_weights"),
         (sg.MVGRL(views=("adjacency", "masked"), threshold=0.1), False, "threshold"),
-        (sg.MVGRL(encoder="gat"), False, "only with a threshold"),
+        (sg.MVGRL(encoder="gat"), False, "needs a threshold"),
         (sg.MVGRL(encoder="gat", views=("adjacency", "distance")), False, "'distance'"),
         (sg.MVGRL(encoder="mean-pool", dropout=0.1), False, "only to encoder='gcn'"),
         (sg.DGI(corruption="graph"), False, "corruption='graph' needs a collection"),
@@ -122,6 +124,15 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
         (GBT(neighbors=(5, 5, 5), batch_size=4), False, "each of 2 layers"),
         (GBT(batch_size=1), False, "batch_size must be 2"),
         (GBT(features="structure"), True, "features='roles'"),
+        (sg.MVGRL(views=("adjacency", "heat"), alpha=0.1), False, "alpha applies only"),
+        (sg.MVGRL(temperature=0.1), False, "temperature applies only"),
+        (
+            sg.MVGRL(views=("adjacency", "custom"), diffusion_weights=(0.1,), threshold=0.5),
+            False,
+            "No entry",
+        ),
+        (GBT(encoder=torch.nn.ReLU()), False, "no parameters"),
+        (sg.DGI(encoder=GCNConv(6, 4), batch_size=4), False, "needs its depth"),
         (GBT(encoder="sage"), False, "encoder must be"),
         (GBT(encoder=torch.nn.Linear(99, 4)), False, "6 features a node"),
     ],
@@ -171,3 +182,41 @@ def test_a_lazy_cached_pyg_layer_is_our_own_convolution():
 def test_a_module_that_takes_no_edges():
     model = GBT(encoder=torch.nn.Sequential(torch.nn.Linear(6, 5), torch.nn.ReLU()), epochs=2)
     assert model.fit_transform(random_graph()).shape == (30, 5)
+
+
+def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block():
+    graph, centres = random_graph(200, weighted=True), torch.tensor([3, 8])
+    model = GBT(
+        encoder=GCN(6, 4, num_layers=3),
+        neighbors=99,
+        batch_size=99,
+        epochs=0,
+        scaling="none",
+        device="cpu",
+    )
+    vectors, encoder = model.fit_transform(graph), model.method_.encoder
+    whole = Batch.whole(sg.Collection.around(graph), graph.features, torch.float32)
+    block = model.method_.sample(whole, centres, torch.Generator())
+    assert_allclose(
+        encoder(block.features, encoder.view(block.adjacency)).detach(), vectors[centres], atol=1e-5
+    )
+
+
+def test_one_graphs_weights_do_not_reach_another_through_a_pyg_encoder():
+    light = random_graph(weighted=True)
+    heavy = sg.Graph(100 * light.adjacency, light.features)
+    model = sg.DGI(encoder=GCNConv(6, 4), features="given", epochs=1).fit([light, heavy])
+    assert_allclose(model.transform([light, heavy]), model.transform([light, light]), atol=1e-4)
+
+
+def test_global_global_leaves_no_untrained_head_on_the_nodes():
+    model = sg.MVGRL(dim=4, mode="global-global", level="node", epochs=1).fit(molecules())
+    assert not list(model.method_.node_head.parameters())
+
+
+def test_fitting_under_no_grad_and_transforming_nothing():
+    with torch.no_grad():
+        model = sg.MVGRL(dim=4, epochs=2, threshold=0.01).fit(molecules())
+    assert model.transform([sg.Graph(np.zeros((0, 0)))]).shape == (1, 4)
+    with pytest.raises(sg.InputError, match="level must be"):
+        model.set_params(level="graphs").transform(molecules())

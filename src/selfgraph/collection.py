@@ -1,7 +1,7 @@
 """Many graphs, held as one whose adjacency is block-diagonal."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -85,9 +85,9 @@ class Collection:
         """A collection as it is, and a graph as a collection of one."""
         return data if isinstance(data, Collection) else Collection(data, [data.n_nodes])
 
-    def subset(self, rows: ArrayLike) -> "Collection":
+    def subset(self, rows: ArrayLike | slice) -> "Collection":
         """The graphs at these rows, in this order."""
-        rows = np.arange(len(self))[np.asarray(rows)]
+        rows = np.arange(len(self))[rows if isinstance(rows, slice) else np.asarray(rows)]
         sizes = self.sizes[rows]
         shifts = np.repeat(self._starts[rows] - (sizes.cumsum() - sizes), sizes)
         labels = None if self.labels is None else self.labels[rows]
@@ -97,11 +97,17 @@ class Collection:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def __getitem__(self, row: int) -> Graph:
+    @overload
+    def __getitem__(self, row: int) -> Graph: ...
+    @overload
+    def __getitem__(self, row: slice) -> "Collection": ...
+    def __getitem__(self, row: int | slice) -> "Graph | Collection":
+        if isinstance(row, slice):
+            return self.subset(row)
         return self.nodes.subgraph(self._starts[row] + np.arange(self.sizes[row]))
 
     def __iter__(self) -> Iterator[Graph]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[row] for row in range(len(self)))
 
     def __str__(self) -> str:
         return f"{counted(len(self), 'graph')}, {self.nodes}"

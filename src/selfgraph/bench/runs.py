@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
 
 from selfgraph import datasets, evaluation
@@ -52,10 +53,10 @@ def run(
     The protocol is the paper's; or "inductive", which hides the test nodes from training; or
     "cluster". `search` first chooses G-BT's two rates on each seed's validation nodes.
     """
-    recipe, data = find_recipe(estimator.name, name), datasets.load(name)
-    trial = _Trial(recipe, data, protocol)
     if protocol not in PROTOCOLS:
         raise InputError(f"There is no protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}.")
+    recipe, data = find_recipe(estimator.name, name), datasets.load(name)
+    trial = _Trial(recipe, data, protocol)
     if trial.nodes is None and (protocol != "paper" or search):
         raise InputError(
             f"{name} labels whole graphs, so it has only its paper's protocol, and no search."
@@ -109,20 +110,20 @@ class _Trial:
                 np.union1d(split.test, split.validation) if self.recipe.inductive else split.test
             )
             return evaluation.embed_inductively(model, self.data, hidden)
-        return model.set_params(level="graph" if self.nodes is None else "node").fit_transform(
-            self.data
-        )
+        model.level = "graph" if self.nodes is None else "node"
+        return model.fit_transform(self.data)
 
     def raw_features(self, model: Estimator) -> Matrix:
+        """The model's own input; for a whole graph, its sum over the nodes."""
         features, graphs = model.features_.transform(self.data), Collection.around(self.data)
-        return (
-            features if self.nodes is not None else one_hot(graphs.owners, len(graphs)).T @ features
-        )
+        if self.nodes is not None:
+            return features
+        return sparse.csr_array(one_hot(graphs.owners, len(graphs)).T @ features)
 
     def score(self, vectors: Matrix, seed: int) -> dict[str, float]:
         if self.nodes is None:
             assert self.data.labels is not None
-            return {"accuracy": evaluation.svm_accuracy(vectors, self.data.labels, seed)}
+            return evaluation.svm_scores(vectors, self.data.labels, seed)
         labels = self.nodes.labels
         if self.protocol == "cluster":
             return evaluation.cluster_scores(

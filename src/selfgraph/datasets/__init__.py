@@ -1,6 +1,6 @@
 """The published sets that the papers are measured on."""
 
-from selfgraph.datasets.catalog import NAMES, WHOLE_GRAPHS, canonical_name, load
+from selfgraph.datasets.catalog import NAMES, canonical_name, load
 from selfgraph.datasets.dataset import Dataset
 
-__all__ = ["NAMES", "WHOLE_GRAPHS", "Dataset", "canonical_name", "load"]
+__all__ = ["NAMES", "Dataset", "canonical_name", "load"]

@@ -1,4 +1,4 @@
-"""PPI and Reddit (Hamilton et al., 2017) as DGL publishes them, and the OGB sets (Hu et al., 2020)."""
+"""DGL's copies of PPI and Reddit (Hamilton et al., 2017), and the OGB sets (Hu et al., 2020)."""
 
 import io
 import json

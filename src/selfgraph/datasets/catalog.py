@@ -61,8 +61,6 @@ _CATALOG = {
     "ogbn-products": _Entry(read_ogb, _OGB),
 }
 NAMES = tuple(_CATALOG)
-WHOLE_GRAPHS = tuple(name for name, entry in _CATALOG.items() if entry.read is _read_tu)
-"""The sets whose labels are those of whole graphs."""
 
 _SHORT = {
     "imdb-b": "imdb-binary",

@@ -55,7 +55,8 @@ def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Ar
         visible = data.subset(np.setdiff1d(np.arange(len(data)), data.owners[hidden]))
     else:
         visible = data.subgraph(np.setdiff1d(np.arange(data.n_nodes), hidden))
-    return estimator.set_params(level="node").fit(visible).transform(data)
+    estimator.level = "node"
+    return estimator.fit(visible).transform(data)
 
 
 def search(

@@ -19,8 +19,8 @@ _MOST_STEPS = 100
 _ON_THE_MARGIN = 1e-7
 
 
-def svm_accuracy(vectors: Matrix, labels: Array, seed: int = 0) -> float:
-    """The mean accuracy over ten stratified folds, in percent."""
+def svm_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
+    """Mean accuracy in percent: "test" on the ten folds, "validation" on the inner ones."""
     rows = torch.tensor(as_dense(vectors), dtype=torch.float64)
     rows = torch.nn.functional.pad(rows, (0, 1), value=1)  # The intercept, as liblinear has it.
     # The objective does not change under rotation, so directions without data can go.
@@ -33,9 +33,10 @@ def svm_accuracy(vectors: Matrix, labels: Array, seed: int = 0) -> float:
         trials = [
             _accuracies(rows, classes, train[fit], train[held], _COSTS) for fit, held in inner
         ]
-        path = _COSTS[: np.mean(trials, axis=0).argmax() + 1]
-        scores.append(_accuracies(rows, classes, train, test, path)[-1])
-    return 100 * float(np.mean(scores))
+        validation = np.mean(trials, axis=0)
+        path = _COSTS[: validation.argmax() + 1]
+        scores.append((_accuracies(rows, classes, train, test, path)[-1], validation.max()))
+    return dict(zip(("test", "validation"), (100 * np.mean(scores, axis=0)).tolist(), strict=True))
 
 
 def _accuracies(

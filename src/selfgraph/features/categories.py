@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from selfgraph.features.base import FeatureMap, named_columns, one_hot
-from selfgraph.graph import Graph
-from selfgraph.wording import listed
+from selfgraph.graph import Array, Graph
+from selfgraph.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +21,24 @@ class Categories(FeatureMap):
     @classmethod
     def fit(cls, graph: Graph, names: list[str]) -> Self:
         columns = named_columns(graph, names).items()
-        return cls({str(name): sorted(set(map(str, c.dropna().unique()))) for name, c in columns})
+        return cls({str(name): sorted(set(map(_name, c.dropna().unique()))) for name, c in columns})
 
     def transform(self, graph: Graph) -> sparse.csr_array:
-        frame, blocks = named_columns(graph, list(self.values)), []
-        for name, known in self.values.items():
-            codes, present = pd.factorize(frame[name])
-            places = np.append(pd.Index(known).get_indexer(pd.Index(map(str, present))), -1)
-            blocks.append(one_hot(places[codes], max(1, len(known))))
+        blocks = [one_hot(self._places(graph, n), max(1, len(v))) for n, v in self.values.items()]
         return sparse.hstack(blocks, format="csr")
 
     def describe(self, graph: Graph) -> str:
-        return f"the categories of {listed(self.values)}"
+        unknown = sum(int((self._places(graph, name) < 0).sum()) for name in self.values)
+        gaps = f" ({counted(unknown, 'cell')} blank or new to the model)" if unknown else ""
+        return f"the categories of {listed(self.values)}{gaps}"
+
+    def _places(self, graph: Graph, name: str) -> Array:
+        codes, present = pd.factorize(named_columns(graph, [name])[name])
+        places = pd.Index(self.values[name]).get_indexer(pd.Index(map(_name, present)))
+        return np.append(places, -1)[codes]
+
+
+def _name(value: object) -> str:
+    """One gap turns a column of integers into floats, so 1.0 is the category 1."""
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return str(value).removesuffix(".0") if whole else str(value)

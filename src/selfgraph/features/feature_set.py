@@ -67,7 +67,7 @@ class FeatureSet:
 def _given(graph: Graph, scaling: Scaling) -> list[FeatureMap]:
     if not isinstance(graph.features, pd.DataFrame):
         return [GivenFeatures.fit(graph, scaling)]
-    categorical = list(graph.features.select_dtypes("category"))
+    categorical = list(graph.features.select_dtypes("category").columns)
     # A blank column has no type to go by, and must not be asked of later graphs.
     filled = graph.features.columns[graph.features.notna().any()]
     numeric = [name for name in filled if name not in categorical]

@@ -53,7 +53,7 @@ class GivenFeatures(FeatureMap):
         if self.scaling in ("l1", "l2"):
             rows = sparse.csr_array(normalize(rows, self.scaling, copy=False))
         elif self.scaling == "l1-clipped":
-            rows.data /= np.repeat(np.maximum(abs(rows).sum(axis=1), 1), np.diff(rows.indptr))
+            rows.data /= np.repeat(np.maximum(rows.sum(axis=1), 1), np.diff(rows.indptr))
         rows = rows.astype(np.float32)
         return rows if is_sparse(rows) else as_dense(rows)
 

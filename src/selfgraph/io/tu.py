@@ -81,7 +81,7 @@ class _Parts:
         """A part's matrix, which must have `rows` rows."""
         try:
             content = self.members[self.files[part]]()
-            values = np.empty((0, 2), kind)
+            values: Array = np.empty((0, 2), kind)
             if content.strip():
                 lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
                 values = np.loadtxt(lines, kind, delimiter=",", ndmin=2)

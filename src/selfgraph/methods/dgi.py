@@ -96,11 +96,11 @@ class DGI(Estimator):
         def gcn() -> nn.Encoder:
             return nn.gcn([task.n_features] + [self.dim] * (self.layers or 1), generator)
 
-        kind, sampled = self.corruption, self.batch_size is not None and not task.collection
+        kind, sampled = self.corruption, task.is_sampled(self.batch_size)
         settings.refuse(
             {
                 "corruption='graph' needs a collection, and a batch_size of 2 or more": (
-                    kind == "graph" and (task.n_graphs < 2 or self.batch_size == 1)
+                    kind == "graph" and not task.has_other_graphs(self.batch_size)
                 ),
                 f"corruption={kind!r} changes whole graphs, so one graph takes no batch_size": (
                     kind in ("edges", "both") and sampled
@@ -111,7 +111,7 @@ class DGI(Estimator):
             }
         )
         encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
-        usual = [10] * (encoder.depth - 1) + [25]
+        usual = [10] * (encoder.depth - 1) + [25] * (encoder.depth > 0)
         fanouts = choose_fanouts(self.neighbors, usual, task, self.batch_size)
         return DGIMethod(encoder, fanouts, kind, self.corruption_rate, generator)
 

@@ -32,7 +32,7 @@ def make_encoder(
 ) -> nn.Encoder:
     """The chosen encoder. Each paper has a GCN of its own, which `gcn` makes."""
     if isinstance(choice, torch.nn.Module):
-        return nn.Foreign(choice, task.n_features, layers or 2, generator)
+        return nn.Foreign(choice, task.n_features, layers, generator)
     refuse({"encoder='mean-pool' needs a dim of 2 or more": choice == "mean-pool" and dim < 2})
     return (
         gcn() if choice == "gcn" else _NAMED[choice](task.n_features, dim, layers or 3, generator)
@@ -44,13 +44,13 @@ def choose_fanouts(
 ) -> tuple[int, ...]:
     """How many neighbours to draw at each hop from the centres. `usual` has one count a layer."""
     given = neighbors if isinstance(neighbors, Sequence) else [neighbors] * len(usual)
-    sampled = batch_size is not None and not task.collection
+    sampled = task.is_sampled(batch_size)
     refuse(
         {
+            "sampling for your own encoder needs its depth, as layers": sampled and not usual,
             "neighbors applies only to one graph with a batch_size": bool(neighbors)
             and not sampled,
             f"neighbors needs one count for each of {len(usual)} layers": len(given) != len(usual),
-            "batch_size must be 2 or more on one graph": sampled and batch_size == 1,
         }
     )
     return tuple(count or default for count, default in zip(given, usual, strict=True))

@@ -132,6 +132,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def transform(self, X: Any) -> Vectors:
         """One row per node or per graph of `X`, which need not be what was fitted."""
         check_is_fitted(self)
+        self.check()
         data = as_data(X)
         graphs = Collection.around(data)
         empty = np.zeros((0, self.task_.n_features), np.float32)  # Which needs no columns.
@@ -151,6 +152,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to one file, which `selfgraph.load` opens."""
         check_is_fitted(self)
+        self.check()
         weights = {name: value.cpu().numpy() for name, value in self.method_.state_dict().items()}
         saved = self._fitted_settings | {"level": self.level}
         SavedModel(self.name, saved, weights, self.features_, self.task_, self.losses_).write(path)
@@ -217,7 +219,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             losses = train(method, batches, plan, generator, [show, *filter(None, [callback])])
         self._say(
             f"Trained {title} for {counted(len(losses), 'epoch')} "
-            f"in {time.perf_counter() - start:.1f} s ({device}, {str(dtype).removeprefix('torch.')})."
+            f"in {time.perf_counter() - start:.1f} s ({device}, {str(dtype).split('.')[-1]})."
         )
         return losses
 

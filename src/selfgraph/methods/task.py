@@ -18,6 +18,14 @@ class Task:
     """The number of nodes in the largest graph."""
     directed: bool = False
 
+    def is_sampled(self, batch_size: int | None) -> bool:
+        """Whether a step sees only some nodes of a graph."""
+        return batch_size is not None and not self.collection
+
+    def has_other_graphs(self, batch_size: int | None) -> bool:
+        """Whether each graph shares its batch with another."""
+        return self.n_graphs > 1 and batch_size != 1
+
     @classmethod
     def of(cls, data: Graph | Collection, n_features: int) -> Self:
         graphs = Collection.around(data)

@@ -87,7 +87,7 @@ def _toggle(
     chosen = chosen + chosen.T if weights.symmetric else chosen
     old = weights.to_scipy()
     # A new edge weighs what its ends' edges do on average, which their self-loops record.
-    new = sparse.coo_array(chosen > (old != 0), dtype=old.dtype)
+    new = sparse.coo_array(chosen > old.astype(bool), dtype=old.dtype)
     new.data = (old.diagonal()[new.row] + old.diagonal()[new.col]) / 2
     result = sparse.csr_array((old - old.multiply(chosen) if remove else old) + new)
     changed = SparseMatrix.from_scipy(

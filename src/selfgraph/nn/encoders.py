@@ -1,7 +1,8 @@
 """Encoders: from features and a view of the graph to one vector per node."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import torch
@@ -19,7 +20,7 @@ class Encoder(nn.Module, ABC):
     """What the methods ask of an encoder. Only training passes a generator, for dropout."""
 
     depth: int
-    """How many hops it looks."""
+    """How many hops it looks, or 0 if that is not known."""
     widths: list[int]
     """The width of each of its `outputs`."""
     view: Callable[[Adjacency], Operator]
@@ -28,13 +29,13 @@ class Encoder(nn.Module, ABC):
     @abstractmethod
     def outputs(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
-    ) -> list[Tensor]:
+    ) -> Iterator[Tensor]:
         """Each layer's vectors."""
 
     def forward(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
     ) -> Tensor:
-        return self.outputs(features, view, generator)[-1]
+        return deque(self.outputs(features, view, generator), maxlen=1)[0]
 
     def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
         """The vectors of a whole graph, from all neighbours."""
@@ -57,14 +58,12 @@ class Stack(Encoder):
 
     def outputs(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
-    ) -> list[Tensor]:
-        results: list[Tensor] = []
+    ) -> Iterator[Tensor]:
+        rows: Rows = features
         for index, layer in enumerate(self.layers):
-            hidden = layer(Hidden(results[-1]) if results else features, view.for_layer(index))
-            results.append(
-                hidden if generator is None else dropout(hidden, self.dropout, generator)
-            )
-        return results
+            hidden = layer(rows, view.for_layer(index))
+            rows = Hidden(hidden if generator is None else dropout(hidden, self.dropout, generator))
+            yield rows.values
 
     def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
         """A large graph goes layer by layer, and each layer block by block."""

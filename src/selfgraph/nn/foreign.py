@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,19 +20,24 @@ class Foreign(Encoder):
     """Trains a copy of `module`, which is called as `module(x)` or `module(x, edge_index)`.
 
     `x` is a dense float32 matrix. `edge_index` holds sources over targets, without self-loops. A
-    module that has an `edge_weight` argument gets that too. `depth` is how far to sample for it.
+    module that has an `edge_weight` argument gets that too. `depth` defaults to its `num_layers`.
     """
 
     def __init__(
-        self, module: nn.Module, n_features: int, depth: int, generator: torch.Generator
+        self, module: nn.Module, n_features: int, depth: int | None, generator: torch.Generator
     ) -> None:
         super().__init__()
-        self.module, self.depth = copy.deepcopy(module).cpu(), depth
-        self.view = Adjacency.unnormalized
+        if not list(module.parameters()):
+            raise InputError("The encoder has no parameters to train.")
+        self.module, self.view = copy.deepcopy(module).cpu(), Adjacency.relative
         self.arguments = list(inspect.signature(module.forward).parameters)
-        for part in self.module.modules():
-            if getattr(part, "cached", False):  # PyG would reuse the first graph it saw.
-                part.cached = False  # type: ignore[assignment]
+        # PyG's layers that normalise by degree may cache the first graph they see, and they need
+        # the edges of one more hop to know their neighbours' degrees.
+        by_degree: list[Any] = [part for part in self.module.modules() if hasattr(part, "cached")]
+        for part in by_degree:
+            part.cached = False
+        depth = depth or getattr(module, "num_layers", None)
+        self.depth = depth + bool(by_degree) if depth else 0
         # A trial finds the width, and gives lazy layers weights before the optimiser needs them.
         pair = self.view(Adjacency.from_graph(Graph(np.ones((2, 2)))))
         try:
@@ -48,7 +54,7 @@ class Foreign(Encoder):
 
     def outputs(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
-    ) -> list[Tensor]:
+    ) -> Iterator[Tensor]:
         assert isinstance(view, SparseMatrix), "a foreign encoder needs a view that has edges"
         edges = view.select_entries(~view.pattern.diagonal & (view.values > 0))
         index = torch.stack([edges.pattern.columns, edges.pattern.rows]).long()
@@ -56,7 +62,7 @@ class Foreign(Encoder):
         weights = {"edge_weight": widened(edges.values)} if "edge_weight" in self.arguments else {}
         with _seeded(generator):
             vectors: Tensor = self.module(*inputs, **weights)
-        return [vectors[: view.pattern.reach[-1]] if view.pattern.reach else vectors]
+        yield vectors[: view.pattern.reach[-1]] if view.pattern.reach else vectors
 
 
 @contextmanager

@@ -59,4 +59,4 @@ class DiffPool(nn.Module):
             features = features / graphs.sum(shares)[:, :, None].clamp(min=1e-6)
         mixed = nn.functional.normalize(links, p=1, dim=2) @ features
         result: Tensor = self.activation(self.linear(mixed.flatten(0, 1).to(nodes.dtype)))
-        return result.unflatten(0, mixed.shape[:2])
+        return result.view(mixed.shape)

@@ -93,6 +93,6 @@ def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
 
     with ExitStack() as hooks:
         for part in module.modules():
-            if isinstance(part, nn.BatchNorm1d):
+            if isinstance(part, nn.BatchNorm1d) and part.track_running_stats:
                 hooks.enter_context(part.register_forward_pre_hook(adopt))
         yield

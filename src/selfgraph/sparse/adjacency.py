@@ -10,7 +10,6 @@ from torch import Tensor
 
 from selfgraph.graph import Graph
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Gather
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +56,11 @@ class Adjacency:
         """D⁻¹(A + I): the mean of a node and its neighbours. Each row sums to one."""
         return self._divided_by(self.weights.row_sums(), self.weights.pattern.rows)
 
+    def relative(self) -> SparseMatrix:
+        """Each weight over its target's mean edge weight, which is that of its self-loop."""
+        pattern = self.weights.pattern
+        return self._divided_by(self.weights.values[pattern.diagonal], pattern.rows)
+
     def transition(self) -> SparseMatrix:
         """(A + I)D⁻¹: one step of a random walk. Each column sums to one."""
         return self._divided_by(self.out_degrees(), self.weights.pattern.columns)
@@ -70,11 +74,7 @@ class Adjacency:
 
     def subgraph(self, nodes: Tensor) -> "Adjacency":
         """These nodes, in this order, and the edges among them."""
-        places = nodes.new_full((self.weights.shape[1],), -1)
-        places[nodes] = torch.arange(len(nodes), device=nodes.device)
-        rows = self.weights.select_rows(nodes).after(Gather(places, len(nodes)))
-        inside = rows.select_entries(rows.pattern.columns >= 0)
-        return Adjacency(replace(inside, symmetric=self.weights.symmetric), self.dtype)
+        return Adjacency(self.weights.restricted(nodes), self.dtype)
 
     def _divided_by(self, degrees: Tensor, ends: Tensor) -> SparseMatrix:
         values = self.weights.values / degrees.index_select(0, ends)

@@ -44,7 +44,7 @@ class _Matmul(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
         # For a small batch, compiling a kernel for its shape takes longer than a few zero rows do.
-        small = left.is_cpu and _ROW_STEP < len(left) and left.numel() <= _SMALL_BATCH
+        small = left.is_cpu and len(left) > _ROW_STEP and left.numel() <= _SMALL_BATCH
         rounded = _padded(left, len(left) + (-len(left) % _ROW_STEP if small else 0))
         right = right.to(left.dtype)
         ctx.save_for_backward(rounded, right)

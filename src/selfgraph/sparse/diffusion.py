@@ -11,6 +11,7 @@ from numpy.polynomial.polynomial import polyval
 from scipy import sparse, special
 from torch import Tensor
 
+from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
@@ -23,6 +24,7 @@ TOLERANCE = 0.01
 
 _SERIES_SHARE = 1e-3  # The part of the tolerance spent on making an infinite series finite.
 _GAIN = 2.0  # Keeps products of Newton's factors on [−1, 1] near one in size.
+_ROUNDING = 1.5e-3
 _BLOCK_BYTES = 256
 _SMALL_GRAPH = 256
 
@@ -36,6 +38,7 @@ class Diffusion(Operator):
     """
 
     step: SparseMatrix
+    dtype: torch.dtype
     coefficients: Sequence[float]
     shifts: Sequence[float]
     gain: float
@@ -70,13 +73,11 @@ class Diffusion(Operator):
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
         diagonal = step.pattern.diagonal.to(step.values.dtype)
-        result = torch.empty_like(
-            dense, dtype=step.values.dtype, memory_format=torch.contiguous_format
-        )
+        result = torch.empty_like(dense, dtype=self.dtype, memory_format=torch.contiguous_format)
         # A narrow block of columns stays in a CPU's cache through all the products.
-        width = _BLOCK_BYTES // result.itemsize if dense.is_cpu else dense.shape[1]
+        width = _BLOCK_BYTES // step.values.itemsize if dense.is_cpu else dense.shape[1]
         for source, target in zip(dense.split(width, 1), result.split(width, 1), strict=True):
-            block = source.to(result.dtype).contiguous()
+            block = source.to(step.values.dtype).contiguous()
             total = block * self.coefficients[-1]
             for coefficient, shift in zip(
                 self.coefficients[-2::-1], self.shifts[::-1], strict=True
@@ -97,19 +98,21 @@ def ppr(adjacency: Adjacency, alpha: float = 0.2, tolerance: float = TOLERANCE) 
     """
     length = np.ceil(np.log(tolerance * _SERIES_SHARE) / np.log1p(-alpha))
     weights = alpha * (1 - alpha) ** np.arange(length)
-    return _diffusion(adjacency, adjacency.normalized(), weights, tolerance)
+    return _diffusion(adjacency, Adjacency.normalized, weights, tolerance)
 
 
 def heat(adjacency: Adjacency, time: float = 5.0, tolerance: float = TOLERANCE) -> Diffusion:
     """The heat kernel, expm(t(T − I)) with T = (A + I)D⁻¹. Its weights are Poisson's."""
     powers = np.arange(np.ceil(special.pdtrik(1 - tolerance * _SERIES_SHARE, time)) + 1)
     weights = np.exp(special.xlogy(powers, time) - time - special.gammaln(powers + 1))
-    return _diffusion(adjacency, adjacency.transition(), weights, tolerance)
+    return _diffusion(adjacency, Adjacency.transition, weights, tolerance)
 
 
 def polynomial(adjacency: Adjacency, weights: Sequence[float]) -> Diffusion:
     """Σ weights[k]·Âᵏ, exactly."""
-    return Diffusion(adjacency.normalized(), list(weights), [0.0] * (len(weights) - 1), gain=1.0)
+    return Diffusion(
+        adjacency.normalized(), adjacency.dtype, weights, [0.0] * (len(weights) - 1), 1.0
+    )
 
 
 def sparsify(
@@ -117,10 +120,10 @@ def sparsify(
 ) -> SparseMatrix:
     """S with entries under `threshold` zeroed and each column scaled to [0, 1], stored sparse."""
     # In full precision, or rounding would choose other entries for training than for inference.
-    diffusion = diffuse(replace(adjacency, dtype=adjacency.weights.values.dtype))
+    diffusion = diffuse(_in_full_precision(adjacency))
     size, values = diffusion.step.shape[0], diffusion.step.values
-    width = min(256, max(1, 2**24 // size))
-    blocks = []
+    width = min(256, 1 + 2**24 // (size + 1))
+    blocks = [sparse.csc_array((size, 0))]
     for start in range(0, size, width):
         basis = values.new_zeros(size, min(width, size - start))
         basis[start:].diagonal().fill_(1)
@@ -129,14 +132,32 @@ def sparsify(
         block /= block.amax(0).clamp(min=threshold)
         blocks.append(sparse.csc_array(block.cpu().numpy()))
     matrix = sparse.hstack(blocks, format="csr")
+    if size and not matrix.nnz:
+        raise InputError(
+            f"No entry of the diffusion reaches the threshold {threshold:g}: lower it."
+        )
     return SparseMatrix.from_scipy(matrix, adjacency.dtype, values.device)
 
 
 def _diffusion(
-    adjacency: Adjacency, step: SparseMatrix, weights: Array, tolerance: float
+    adjacency: Adjacency,
+    step: Callable[[Adjacency], SparseMatrix],
+    weights: Array,
+    tolerance: float,
 ) -> Diffusion:
+    # Each step of the average walk adds its rounding error, so long walks and fine tolerances are
+    # beyond bfloat16.
+    exact = _ROUNDING * (weights @ np.arange(len(weights))) > tolerance
     remaining = tolerance * (1 - 2 * _SERIES_SHARE)
-    return Diffusion(step, *_shorten(tuple(weights), remaining, adjacency.weights.symmetric))
+    return Diffusion(
+        step(_in_full_precision(adjacency) if exact else adjacency),
+        adjacency.dtype,
+        *_shorten(tuple(weights), remaining, adjacency.weights.symmetric),
+    )
+
+
+def _in_full_precision(adjacency: Adjacency) -> Adjacency:
+    return replace(adjacency, dtype=adjacency.weights.values.dtype)
 
 
 @lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.

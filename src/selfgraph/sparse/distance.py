@@ -43,7 +43,7 @@ class Distance(Operator):
 
 def distance(adjacency: Adjacency, graphs: Segments, hops: int = 3) -> Distance:
     """The view in which a node itself, and any node beyond `hops`, has a logit of zero."""
-    step = sparse.csr_array(adjacency.weights.to_scipy(), dtype=bool)
+    step = adjacency.weights.to_scipy().astype(bool)
     sizes = graphs.sizes[graphs.owners].cpu().numpy()
     seen = frontier = sparse.eye_array(len(sizes), dtype=bool, format="csr")
     near = sparse.csr_array(step.shape)

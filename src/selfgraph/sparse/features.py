@@ -106,18 +106,24 @@ class NodeFeatures:
     def propagate(self, view: Operator, weight: Tensor) -> Tensor:
         """MXW, multiplied in whichever order is cheaper."""
         first = isinstance(self.matrix, DenseMatrix) and self._view_goes_first(view, weight)
-        if self.rows is not None and not self.rows.permutes and isinstance(view, SparseMatrix):
+        features, rows = self, self.rows
+        if rows is not None and not rows.permutes and isinstance(view, SparseMatrix):
             # Repeated rows are never laid out: the view reads them from where they are stored.
-            self, view = replace(self, rows=None), view.after(self.rows)
-        if not first:
-            return view @ (self @ weight)
+            features, view = replace(self, rows=None), view.after(rows)
+        if first:
+            return matmul(features._spread(view), self._masked(weight))
+        return view @ (features @ weight)
+
+    def _spread(self, view: Operator) -> Tensor:
+        """MX, for a dense X."""
         if self.rows is not None:
-            spread = view @ self.rows.multiply(self.matrix.values)
-        elif (spread := self._propagations.get(view)) is None:
-            spread = view @ self.matrix.values
-            if not spread.requires_grad:
-                self._propagations[view] = spread
-        return matmul(spread, self._masked(weight))
+            return view @ self.rows.multiply(self.matrix.values)
+        if view in self._propagations:
+            return self._propagations[view]
+        spread = view @ self.matrix.values
+        if not spread.requires_grad:  # As it does under attention, whose graph must not be kept.
+            self._propagations[view] = spread
+        return spread
 
     def _rearranged(self, order: Tensor, permutes: bool) -> Self:
         order = order if self.rows is None else self.rows.order.index_select(0, order)

@@ -85,6 +85,12 @@ class SparseMatrix(Operator):
         pattern = self.pattern.layers[index]
         return SparseMatrix(pattern, self.values[: len(pattern.columns)])
 
+    def restricted(self, nodes: Tensor) -> "SparseMatrix":
+        places = nodes.new_full((self.shape[1],), -1)
+        places[nodes] = torch.arange(len(nodes), device=nodes.device)
+        rows = self.select_rows(nodes).after(Gather(places, len(nodes)))
+        return replace(rows.select_entries(rows.pattern.columns >= 0), symmetric=self.symmetric)
+
     def after(self, gather: Gather) -> Self:
         """The product with `gather`, which is a renumbering of the columns."""
         offsets, columns = self.pattern.offsets, gather.order.index_select(0, self.pattern.columns)

@@ -32,6 +32,10 @@ class Operator(ABC):
         """The part of a view that an encoder's layer needs: all of it, unless it was sampled."""
         return self
 
+    def restricted(self, nodes: Tensor) -> "Operator":
+        """The rows and columns of these nodes."""
+        return _Restricted(self, Gather(nodes, self.shape[0]))
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
         return product
@@ -77,6 +81,29 @@ class Gather(Operator):
         inverse = torch.empty_like(self.order)
         inverse[self.order] = torch.arange(self.size, device=inverse.device)
         return dense.index_select(0, inverse)
+
+
+@dataclass(frozen=True, eq=False)
+class _Restricted(Operator):
+    """GMGᵀ, for an M that has no entries to cut out."""
+
+    whole: Operator
+    gather: Gather
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.gather.shape[0], self.gather.shape[0]
+
+    @property
+    def cost(self) -> int:
+        return self.whole.cost
+
+    def multiply(self, dense: Tensor) -> Tensor:
+        return self.gather.multiply(self.whole.multiply(self.gather.multiply_transposed(dense)))
+
+    def multiply_transposed(self, dense: Tensor) -> Tensor:
+        spread = self.gather.multiply_transposed(dense)
+        return self.gather.multiply(self.whole.multiply_transposed(spread))
 
 
 def widened(values: Tensor) -> Tensor:

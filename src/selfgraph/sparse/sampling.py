@@ -51,7 +51,7 @@ class NeighborSampler:
         self._places = torch.full_like(edges.pattern.offsets[1:], -1)
 
     def sample(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
-        """The centres' neighbourhoods, each node held once and given at most `fanout` neighbours."""
+        """The centres' neighbourhoods. Each node is held once, with at most `fanout` edges in."""
         return self._grow(centres, fanouts, generator, trees=False)
 
     def patches(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:

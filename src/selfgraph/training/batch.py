@@ -1,7 +1,7 @@
 """A batch: the whole graph, a sampled block and a stack of molecules are all the same thing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -46,8 +46,9 @@ class Batch:
         return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
 
     def select_nodes(self, nodes: Tensor) -> "Batch":
-        """These nodes and the edges among them."""
-        return self._induced(nodes, _one_graph(nodes))
+        """These nodes, with the edges and the part of each view that lie among them."""
+        views = tuple(view.restricted(nodes) for view in self.views)
+        return replace(self._induced(nodes, _one_graph(nodes)), views=views)
 
     def around(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator

@@ -9,6 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from selfgraph.errors import InputError
 from selfgraph.nn import calibrate_batch_norm
 from selfgraph.training.batch import Batch
 from selfgraph.training.method import Method
@@ -20,7 +21,7 @@ _CALIBRATION_PARTS = 4
 
 @dataclass(frozen=True, eq=False)
 class MiniBatches:
-    """Each pass deals the items out anew, into batches of about `size` that differ by one at most."""
+    """Each pass deals the items out anew, evenly, into batches of about `size`."""
 
     items: Tensor
     size: int
@@ -41,18 +42,20 @@ def training_batches(
     method: Method, whole: Batch, size: int | None, generator: torch.Generator, *, of_graphs: bool
 ) -> MiniBatches | list[Batch]:
     """One epoch's batches, of `size` graphs or of `size` nodes. There are none for a lone node."""
+    if whole.features.shape[0] < 2:
+        return []
     sizes = whole.graphs.sizes
     select: Callable[[Tensor], Batch]
+    if size == 1 and (not of_graphs or sizes.max() < 2):
+        raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")
     if of_graphs:
         size = size or GRAPHS_PER_BATCH
         items, select = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0], whole.select_graphs
+    elif size is None:
+        return [method.prepare(whole)]
     else:
         items = torch.arange(whole.features.shape[0], device=sizes.device)
-        select = partial(method.sample, whole, generator=generator)
-    if whole.features.shape[0] < 2 or not len(items):
-        return []
-    if size is None:
-        return [method.prepare(whole)]
+        select = partial(method.sample, method.prepare(whole), generator=generator)
     return MiniBatches(items, size, lambda part: method.prepare(select(part)), generator)
 
 

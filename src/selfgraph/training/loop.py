@@ -41,6 +41,7 @@ class Plan:
         return self.learning_rate * (1 + math.cos(math.pi * progress)) / 2
 
 
+@torch.enable_grad()
 def train(
     method: Method,
     batches: Iterable[Batch],

@@ -37,7 +37,8 @@ class Method(nn.Module, ABC):
         return whole.select_nodes(nodes)
 
     def prepare(self, batch: Batch) -> Batch:
-        return replace(batch, views=self.views(batch))
+        """The batch with this method's views, unless it has them already."""
+        return batch if batch.views else replace(batch, views=self.views(batch))
 
 
 class EncoderMethod(Method):

@@ -1,7 +1,7 @@
 """MVGRL's settings."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 import torch
@@ -11,7 +11,7 @@ from selfgraph.methods import settings
 from selfgraph.methods.encoders import make_encoder
 from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.mvgrl.method import Head, Mode, MVGRLMethod, Readout
-from selfgraph.methods.mvgrl.views import DIFFUSIONS, NAMES, View
+from selfgraph.methods.mvgrl.views import DIFFUSIONS, NAMES, SETTINGS, View
 from selfgraph.methods.settings import Rule, number, optional, several
 from selfgraph.methods.task import Task
 from selfgraph.sparse.diffusion import TOLERANCE
@@ -27,7 +27,7 @@ _WEIGHTS: Rule = optional(several("a list of numbers", number("", -1e9, 1e9).all
 class MVGRL(Estimator):
     """MVGRL. Its GCNs have one layer for one graph, and two for a collection.
 
-    On one graph, a `batch_size` sub-samples that many nodes and the edges among them. Takes the
+    On one graph, a `batch_size` cuts each view down to that many random nodes. Takes the
     parameters of `Estimator`, and:
 
     Parameters
@@ -40,7 +40,7 @@ class MVGRL(Estimator):
     diffusion_weights : numbers or None
         θ₀, θ₁, … of the "custom" view Σ θₖÂᵏ.
     tolerance : float
-        The most by which "ppr" and "heat" may differ from the exact operator, whose norm is 1.
+        The most by which "ppr" and "heat" may differ from the exact operator.
     threshold : float
         If above 0, a diffusion's entries under it are zeroed, its columns are scaled to [0, 1],
         and it is stored. That takes time quadratic in the number of nodes.
@@ -88,7 +88,7 @@ class MVGRL(Estimator):
             return nn.gcn(widths, generator, batch_norm=self.batch_norm, dropout=self.dropout)
 
         self._refuse_conflicts(task)
-        shared = {field.name: getattr(self, field.name) for field in fields(View)[1:]}
+        shared = {name: getattr(self, name) for name in SETTINGS}
         head = self.head if self.head != "auto" else "residual" if task.collection else "none"
         readout = self.readout if self.readout != "auto" else "mean" if head == "none" else "sum"
         return MVGRLMethod(
@@ -110,28 +110,35 @@ class MVGRL(Estimator):
         return Plan(epochs, self.learning_rate, self.weight_decay, patience=self.patience)
 
     def _refuse_conflicts(self, task: Task) -> None:
+        settings.refuse(
+            {
+                f"{name} applies only to a view among {listed(views)}": (
+                    getattr(self, name) != getattr(MVGRL, name) and not set(views) & set(self.views)
+                )
+                for name, views in SETTINGS.items()
+            }
+        )
         diffused = any(view in DIFFUSIONS for view in self.views)
         needs_edges = self.encoder == "gat" or not isinstance(self.encoder, str)
         settings.refuse(
             {
                 f"mode={self.mode!r} needs a collection, and a batch_size of 2 or more": (
                     self.mode in ("global-global", "hybrid")
-                    and (task.n_graphs < 2 or self.batch_size == 1)
+                    and not task.has_other_graphs(self.batch_size)
                 ),
-                "batch_size must be 2 or more on one graph": (
-                    self.batch_size == 1 and not task.collection
+                "the view 'custom' needs diffusion_weights": (
+                    "custom" in self.views and self.diffusion_weights is None
                 ),
-                "diffusion_weights and the view 'custom' go together": (
-                    ("custom" in self.views) != (self.diffusion_weights is not None)
+                "temperature applies only to objective='nt-xent'": (
+                    self.temperature != MVGRL.temperature and self.objective != "nt-xent"
                 ),
-                "threshold applies only to a diffusion view": self.threshold > 0 and not diffused,
                 "batch_norm and dropout apply only to encoder='gcn'": (
                     self.encoder != "gcn" and (self.batch_norm or self.dropout > 0)
                 ),
                 "this encoder needs edges, which the view 'distance' does not have": (
                     needs_edges and "distance" in self.views
                 ),
-                "this encoder needs edges, which a diffusion has only with a threshold, such as 0.01": (
+                "this encoder needs edges, so a diffusion needs a threshold, such as 0.01": (
                     needs_edges and diffused and not self.threshold
                 ),
             }

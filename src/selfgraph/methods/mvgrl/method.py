@@ -61,6 +61,8 @@ class MVGRLMethod(Method):
         elif head == "residual":
             self.node_head = nn.ResidualHead(dim, dim, generator)
             self.graph_head = nn.ResidualHead(pooled, dim, generator)
+        if mode == "global-global":  # Nothing would train it.
+            self.node_head = torch.nn.Identity()
         self.score = nn.Discriminator(dim, generator) if head == "none" else nn.dot_scores
         pooling = readout == "diffpool" or mode == "multi-scale"
         self.pool = nn.DiffPool(dim, clusters, generator, mean=head == "none") if pooling else None
@@ -84,8 +86,15 @@ class MVGRLMethod(Method):
         return torch.stack(losses).mean()
 
     def embed(self, batch: Batch) -> Tensor:
-        features = [batch.features] * len(batch.views)
-        return reduce(torch.add, self._encode(features, batch.views, batch.graphs).nodes)
+        """View by view and layer by layer, so that no earlier layer is kept."""
+        features, edges = batch.features, batch.adjacency
+        sides = zip(self.specifications, batch.views, self._encoders, strict=True)
+        nodes = (
+            encoder.infer(features, edges) if view.is_local else encoder(features, operator)
+            for view, operator, encoder in sides
+        )
+        vectors: Tensor = reduce(torch.add, map(self.node_head, nodes))
+        return vectors
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         features = [batch.features] * len(batch.views)
@@ -94,7 +103,7 @@ class MVGRLMethod(Method):
     def _contrast(
         self, encodings: list["_Encoding"], scale: str, anchor_scale: str
     ) -> Iterator[Tensor]:
-        """For each pair of views, one's clean and corrupted vectors against the other's clean ones."""
+        """For each pair of views, all of one's vectors against the other's clean ones."""
         clean, *corrupted = encodings
         same = clean.owners(scale)[:, None] == clean.owners(anchor_scale)
         positive = torch.cat([same, torch.zeros_like(same)]) if corrupted else same
@@ -119,7 +128,9 @@ class MVGRLMethod(Method):
         generator: torch.Generator | None = None,
     ) -> "_Encoding":
         sides = zip(self._encoders, features, operators, strict=True)
-        layers = [encoder.outputs(rows, operator, generator) for encoder, rows, operator in sides]
+        layers = [
+            [*encoder.outputs(rows, operator, generator)] for encoder, rows, operator in sides
+        ]
         return _Encoding(self, layers, operators, graphs)
 
     @property
@@ -175,4 +186,4 @@ def _through(head: torch.nn.Module, views: list[Tensor]) -> Sequence[Tensor]:
     if isinstance(head, torch.nn.Identity):
         return views
     vectors: Tensor = head(torch.cat(views))
-    return vectors.split([len(view) for view in views])
+    return torch.split(vectors, [len(view) for view in views])

@@ -12,6 +12,16 @@ from selfgraph.training import Batch
 DIFFUSIONS = ("ppr", "heat", "custom")
 RANDOM = ("masked", "noisy", "added", "removed")
 NAMES = ("adjacency", *DIFFUSIONS, "distance", *RANDOM)
+SETTINGS = {
+    "alpha": ("ppr",),
+    "heat_time": ("heat",),
+    "diffusion_weights": ("custom",),
+    "tolerance": ("ppr", "heat"),
+    "threshold": DIFFUSIONS,
+    "hops": ("distance",),
+    "view_rate": RANDOM,
+}
+"""The views that each setting applies to."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +37,16 @@ class View:
     hops: int
     view_rate: float
 
+    @property
+    def is_local(self) -> bool:
+        """Whether, outside training, a node reads only its neighbours."""
+        return self.name not in (*DIFFUSIONS, "distance")
+
     def operator(self, batch: Batch, encoder: nn.Encoder) -> Operator:
         """The view's operator. Outside training, a random view is the plain adjacency."""
         if self.name == "distance":
             return nn.distance(batch.adjacency, batch.graphs, self.hops)
-        if self.name not in DIFFUSIONS:
+        if self.is_local:
             return encoder.view(batch.adjacency)
         if self.threshold:
             return sparsify(self._diffuse, batch.adjacency, self.threshold)

@@ -121,3 +121,18 @@ def test_bench_puts_dgi_above_its_baselines(data, run, monkeypatch):
     assert result["mean"] > 80 > result["untrained"]["mean"] > 60
     assert result["raw_features"]["mean"] == pytest.approx(47.9, abs=1)
     assert "untrained" in run("bench cora --method mvgrl --seeds 1 --set epochs=1")[1]
+
+
+def test_apply_reads_next_weeks_files_as_training_did(run):
+    edges = pd.read_csv("edges.csv").set_axis(["payee", "payer"], axis=1)
+    edges.assign(calls=edges.index % 9 + 1).to_csv("edges.csv", index=False)
+    columns = "--source payer --target payee --weight calls --directed --label segment"
+    run(f"embed edges.csv --nodes nodes.csv {columns} {SMALL} --save-model m -o a.parquet")
+    later = pd.read_csv("nodes.csv").drop(columns="segment").rename(columns=str.upper)
+    later.to_csv("nodes.csv", index=False)
+    assert run("apply m edges.csv --nodes nodes.csv --label segment -o b.parquet")[0] == 0
+    np.testing.assert_allclose(vectors_in("b.parquet"), vectors_in("a.parquet"), atol=1e-5)
+    later.assign(AGE=None).to_csv("nodes.csv", index=False)
+    assert "150 gaps" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
+    later.assign(AGE="old").to_csv("nodes.csv", index=False)
+    assert "needed in 'age'" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]

@@ -49,6 +49,9 @@ SPELLINGS = {
     "unusual names": CLEAN.replace("source,target", "payer,payee"),
     "reordered": "weight,target,source\n1.5,bo,ann\n2.25,cy,bo\n3,ann,cy\n",
     "row numbers": ",a,b,weight\n0,ann,bo,1.5\n1,bo,cy,2.25\n2,cy,ann,3\n",
+    "row numbers without names": ",0,1,weight\n0,ann,bo,1.5\n1,bo,cy,2.25\n2,cy,ann,3\n",
+    "edge ids": "edge_id,a,b,weight\n1,ann,bo,1.5\n2,bo,cy,2.25\n3,cy,ann,3\n",
+    "joined files": CLEAN.replace("bo,cy", "source,target,weight\nbo,cy"),
     "no header": CLEAN.split("\n", 1)[1],
 }
 
@@ -72,6 +75,23 @@ def test_names_in_the_first_row_are_an_edge_unless_told_otherwise(write):
     assert sg.read_graph(path).n_edges == 3
     assert sg.read_graph(path, header=True).n_edges == 2
     assert sg.read_graph(write("from,to\nto,fro\n"), header=False).n_edges == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\na,b\nb,c\n",
+        "follower,followee,since\na,b,2020-01-01\nb,c,2020-01-02\n",
+        "#my graph\na b\nb c\n",
+        '"","V1","V2"\n"1","a","b"\n"2","b","c"\n',
+    ],
+)
+def test_what_stands_above_the_edges_is_no_edge(write, text):
+    assert edges_of(sg.read_graph(write(text))) == {("a", "b"): 1, ("b", "c"): 1}
+
+
+def test_hashtags_are_ids(write):
+    assert sg.read_graph(write("#a,#b\nc,#a\n")).ids.tolist() == ["#a", "#b", "c"]
 
 
 def test_in_a_long_file_a_first_row_that_never_recurs_is_a_header(write):
@@ -152,6 +172,10 @@ def test_a_ragged_line_is_named(write, line, ragged):
         ('from,to\na,"b\nc,d"\ne,f\n', "line 2, has a quote left open"),
         ('from,to,note\na,b,"two\nlines"\nc,d,x\n,e,y\n', "line 5, has no id"),
         ("from;to;weight\na;b;1,234\nb;c;7\n", "may be 1234 or 1.234"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2' and '2.0' look like one node"),
+        ("source,target\n1,2\n2,NA\n", "integers but 'NA'"),
+        ("0,10,11\n1,11,12\n2,12,13\n", "may be a row number"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
         ("", "is empty"),
         ("\n,\n", "is empty"),
         ("source,target\n", "no rows"),

@@ -55,7 +55,7 @@ def test_parquet_and_frames(read, write, tmp_path):
 def test_labels_are_never_features_and_the_rest_is_reported(read):
     graph = read(NODES, label="score")
     assert (list(graph.features), graph.labels.tolist()) == (["age"], [1.5, 2000.25, -3])
-    assert "'city' left out as not numeric" in " ".join(graph.notes)
+    assert "'city' left out as blank or not numeric" in " ".join(graph.notes)
     graph = read(NODES, label=["City", 1], drop="score")
     assert (graph.features, graph.labels[0].tolist()) == (None, ["Oslo", 30])
 
@@ -100,3 +100,52 @@ def test_published_cora_without_headers(data):
     graph = sg.read_graph(folder / "cora.cites", folder / "cora.content", label=-1)
     assert str(graph) == "2,708 nodes, 5,278 undirected edges, 1,433 features"
     assert len(set(graph.labels)) == 7
+
+
+NUMBERED = "source,target\n1,2\n2,3\n3,4\n"
+CUSTOMERS = pd.DataFrame({"customer": [3, 1, 4, 2], "age": [30, 10, 40, 20]})
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        CUSTOMERS,
+        CUSTOMERS.to_csv(),
+        CUSTOMERS.set_axis([1, 2, 3, 4]).to_csv(),
+        CUSTOMERS.set_index("customer").rename_axis(None),
+        CUSTOMERS.set_index("customer").rename_axis(None).to_csv(),
+        "Exported Jan 2, 2027\n" + CUSTOMERS.to_csv(index=False),
+    ],
+    ids=["frame", "pandas", "R", "index", "saved index", "wide title"],
+)
+def test_integer_ids_are_told_from_row_numbers(read, nodes):
+    graph = read(nodes, NUMBERED)
+    assert (graph.ids.tolist(), graph.features.to_numpy().tolist()) == (
+        [3, 1, 4, 2],
+        [[30], [10], [40], [20]],
+    )
+
+
+def test_positions_do_not_count_an_index(read):
+    nodes = CUSTOMERS.assign(y=[0, 1, 0, 1]).set_index("customer")
+    assert [list(read(nodes, NUMBERED, label=at).features) for at in (1, -1)] == [["age"]] * 2
+
+
+@pytest.mark.parametrize("name", ["label", "Class", "ml_target"])
+def test_a_column_named_as_a_label_is_one_unless_it_is_kept(read, name):
+    nodes = NODES.replace("score", name)
+    assert (list(read(nodes).features), read(nodes).labels.tolist()) == (
+        ["age"],
+        [1.5, 2000.25, -3],
+    )
+    assert list(read(nodes, keep=name).features) == [name]
+
+
+def test_kept_text_and_typed_categories_are_features(read, tmp_path):
+    assert read(NODES, keep="city").features["city"].cat.categories.tolist() == ["Oslo", "Rome"]
+    CUSTOMERS.assign(plan=pd.Categorical(list("abab"))).to_parquet(tmp_path / "nodes.parquet")
+    assert read(tmp_path / "nodes.parquet", NUMBERED).features["plan"].tolist() == list("abab")
+
+
+def test_a_first_node_without_edges_is_not_a_header(read):
+    assert read("zed,red\nann,red\nbo,blue\n").ids[0] == "zed"

@@ -1,6 +1,7 @@
 """The one data type: readers make a `Graph`, and estimators take one."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,16 @@ from selfgraph.wording import counted, listed
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Array | sparse.csr_array
 Features: TypeAlias = Matrix | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a graph was read."""
+
+    notes: Sequence[str] = ()
+    """What was understood of the input, for the summary."""
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    """The columns that the user named. A model keeps them, so that `apply` reads alike."""
 
 
 class Graph:
@@ -32,8 +43,8 @@ class Graph:
         One entry or row per node. Labels are for scoring; no estimator reads them.
     directed : bool
         Whether nodes gather from their incoming edges only.
-    notes : strings
-        What a reader understood of its input, for the summary.
+    reading : Reading, optional
+        Set by the readers. Its notes are `graph.notes`.
 
     Examples
     --------
@@ -52,14 +63,14 @@ class Graph:
         ids: ArrayLike | None = None,
         labels: ArrayLike | None = None,
         directed: bool = False,
-        notes: Iterable[str] = (),
+        reading: Reading | None = None,
     ) -> None:
         self.directed = directed
         self.adjacency = _as_adjacency(adjacency, directed)
         self.features = None if features is None else _as_features(features)
         self.ids = np.arange(self.n_nodes) if ids is None else as_ids(ids)
         self.labels = None if labels is None else np.asarray(labels)
-        self.notes = tuple(notes)
+        self.reading = reading or Reading()
         for name, rows in {
             "features": self.features,
             "ids": self.ids,
@@ -70,6 +81,10 @@ class Graph:
                     f"The graph has {counted(self.n_nodes, 'node')}, "
                     f"but its {name} have shape {rows.shape}."
                 )
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self.reading.notes
 
     @property
     def n_nodes(self) -> int:

@@ -1,6 +1,7 @@
 """Which features an estimator uses, side by side in one matrix."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -47,6 +48,12 @@ class FeatureSet:
             else:
                 parts.append(KINDS[name]())
         return cls(parts)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that it reads."""
+        numbers = (part.names or [] for part in self.parts if isinstance(part, GivenFeatures))
+        return [*chain(*numbers, *(p.values for p in self.parts if isinstance(p, Categories)))]
 
     def transform(self, data: Graph | Collection) -> Matrix:
         keyed_by_id = any(isinstance(part, Structure) for part in self.parts)

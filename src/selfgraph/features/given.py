@@ -1,7 +1,7 @@
 """The user's own numeric features, scaled so that training needs no tuning."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,11 @@ class GivenFeatures(FeatureMap):
 
     def describe(self, graph: Graph) -> str:
         names = f" ({listed(self.names, most=10)})" if self.names else ""
-        return f"{counted(len(self.scale), 'column')}{names}, {self.scaling} scaling"
+        columns = self._columns_of(graph)
+        values: Any = columns.data if isinstance(columns, sparse.csr_array) else columns
+        count = np.asarray(pd.isna(values)).sum()
+        gaps = f", {counted(count, 'gap')}" if count else ""
+        return f"{counted(len(self.scale), 'column')}{names}{gaps}, {self.scaling} scaling"
 
     def _columns_of(self, graph: Graph) -> Features:
         features = features_of(graph)
@@ -81,7 +85,7 @@ def _as_numbers(features: Features) -> Matrix:
             str(name) for name, kind in features.dtypes.items() if kind.kind not in "biuf"
         ]:
             raise InputError(
-                f"Features must be numbers or categories, so drop {listed(others)} or convert it."
+                f"Numbers are needed in {listed(others)}: convert it, or leave it out."
             )
         matrix = features.to_numpy(np.float64, na_value=np.nan, copy=True)
     else:

@@ -15,9 +15,6 @@ import pyarrow.csv
 from selfgraph.errors import InputError
 from selfgraph.wording import counted
 
-TITLE_LINES = 50
-"""How far down a header may stand."""
-
 COMMENT = r"[#%]+(?:\s|$)"
 """How a comment starts. `#python,#java` is an edge between two hashtags."""
 

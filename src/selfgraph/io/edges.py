@@ -1,16 +1,19 @@
 """An edge table: which columns are its ends and its weight, and the adjacency they make."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.io.headers import is_number, plain
 from selfgraph.io.ids import IdColumn
 from selfgraph.io.numbers import read_numbers
-from selfgraph.io.tables import Column, Source, Table, is_number, plain, read_table
+from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.wording import counted, listed
 
 _STEMS = [
@@ -28,6 +31,7 @@ _ENDS = [
     *[(noun + a, noun + b) for noun in ("id", "node", "nodeid") for a, b in ("12", "ab")],
 ]
 _WEIGHTS = ["weight", "weights", "edgeweight", "strength", "w"]
+_ROW_NUMBERS = ["index", "edgeid", "row", "rowid", "rownames"]
 _LONG = 1000  # In this many rows, two values that never recur are names.
 _DATES = 18000101  # A column that is always this large holds dates or seconds since 1970.
 
@@ -58,6 +62,14 @@ class Edges:
     targets: IdColumn
     weights: Array | None
     notes: list[str]
+
+    @cached_property
+    def ends(self) -> pa.Array:
+        """The distinct ids of each end, as text."""
+        distinct = [
+            end.values.unique().cast(pa.large_string()) for end in (self.sources, self.targets)
+        ]
+        return pa.concat_arrays(distinct)
 
     def adjacency(
         self, rows: Array, columns: Array, size: int, directed: bool
@@ -90,7 +102,7 @@ def read_edges(
     table = read_table(edges, "The edge table", _EdgeHeader(source, target, weight), header)
     weight = None if weight is None else table.column(weight)
     source, target = _ends(table, source, target, weight or table.find(_WEIGHTS))
-    others = [name for name in table.names if name not in (source, target)]
+    others = [name for name in table.names if name not in (source, target, UNNAMED)]
     if weight is None:
         weight = _usual_weight(table, others)
     elif weight not in others:
@@ -111,8 +123,9 @@ def _ends(
     chosen = [None if end is None else table.column(end) for end in (source, target)]
     usual = ((table.find([a]), table.find([b])) for a, b in _ENDS)
     pair = next((pair for pair in usual if None not in pair), ())
-    # A first column without a name is the row number that pandas and R write.
-    spare = [name for name in table.names if name not in (weight, "Unnamed: 0")]
+    spare = [name for name in table.names if name not in (weight, UNNAMED)]
+    if not pair and None in chosen:
+        spare = _without_row_numbers(table, spare)
     for side in (0, 1):
         options = [*pair[side:], *pair, *spare]
         chosen[side] = chosen[side] or next((name for name in options if name not in chosen), None)
@@ -122,6 +135,31 @@ def _ends(
             f"besides any weight, but has {listed(table.names)}."
         )
     return chosen[0], chosen[1]
+
+
+def _without_row_numbers(table: Table, names: list[str]) -> list[str]:
+    """The columns, less a first one that only numbers the edges. In doubt, the user must say."""
+    head = table.frame.head(_LONG).astype(str)
+    if (
+        UNNAMED in head
+        and list(head[UNNAMED]) == names[:_LONG]
+        and len(names) == len(table.frame) > 2
+    ):
+        raise InputError(
+            f"{table.title} is an adjacency matrix, but an edge table has a row per edge."
+        )
+    if len(names) < 3:
+        return names
+    first, second, third = (list(head[name]) for name in names[:3])
+    if plain(names[0]) in _ROW_NUMBERS:
+        return names[1:]
+    counts = first[0] in ("0", "1") and first == [str(int(first[0]) + n) for n in range(len(first))]
+    if counts and len(first) > 2 and not set(second).isdisjoint(third):
+        raise InputError(
+            f"In {table.title}, {names[0]!r} may be a row number or where the edges start: "
+            "name their ends with --source and --target."
+        )
+    return names
 
 
 def _usual_weight(table: Table, others: list[str]) -> str | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, Graph, Reading
 from selfgraph.io.edges import read_edges
 from selfgraph.io.ids import number_nodes
 from selfgraph.io.nodes import read_nodes
@@ -19,6 +19,7 @@ def read_graph(
     nodes: Source | None = None,
     *,
     label: Column | Sequence[Column] = (),
+    keep: Column | Sequence[Column] = (),
     drop: Column | Sequence[Column] = (),
     directed: bool = False,
     source: Column | None = None,
@@ -35,9 +36,10 @@ def read_graph(
     Parameters
     ----------
     label
-        Node columns that become `graph.labels`, and never features.
-    drop
-        Node columns to leave out.
+        Node columns that become `graph.labels`, and never features. The default is those named
+        like "label", "class" or "target".
+    keep, drop
+        The only node columns to make features of, text as categories; and ones to leave out.
     directed
         Whether an edge leads from its source to its target only.
     source, target, weight, id_column
@@ -50,18 +52,24 @@ def read_graph(
     >>> read_graph(pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"]})).ids.tolist()
     ['ann', 'bo', 'cy']
     """
-    label, drop = _as_list(label), _as_list(drop)
-    if nodes is None and (label or drop or id_column is not None):
+    label, keep, drop = _as_list(label), _as_list(keep), _as_list(drop)
+    if nodes is None and (label or keep or drop or id_column is not None):
         raise InputError(
-            "Label, id and dropped columns belong to a node table, but none was given."
+            "Label, id, kept and dropped columns belong to a node table, but none was given."
         )
+    given = dict(source=source, target=target, weight=weight, id_column=id_column)
+    options = {name: value for name, value in given.items() if value is not None}
     links = read_edges(edges, source, target, weight, header)
-    table = None if nodes is None else read_nodes(nodes, links, id_column, label, drop, node_header)
+    table = (
+        None
+        if nodes is None
+        else read_nodes(nodes, links, id_column, label, keep, drop, node_header)
+    )
     ids, sources, targets = number_nodes(table.ids if table else None, links.sources, links.targets)
     adjacency, merges = links.adjacency(sources, targets, len(ids), directed)
     notes = links.notes + merges + _lookalikes(ids)
     if table is None:
-        return Graph(adjacency, ids=ids, directed=directed, notes=notes)
+        return Graph(adjacency, ids=ids, directed=directed, reading=Reading(notes, options))
 
     notes += table.notes + _overlap(ids, len(table.features), sources, targets)
     features, labels = (
@@ -72,9 +80,9 @@ def read_graph(
         adjacency,
         features,
         ids=ids,
-        labels=labels.iloc[:, 0] if labels.shape[1] == 1 else labels if label else None,
+        labels=labels.iloc[:, 0] if labels.shape[1] == 1 else labels if labels.shape[1] else None,
         directed=directed,
-        notes=notes,
+        reading=Reading(notes, options),
     )
 
 
@@ -101,7 +109,11 @@ def _overlap(ids: Array, n_listed: int, sources: Array, targets: Array) -> list[
             f"and the edges {listed(ids[n_listed:], 3)}."
         )
     alone = {
-        "in the edges only, kept with gaps for features": len(ids) - n_listed,
-        "in the node table only, kept without edges": int((~linked).sum()),
+        "in the edges only, kept with gaps for features": ids[n_listed:],
+        "in the node table only, kept without edges": ids[~linked],
     }
-    return [f"Nodes: {counted(count, 'id')} {where}." for where, count in alone.items() if count]
+    return [
+        f"Nodes: {counted(len(some), 'id')} {where} ({listed(some, 3)})."
+        for where, some in alone.items()
+        if len(some)
+    ]

@@ -5,7 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.io.headers import GAPS
 from selfgraph.io.tables import Table
 
 # What a spreadsheet would run, after any apostrophes. Numbers and handles such as @ann are safe.
@@ -97,5 +99,19 @@ def _as_integers(ids: pa.Array) -> pa.Array:
     try:
         integers = ids.cast(pa.int64())
     except pa.ArrowInvalid:
+        _refuse_damaged_integers(ids)
         return ids
     return integers if integers.cast(ids.type).equals(ids) else ids
+
+
+def _refuse_damaged_integers(ids: pa.Array) -> None:
+    """A gap in a column of integers is saved as NA by R, and makes pandas write 2 as 2.0."""
+    others = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))
+    if len(others) == 1 < len(ids) - 1 and (gap := others[0].as_py()).casefold() in GAPS:
+        raise InputError(f"All ids are integers but {gap!r}, which marks a gap: remove its rows.")
+    if not pc.match_substring_regex(others, r"^-?\d+\.0$").false_count:
+        for twin in others.filter(pc.is_in(pc.utf8_slice_codeunits(others, 0, -2), ids))[:1]:
+            raise InputError(
+                f"The ids {twin.as_py()[:-2]!r} and {twin.as_py()!r} look like one node: "
+                "save every id as an integer."
+            )

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.io.tables import GAPS, Table
+from selfgraph.io.headers import GAPS
+from selfgraph.io.tables import Table
 
 Numbers: TypeAlias = "pd.Series[float]"
 
@@ -45,7 +46,7 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
             point != comma,
             lambda row: (
                 f"has {column[row]!r} in {name!r}, which may be {point[row]:g} or {comma[row]:g}: "
-                "save the file with commas between fields and no thousands separators"
+                "write that column like 1234.5, in a file separated by commas"
             ),
         )
     return best.reindex(column.index)

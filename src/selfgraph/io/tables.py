@@ -5,33 +5,35 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from selfgraph.errors import InputError
-from selfgraph.io.delimited import COMMENT, TITLE_LINES, read_grid
+from selfgraph.io.delimited import COMMENT, read_grid
 from selfgraph.io.files import existing_file
+from selfgraph.io.headers import HeaderRule, find_header, plain
 from selfgraph.wording import counted, listed
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Column: TypeAlias = str | int
 
-GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\\n"})
-"""How a missing number is spelled. An id is never a gap: `NA` is Namibia."""
+UNNAMED = "Unnamed: 0"
+"""A first column without a name, which is how pandas and R write an index."""
 
-_NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
-
-
-class HeaderRule(Protocol):
-    """What a header looks like in one kind of table."""
-
-    def knows(self, names: list[str]) -> bool:
-        """Whether these are the usual names, which mark a header even below a title."""
-
-    def suspects(self, cells: pd.DataFrame) -> bool:
-        """Whether the first row stands out from the rest for a reason other than its types."""
+_OTHER_FORMATS = {
+    ".gexf",
+    ".gml",
+    ".graphml",
+    ".json",
+    ".jsonl",
+    ".mat",
+    ".mtx",
+    ".net",
+    ".npz",
+    ".xlsx",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,8 @@ class Table:
     separator: str | None = None
     """None unless the cells are text from a delimited file, whose types are yet to be decided."""
     notes: list[str] = field(default_factory=list)
+    n_index: int = 0
+    """How many leading columns were a data frame's index, which positions do not count."""
 
     @property
     def names(self) -> list[str]:
@@ -56,11 +60,10 @@ class Table:
             same = same or [name for name in self.names if name.casefold() == wanted.casefold()]
             if len(same) == 1:
                 return same[0]
-        if re.fullmatch(r"-?\d+", str(wanted)) and -len(self.names) <= int(wanted) < len(
-            self.names
-        ):
-            return self.names[int(wanted)]
-        raise InputError(f"{self.title} has no column {wanted!r}, only {listed(self.names, 10)}.")
+        columns = self.names[self.n_index :]
+        if re.fullmatch(r"-?\d+", str(wanted)) and -len(columns) <= int(wanted) < len(columns):
+            return columns[int(wanted)]
+        raise InputError(f"{self.title} has no column {wanted!r}, only {listed(columns, 10)}.")
 
     def find(self, usual: Collection[str]) -> str | None:
         """The column with the earliest of these usual names."""
@@ -75,15 +78,6 @@ class Table:
             raise InputError(f"{self.title}, {unit} {row}, {complaint(row)}.")
 
 
-def plain(name: str) -> str:
-    """A column's name without case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold()
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
 def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None) -> Table:
     """Read `source`. `title` names a data frame in messages; a file goes by its path."""
     if isinstance(source, pd.DataFrame):
@@ -92,6 +86,8 @@ def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None
         path = existing_file(source)
         if path.suffix.lower() in (".parquet", ".pq", ".parq"):
             table = _from_frame(_read_parquet(path), str(path))
+        elif path.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"{path} is in a format that is not read: save it as CSV or Parquet.")
         else:
             table = _from_text(path, rule, header)
     if (repeated := table.frame.columns[table.frame.columns.duplicated()]).size:
@@ -109,10 +105,13 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _from_frame(frame: pd.DataFrame, title: str) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    return Table(title, frame.rename(columns=str).set_axis(range(1, len(frame) + 1)), named)
+    """Its index comes first, as a column, for it may hold the ids."""
+    named, width = not frame.columns.equals(pd.RangeIndex(frame.shape[1])), frame.shape[1]
+    names = [name or UNNAMED for name in frame.index.names]
+    if not frame.columns.isin(names).any() and len(set(names)) == len(names):
+        frame = frame.rename_axis(names).reset_index()
+    frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
+    return Table(title, frame, named, n_index=frame.shape[1] - width)
 
 
 def _from_text(path: Path, rule: HeaderRule, header: bool | None) -> Table:
@@ -121,44 +120,34 @@ def _from_text(path: Path, rule: HeaderRule, header: bool | None) -> Table:
     cells = grid.cells.loc[filled.any(axis=1), filled.any(axis=0)]
     if cells.empty:
         raise InputError(f"{path} is empty.")
-    comments = cells.iloc[:, 0].str.match(COMMENT).astype(bool)
-    line = None if header is False else _header_line(cells, comments, rule, header)
+    skipped = _comments(cells)
+    line = None if header is False else find_header(cells, skipped, rule, bool(header))
     for misfit, error in grid.misfits.items():
         if line is None or misfit > line:
             raise InputError(error)
-    notes = []
-    body = cells.loc[~comments & (cells.index > (line or 0))]
-    if skipped := len(cells) - len(body) - (line is not None) + len(grid.misfits):
-        notes.append(f"{path}: skipped {counted(skipped, 'line')} of titles and comments.")
+    if line is not None:
+        # Files that were joined end to end repeat their header.
+        skipped |= (cells.index < line) | (cells == cells.loc[line].to_numpy(object)).all(axis=1)
+    body = cells.loc[~skipped]
+    notes = [f"{path}: line {line} is the header."]
     if line is None:
-        return Table(str(path), body, named=False, separator=grid.separator, notes=notes)
-    names = [name or f"Unnamed: {position}" for position, name in cells.loc[line].items()]
-    notes.append(f"{path}: line {line} is the header.")
-    return Table(str(path), body.set_axis(names, axis=1), separator=grid.separator, notes=notes)
+        first = listed(body.head(1).to_numpy().ravel(), 3)
+        notes = [f"{path}: no header, so its first row ({first}) is data."]
+    else:
+        names = [name or f"Unnamed: {position}" for position, name in cells.loc[line].items()]
+        body = body.set_axis(names, axis=1)
+    if count := len(cells) - len(body) - (line is not None) + len(grid.misfits):
+        notes.append(f"{path}: skipped {counted(count, 'line')} of titles and comments.")
+    return Table(str(path), body, line is not None, grid.separator, notes)
 
 
-def _header_line(
-    cells: pd.DataFrame, comments: "pd.Series[bool]", rule: HeaderRule, forced: bool | None
-) -> int | None:
-    top = cells.head(TITLE_LINES).to_numpy(object)
-    for line, row in zip(cells.index, top, strict=False):
-        if rule.knows(list(row)):
-            return int(line)
-        if is_number(row[0]):  # Titles are words, so the data has begun.
-            break
-    # A spreadsheet pads a title with empty cells.
-    titles = int(((top != "").sum(axis=1) > 1).argmax())
-    rows = cells.iloc[titles:].loc[~comments]
-    if len(rows) and (forced or _types_differ(rows.head(100)) or rule.suspects(rows)):
-        return int(rows.index[0])
-    return None
-
-
-def _types_differ(rows: pd.DataFrame) -> bool:
-    """Whether some column is a word in the first row and numbers below it."""
-    for first, *rest in rows.to_numpy(object).T:
-        values = [cell for cell in rest if cell.casefold() not in GAPS]
-        word = not is_number(first) and first.casefold() not in GAPS | {"inf", "-inf"}
-        if word and values and all(map(is_number, values)):
-            return True
-    return False
+def _comments(cells: pd.DataFrame) -> "pd.Series[bool]":
+    """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
+    first = cells.iloc[:, 0]
+    comments = first.str.match(COMMENT).astype(bool)
+    if first.iloc[0].startswith("#"):
+        top = first.str.startswith("#").astype(bool).cummin()
+        below = (column[~top & ~comments] for _, column in cells.iloc[:, :2].items())
+        if not top.all() and not any(column.str.startswith("#").any() for column in below):
+            return comments | top
+    return comments

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, Graph, Reading
 from selfgraph.io.files import existing_file
 from selfgraph.wording import counted, listed
 
@@ -68,7 +68,7 @@ class _Parts:
         if len(stems) != 1 or f"{stems[0]}a.txt" not in names:
             raise InputError(
                 f"{path} should hold one TU collection, with the files NAME_A.txt and "
-                "NAME_graph_indicator.txt."
+                "NAME_graph_indicator.txt; a table must be unzipped, and named itself."
             )
         self.path, self.members = path, members
         self.files = {
@@ -135,7 +135,7 @@ def _assemble(parts: _Parts, wanted: list[str], directed: bool) -> Collection:
     )
     if (np.diff(owners) < 0).any():
         nodes = nodes.subgraph(owners.argsort(kind="stable"))
-    nodes.notes = tuple(note for note, applies in notes.items() if applies)
+    nodes.reading = Reading([note for note, applies in notes.items() if applies])
     return Collection(nodes, sizes, ids=np.arange(1, len(sizes) + 1), labels=labels)
 
 

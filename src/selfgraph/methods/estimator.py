@@ -134,10 +134,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_is_fitted(self)
         self.check()
         data = as_data(X)
-        graphs = Collection.around(data)
-        empty = np.zeros((0, self.task_.n_features), np.float32)  # Which needs no columns.
-        features = self.features_.transform(data) if graphs.nodes.n_nodes else empty
-        self._say(self.features_.describe(data))
+        features: Matrix = np.zeros((0, self.task_.n_features), np.float32)
+        if Collection.around(data).nodes.n_nodes:  # Empty graphs need no columns.
+            features = self.features_.transform(data)
+            self._say(self.features_.describe(data))
         vectors = self._infer(self.method_, self.task_, data, features, calibrate=False)
         if not np.isfinite(vectors).all():
             raise InputError("These features are too large for the model: check their units.")

@@ -1,6 +1,7 @@
 """What an estimator has to know of its data in order to build its networks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 from selfgraph.collection import Collection
@@ -17,6 +18,8 @@ class Task:
     largest: int = 1
     """The number of nodes in the largest graph."""
     directed: bool = False
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    """The columns that were named when the data was read."""
 
     def is_sampled(self, batch_size: int | None) -> bool:
         """Whether a step sees only some nodes of a graph."""
@@ -30,4 +33,5 @@ class Task:
     def of(cls, data: Graph | Collection, n_features: int) -> Self:
         graphs = Collection.around(data)
         filled, largest = int((graphs.sizes > 0).sum()), int(graphs.sizes.max())
-        return cls(n_features, graphs is data, filled, largest, graphs.nodes.directed)
+        directed, columns = graphs.nodes.directed, dict(graphs.nodes.reading.columns)
+        return cls(n_features, graphs is data, filled, largest, directed, columns)

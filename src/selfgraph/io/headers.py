@@ -1,0 +1,78 @@
+"""Which line of a text file, if any, names its columns."""
+
+import re
+from typing import Protocol
+
+import pandas as pd
+
+GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\\n"})
+"""How a missing number is spelled. Among words an id is never a gap: `NA` is Namibia."""
+
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
+_TITLE_LINES = 50
+
+
+class HeaderRule(Protocol):
+    """What a header looks like in one kind of table."""
+
+    def knows(self, names: list[str]) -> bool:
+        """Whether these are the usual names, which mark a header even below a title."""
+
+    def suspects(self, cells: pd.DataFrame) -> bool:
+        """Whether the first row stands out from the rest for a reason other than its types."""
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def find_header(
+    cells: pd.DataFrame, comments: "pd.Series[bool]", rule: HeaderRule, forced: bool
+) -> int | None:
+    """The header's line. `cells` is indexed by line, and has no empty rows."""
+    top = cells.head(_TITLE_LINES).to_numpy(object)
+    for line, row in zip(cells.index, top, strict=False):
+        if rule.knows(list(row)):
+            return int(line)
+        if is_number(row[0]):  # Titles are words, so the data has begun.
+            break
+    # A spreadsheet pads a title with empty cells, but one name may follow an index's blank corner.
+    full = ((top != "").sum(axis=1) > 1) | (top[:, -1] != "")
+    rows = cells.iloc[int(full.argmax()) :].loc[~comments]
+    if not len(rows):
+        return None
+    # A title with a comma in it can be as wide as the table.
+    if " " in str(rows.iloc[0, 0]) and _types_differ(rows.iloc[1:100]):
+        return int(rows.index[1])
+    if forced or _types_differ(rows.head(100)) or _is_pandas_default(rows) or rule.suspects(rows):
+        return int(rows.index[0])
+    return None
+
+
+def _types_differ(rows: pd.DataFrame) -> bool:
+    """Whether some column is a word in the first row, and numbers or dates below it."""
+    for first, *rest in rows.to_numpy(object).T if len(rows) else ():
+        values = [cell for cell in rest if cell.casefold() not in GAPS]
+        word = not _is_value(first) and first.casefold() not in GAPS | {"inf", "-inf"}
+        if word and values and all(map(_is_value, values)):
+            return True
+    return False
+
+
+def _is_pandas_default(rows: pd.DataFrame) -> bool:
+    """Whether the first row has a blank corner above an index, or is 0, 1, … above words."""
+    first, *rest = rows.head(100).to_numpy(object)
+    if len(first) > 2 and not first[0] and all(first[1:]):
+        return all(row[0] for row in rest)
+    counting = list(first) == [str(position) for position in range(len(first))]
+    return counting and bool(rest) and not any(is_number(row[0]) for row in rest)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or _DATE.fullmatch(cell) is not None

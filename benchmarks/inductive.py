@@ -93,15 +93,18 @@ def facebook():
     """Encoder and probe learn from 20 parts, and the other 4 are scored."""
     graphs = facebook_parts()
     seen, unseen = np.split(np.arange(graphs.nodes.n_nodes), [graphs.sizes[:20].sum()])
+
+    def embed(model):
+        # G-BT's first 500 steps, on its own schedule. DGI's recipe ends after 200.
+        return model.fit(graphs[:20], callback=lambda epoch, _: epoch == 25).transform(graphs)
+
     runs = {"Raw features": lambda: graphs.nodes.features}
-    for method, epochs in (("dgi", 20), ("gbt", 25)):  # 200 and 500 steps.
-        for state, length in (("untrained", 0), ("trained", epochs)):
-            model = sg.recipe(method, "ppi").set_params(epochs=length, random_state=0)
-            runs[f"{method}'s PPI recipe, {state}"] = lambda m=model: embed_inductively(
-                m, graphs, unseen
-            )
-    for title, embed in runs.items():
-        report(f"Facebook | {title}", embed, graphs.nodes.labels, Split(seen, seen[:0], unseen))
+    for method in ("dgi", "gbt"):
+        model = sg.recipe(method, "ppi").set_params(random_state=0)
+        for state, each in (("untrained", clone(model).set_params(epochs=0)), ("trained", model)):
+            runs[f"{method}'s PPI recipe, {state}"] = lambda m=each: embed(m)
+    for title, run in runs.items():
+        report(f"Facebook | {title}", run, graphs.nodes.labels, Split(seen, seen[:0], unseen))
 
 
 if __name__ == "__main__":

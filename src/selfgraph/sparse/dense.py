@@ -20,7 +20,7 @@ _HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
 # oneDNN keeps about a megabyte for each shape of product it has met, and every mini-batch brings
 # new shapes. These limits are read at its first product, and there is no other way to set them.
 for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "128")
+    os.environ.setdefault(_cache, "64")
 
 _SMALL_BATCH, _ROW_STEP = 2**20, 128
 

@@ -1,0 +1,24 @@
+"""Models that earlier versions saved give the vectors they gave then. Never regenerate them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from graphs import from_edges
+
+import selfgraph as sg
+
+MODELS = Path(__file__).with_name("models")
+GRAPH = from_edges(
+    6,
+    [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4)],
+    pd.DataFrame({"size": [1, 2, None, 4, 8, 3], "kind": pd.Categorical(list("abcaba"))}),
+    weights=[1, 2, 3, 1, 5],
+)
+
+
+@pytest.mark.parametrize("name", ["1-dgi-structure", "1-gbt-table", "1-mvgrl-collection"])
+def test_a_saved_model_still_opens(name):
+    vectors = sg.load(MODELS / f"{name}.model").transform(GRAPH)
+    np.testing.assert_allclose(vectors, np.loadtxt(MODELS / f"{name}.txt", ndmin=2), atol=1e-5)

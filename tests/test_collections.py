@@ -119,7 +119,14 @@ def tu(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "form", [{}, {"zipped": True}, {"A": "\ufeff" + TU["A"].replace("\n", "\r\n\r\n")}], ids=str
+    "form",
+    [
+        {},
+        {"zipped": True},
+        {"A": TU["A"].replace(", ", "\t") + " \n"},
+        {"A": "\ufeff" + TU["A"].replace("\n", "\r\n\r\n")},
+    ],
+    ids=str,
 )
 def test_a_tu_collection(tu, form):
     graphs = sg.read_graphs(tu(**form))

@@ -26,7 +26,7 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
     if table.separator not in (None, ";"):
         try:
             return _floats(column.mask(column == "").astype(_FLOAT))
-        except pa.ArrowInvalid:
+        except ValueError:
             pass  # Something other than plain numbers, which takes the slower look below.
     text = column.astype(object).map(str, na_action="ignore").astype(_TEXT).str.strip().str.lower()
     text = text.str.replace("\N{MINUS SIGN}", "-").mask(text.isin(GAPS)).dropna()

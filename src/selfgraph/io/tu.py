@@ -82,12 +82,11 @@ class _Parts:
         try:
             content = self.members[self.files[part]]()
             values: Array = np.empty((0, 2), kind)
-            if content.strip():
-                lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
-                values = np.loadtxt(lines, kind, delimiter=",", ndmin=2)
+            if text := content.decode("utf-8-sig").replace(",", " ").strip():
+                values = np.loadtxt(io.StringIO(text, newline=None), kind, ndmin=2)
         except (ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise self.error(
-                part, f"is not comma-separated numbers ({str(error).split(';')[0]})"
+                part, f"is not comma-separated numbers ({str(error).split('; use')[0]})"
             ) from None
         if rows is not None and len(values) != rows:
             raise self.error(part, f"has {counted(len(values), 'row')} where {rows:,} are expected")

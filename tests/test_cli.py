@@ -52,6 +52,20 @@ def test_apply_gives_each_id_its_vector_whatever_the_order(run, method, nodes):
     pd.testing.assert_frame_equal(first, second, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("columns", "used"),
+    [
+        ("--keep age --keep segment", ["age", "segment"]),
+        ("--drop 1 --label basket", ["orders", "returns"]),
+    ],
+)
+def test_column_options_choose_the_features(run, columns, used):
+    run(f"embed edges.csv --nodes nodes.csv {columns} {SMALL} --save-model m -o a.csv")
+    assert sg.load("m").features_.columns == used
+    assert run("apply m edges.csv --nodes nodes.csv -o b.csv")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_csv("a.csv"), pd.read_csv("b.csv"), atol=1e-5)
+
+
 def test_settings_reach_the_model(run):
     settings = "--set patience=none --set scaling=none --set learning-rate=1e-2 --seed 7"
     run(f"embed edges.csv {SMALL} {settings} --save-model m -o out.csv")

@@ -90,6 +90,10 @@ def test_what_stands_above_the_edges_is_no_edge(write, text):
     assert edges_of(sg.read_graph(write(text))) == {("a", "b"): 1, ("b", "c"): 1}
 
 
+def test_usual_names_further_down_are_an_edge(write):
+    assert sg.read_graph(write("cat,dog\nup,down\nhot,cold\nhead,tail\n")).n_edges == 4
+
+
 def test_hashtags_are_ids(write):
     assert sg.read_graph(write("#a,#b\nc,#a\n")).ids.tolist() == ["#a", "#b", "c"]
 

@@ -37,10 +37,11 @@ def find_header(
 ) -> int | None:
     """The header's line. `cells` is indexed by line, and has no empty rows."""
     top = cells.head(_TITLE_LINES).to_numpy(object)
-    for line, row in zip(cells.index, top, strict=False):
+    complete = (top != "").all(axis=1) & ~comments.head(_TITLE_LINES).to_numpy()
+    for line, row, seen in zip(cells.index, top, complete.cumsum(), strict=False):
         if rule.knows(list(row)):
             return int(line)
-        if is_number(row[0]):  # Titles are words, so the data has begun.
+        if is_number(row[0]) or seen > 2:  # Titles are a few rows of words, so this is data.
             break
     # A spreadsheet pads a title with empty cells, but one name may follow an index's blank corner.
     full = ((top != "").sum(axis=1) > 1) | (top[:, -1] != "")

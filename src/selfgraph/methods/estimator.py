@@ -215,8 +215,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             return []
         usual = min(self.usual_epochs, math.ceil(_USUAL_STEPS / len(batches)))
         plan = self.plan(usual if self.epochs is None else self.epochs)
-        with reuse_memory(), progress_bar(title, plan.epochs, visible=self.verbose) as show:
-            losses = train(method, batches, plan, generator, [show, *filter(None, [callback])])
+        with reuse_memory() as tidy, progress_bar(title, plan.epochs, visible=self.verbose) as show:
+            losses = train(
+                method, batches, plan, generator, [tidy, show, *filter(None, [callback])]
+            )
         self._say(
             f"Trained {title} for {counted(len(losses), 'epoch')} "
             f"in {time.perf_counter() - start:.1f} s ({device}, {str(dtype).split('.')[-1]})."

@@ -55,7 +55,9 @@ class NodeFeatures:
         cls, matrix: Matrix, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
     ) -> Self:
         if isinstance(matrix, np.ndarray):
-            return cls(DenseMatrix(torch.tensor(matrix, dtype=dtype, device=device).contiguous()))
+            return cls(
+                DenseMatrix(torch.as_tensor(matrix, dtype=dtype, device=device).contiguous())
+            )
         return cls(SparseMatrix.from_scipy(matrix, dtype, device))
 
     @property

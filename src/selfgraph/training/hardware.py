@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import torch
 
 from selfgraph.errors import InputError
+from selfgraph.training.loop import Callback
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 _MB = 2**20
@@ -36,20 +37,26 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
 
 
 @contextmanager
-def reuse_memory() -> Iterator[None]:
+def reuse_memory() -> Iterator[Callback]:
     """Have glibc keep freed tensors for the next step, and return them to the system afterwards.
 
     Left alone, it unmaps each large tensor, and faulting the pages in again takes several times
-    as long as the arithmetic done on them.
+    as long as the arithmetic done on them. This gives a callback for the training loop.
     """
     if platform.libc_ver()[0] != "glibc":
-        yield
+        yield lambda epoch, loss: None
         return
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, 1024 * _MB)
     libc.mallopt(_M_TRIM_THRESHOLD, 2047 * _MB)
+
+    def release_holes(epoch: int, loss: float) -> None:
+        # The heap takes some epochs to settle, and leaves holes that no tensor will fit again.
+        if epoch.bit_count() == 1:
+            libc.malloc_trim(0)
+
     try:
-        yield
+        yield release_holes
     finally:
         # The old values cannot be read. These are where glibc's own adjustment would end up.
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MB)

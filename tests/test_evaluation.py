@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from graphs import molecules, planted
+from scipy import sparse
 from sklearn.svm import LinearSVC
 
 import selfgraph as sg
@@ -39,8 +40,11 @@ def test_clustering_scores():
 
 
 @pytest.mark.parametrize("probe", ["softmax_probe", "logistic_probe", "standardized_probe"])
-def test_a_probe_learns_from_the_training_labels_only(probe):
+@pytest.mark.parametrize("stored_sparse", [False, True])
+def test_a_probe_learns_from_the_training_labels_only(probe, stored_sparse):
     rows, labels = blobs()
+    if stored_sparse:
+        rows = sparse.csr_array((rows.ravel(), np.indices(rows.shape, np.int64).reshape(2, -1)))
     split = Split(np.arange(60), np.arange(60, 90), np.arange(90, 150))
     labels[split.test] = (labels[split.test] + 1) % 3
     scores = evaluation.split_scores(5 * rows, labels, split, getattr(evaluation, probe))

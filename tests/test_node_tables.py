@@ -149,3 +149,8 @@ def test_kept_text_and_typed_categories_are_features(read, tmp_path):
 
 def test_a_first_node_without_edges_is_not_a_header(read):
     assert read("zed,red\nann,red\nbo,blue\n").ids[0] == "zed"
+
+
+@pytest.mark.parametrize(("name", "used"), [("shop_id", False), ("shopId", False), ("paid", True)])
+def test_other_ids_are_not_features(read, name, used):
+    assert (name in read(NODES.replace("score", name)).features) == used

@@ -17,6 +17,7 @@ from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.wording import listed
 
 _IDS = ["id", "nodeid", "node", "vertex", "vertexid"]
+_OTHER_ID = re.compile(r"(.*[_ ])?(id|Id|ID)|.*[a-z](Id|ID)")
 _LABEL = re.compile(r"(.*[_ ])?(labels?|target)|class", re.IGNORECASE)
 
 
@@ -76,6 +77,8 @@ def read_nodes(
     others = [name for name in table.names if name not in (key, UNNAMED, *labelled)]
     if not labelled and not kept:
         labelled = [name for name in others if _LABEL.fullmatch(name) and name not in dropped]
+    if not kept:  # Another system's id is a number, but measures nothing.
+        dropped += [name for name in others if _OTHER_ID.fullmatch(name)]
     wanted = [
         name for name in others if name not in (*labelled, *dropped) and (name in kept or not kept)
     ]

@@ -122,6 +122,11 @@ class Graph:
         return f"<{type(self).__name__}: {self}>"
 
 
+def linked(sources: Array, targets: Array, size: int) -> sparse.csr_array:
+    """The adjacency of these pairs, in which a repeated pair counts once."""
+    return sparse.csr_array((np.ones(len(sources), bool), (sources, targets)), (size, size))
+
+
 def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
     try:
         adjacency = sparse.csr_array(matrix, dtype=np.float64, copy=True)

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import sparse
 
 from selfgraph.collection import Collection
-from selfgraph.datasets.dataset import Dataset, linked
+from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import Published
-from selfgraph.graph import Array
+from selfgraph.graph import Array, linked
 from selfgraph.split import Split
 
 _PARTS = ("train", "valid", "test")

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
 from selfgraph.graph import Array, Graph
 from selfgraph.split import Split
 
@@ -26,8 +23,3 @@ class Dataset(Graph):
         if self.public_splits:
             return self.public_splits[seed % len(self.public_splits)]
         return Split.random(self.n_nodes, seed)
-
-
-def linked(sources: Array, targets: Array, size: int) -> sparse.csr_array:
-    """The adjacency of these pairs, in which a repeated pair counts once."""
-    return sparse.csr_array((np.ones(len(sources), bool), (sources, targets)), (size, size))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from selfgraph.datasets.dataset import Dataset, linked
+from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import Published
+from selfgraph.graph import linked
 from selfgraph.split import Split
 
 _VALIDATION_NODES = 500

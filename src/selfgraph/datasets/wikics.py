@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 
-from selfgraph.datasets.dataset import Dataset, linked
+from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import Published
+from selfgraph.graph import linked
 from selfgraph.split import Split
 
 

@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph, Reading
+from selfgraph.graph import Array, Graph, Reading, linked
 from selfgraph.io.files import existing_file
 from selfgraph.wording import counted, listed
 
@@ -126,7 +125,7 @@ def _assemble(parts: _Parts, wanted: list[str], directed: bool) -> Collection:
         f"Edges: left out {counted(loops, 'self-loop')}.": loops,
     }
     nodes = Graph(
-        sparse.csr_array((np.ones(len(edges), bool), tuple(edges.T)), (size, size)),
+        linked(edges[:, 0], edges[:, 1], size),
         pd.DataFrame(columns) if columns else None,
         ids=np.arange(1, size + 1),
         labels=_labels(parts, node_parts, size),

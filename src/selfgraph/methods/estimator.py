@@ -137,7 +137,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)
         if Collection.around(data).nodes.n_nodes:  # Empty graphs need no columns.
             features = self.features_.transform(data)
-            self._say(self.features_.describe(data))
+            self._describe(self.features_, data)
         vectors = self._infer(self.method_, self.task_, data, features, calibrate=False)
         if not np.isfinite(vectors).all():
             raise InputError("These features are too large for the model: check their units.")
@@ -182,7 +182,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         task = Task.of(data, features.shape[1])
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
-        self._say(feature_set.describe(data))
+        self._describe(feature_set, data)
         losses = self._train(method, task, graphs, features, seeds[2], callback)
         vectors = self._infer(method, task, data, features, calibrate=True)
         if not np.isfinite(vectors).all():
@@ -242,6 +242,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         # Copied now, as a later `set_params` must not make the file disagree with its weights.
         self._fitted_settings = self.get_params(deep=False)
         del self._fitted_settings["device"], self._fitted_settings["verbose"]
+
+    def _describe(self, features: FeatureSet, data: Graph | Collection) -> None:
+        if self.verbose:  # Counting gaps and known ids is another pass over the data.
+            self._say(features.describe(data))
 
     def _say(self, message: str) -> None:
         if self.verbose:

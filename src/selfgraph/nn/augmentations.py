@@ -8,6 +8,7 @@ from scipy import sparse
 from torch import Tensor
 
 from selfgraph.errors import InputError
+from selfgraph.graph import linked
 from selfgraph.nn.parts import dropout
 from selfgraph.sparse import Adjacency, DenseMatrix, NodeFeatures, Segments, SparseMatrix, widened
 
@@ -82,8 +83,8 @@ def _toggle(
     owners = graphs.owners[rows]
     places = torch.rand(len(rows), generator=generator, device=device, dtype=torch.float64)
     columns = graphs.starts[owners] + (places * graphs.sizes[owners]).long()
-    ends = tuple(torch.stack([rows, columns])[:, rows != columns].cpu().numpy())
-    chosen = sparse.csr_array((np.ones(len(ends[0]), bool), ends), weights.shape)
+    ends = torch.stack([rows, columns])[:, rows != columns].cpu().numpy()
+    chosen = linked(ends[0], ends[1], weights.shape[0])
     chosen = chosen + chosen.T if weights.symmetric else chosen
     old = weights.to_scipy()
     # A new edge weighs what its ends' edges do on average, which their self-loops record.

@@ -10,10 +10,20 @@ from torch import Tensor, nn
 
 from selfgraph.nn.layers import Convolution, DenseSkip, GraphAttention, Layer, MeanPool
 from selfgraph.nn.parts import dropout
-from selfgraph.sparse import Adjacency, Hidden, NeighborSampler, NodeFeatures, Operator, Rows
+from selfgraph.sparse import (
+    Adjacency,
+    Hidden,
+    NeighborSampler,
+    NodeFeatures,
+    Operator,
+    Rows,
+    split_by_size,
+)
 
 BLOCK_VALUES = 2**26
 """The most values that inference holds at once, beside a layer's input and output."""
+
+_HEAD_WIDTH = 256
 
 
 class Encoder(nn.Module, ABC):
@@ -72,13 +82,11 @@ class Stack(Encoder):
         if features.shape[0] <= most:
             return super().infer(features, adjacency)
         # A block has at most as many sources as entries, so blocks are cut by entries.
-        starts = adjacency.weights.pattern.offsets[:-1]
-        sizes = (starts // most).unique_consecutive(return_counts=True)[1].tolist()
-        parts = torch.arange(len(starts), device=starts.device).split(sizes)
+        parts = split_by_size(adjacency.weights.pattern.offsets[:-1], most)
         sampler = NeighborSampler(adjacency)
         rows: Rows = features
         for layer, width in zip(layers, self.widths, strict=True):
-            mixed = features.matrix.values.new_empty(len(starts), width)
+            mixed = features.matrix.values.new_empty(features.shape[0], width)
             for centres in parts:
                 block = sampler.complete(centres)
                 mixed[centres] = layer.mix(rows.select(block.nodes), self.view(block))
@@ -129,11 +137,9 @@ def gat(
     dim: int,
     depth: int = 3,
     generator: torch.Generator | None = None,
-    *,
-    head_width: int = 256,
 ) -> Stack:
     """G-BT's attention encoder: layers of four heads, then one that averages six."""
-    inputs = [n_features] + [4 * head_width] * (depth - 1)
-    layers = [GraphAttention(size, 4, head_width, generator, last=False) for size in inputs[:-1]]
+    inputs = [n_features] + [4 * _HEAD_WIDTH] * (depth - 1)
+    layers = [GraphAttention(size, 4, _HEAD_WIDTH, generator, last=False) for size in inputs[:-1]]
     layers.append(GraphAttention(inputs[-1], 6, dim, generator, last=True))
     return Stack(layers, [*inputs[1:], dim], Adjacency.unnormalized)

@@ -8,7 +8,7 @@ from selfgraph.sparse.distance import distance
 from selfgraph.sparse.features import Hidden, NodeFeatures, Rows
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator, widened
-from selfgraph.sparse.pattern import ranges
+from selfgraph.sparse.pattern import ranges, split_by_size
 from selfgraph.sparse.sampling import Block, NeighborSampler
 from selfgraph.sparse.segments import Segments
 
@@ -33,5 +33,6 @@ __all__ = [
     "ranges",
     "row_softmax",
     "sparsify",
+    "split_by_size",
     "widened",
 ]

@@ -68,3 +68,13 @@ def ranges(starts: Tensor, counts: Tensor) -> Tensor:
     """
     shifts = torch.repeat_interleave(starts - (counts.cumsum(0) - counts), counts)
     return shifts + torch.arange(len(shifts), device=shifts.device)
+
+
+def split_by_size(starts: Tensor, most: int) -> tuple[Tensor, ...]:
+    """The numbers of consecutive items that begin at `starts`, in groups of about `most` in size.
+
+    >>> split_by_size(torch.tensor([0, 2, 4, 9]), 4)
+    (tensor([0, 1]), tensor([2]), tensor([3]))
+    """
+    counts = (starts // most).unique_consecutive(return_counts=True)[1].tolist()
+    return torch.split(torch.arange(len(starts), device=starts.device), counts)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from selfgraph.errors import InputError
 from selfgraph.nn import calibrate_batch_norm
+from selfgraph.sparse import split_by_size
 from selfgraph.training.batch import Batch
 from selfgraph.training.method import Method
 
@@ -64,14 +65,13 @@ def infer(method: Method, whole: Batch, *, of_graphs: bool, calibrate: bool = Fa
     """The vectors of all nodes or graphs, in order. `calibrate` first sets the batch norms."""
     embed = method.eval().embed_graphs if of_graphs else method.eval().embed
     graphs, most = whole.graphs, max(1, _INFERENCE_VALUES // method.width)
-    rows = torch.arange(len(graphs), device=graphs.sizes.device)
-    parts = rows.split((graphs.starts // most).unique_consecutive(return_counts=True)[1].tolist())
+    parts = split_by_size(graphs.starts, most)
     if len(parts) == 1:
         with calibrate_batch_norm(method) if calibrate else nullcontext():
             return embed(method.prepare(whole)).cpu()
-    if calibrate:
+    if calibrate and any(isinstance(part, torch.nn.BatchNorm1d) for part in method.modules()):
         # On graphs from all through the collection, as one may be sorted by label.
         stride = math.ceil(len(parts) / _CALIBRATION_PARTS)
         with calibrate_batch_norm(method):
-            embed(method.prepare(whole.select_graphs(rows[graphs.sizes > 0][::stride])))
+            embed(method.prepare(whole.select_graphs(graphs.sizes.nonzero()[::stride, 0])))
     return torch.cat([embed(method.prepare(whole.select_graphs(part))).cpu() for part in parts])

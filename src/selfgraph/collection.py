@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Features, Graph, as_ids
+from selfgraph.graph import EdgeFeatures, Graph, as_ids
 from selfgraph.wording import counted
 
 
@@ -77,6 +77,7 @@ class Collection:
             _stacked([graph.features for graph in filled]),
             labels=np.concatenate(marks) if len(marks) == len(filled) else None,
             directed=filled[0].directed,
+            edge_features=_stacked_edges(filled),
         )
         return cls(nodes, [graph.n_nodes for graph in graphs], ids=ids, labels=labels)
 
@@ -116,7 +117,20 @@ class Collection:
         return f"<Collection: {self}>"
 
 
-def _stacked(parts: list[Any]) -> Features | None:
+def _stacked_edges(graphs: Sequence[Graph]) -> EdgeFeatures | None:
+    starts = np.cumsum([0, *(graph.n_nodes for graph in graphs)])
+    edges = [graph.edge_features for graph in graphs]
+    parts = [(part, start) for part, start in zip(edges, starts, strict=False) if part]
+    if not parts:
+        return None
+    return EdgeFeatures(
+        np.concatenate([part.sources + start for part, start in parts]),
+        np.concatenate([part.targets + start for part, start in parts]),
+        _stacked([part.values for part, _ in parts]),
+    )
+
+
+def _stacked(parts: list[Any]) -> Any:
     def kind(part: Any) -> object:
         if isinstance(part, pd.DataFrame):
             return frozenset(part.columns)

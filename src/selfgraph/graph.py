@@ -27,6 +27,26 @@ class Reading:
     """The columns that the user named. A model keeps them, so that `apply` reads alike."""
 
 
+@dataclass(frozen=True, eq=False)
+class EdgeFeatures:
+    """What is known of some edges: the rows of each one's two nodes, and a row of `values`.
+
+    Edges between the same two nodes stay apart here, although the adjacency merges them.
+    """
+
+    sources: Array
+    targets: Array
+    values: pd.DataFrame
+
+    def among(self, rows: Array, n_nodes: int) -> "EdgeFeatures":
+        """The edges among these nodes, which are numbered anew in this order."""
+        places = np.full(n_nodes, -1)
+        places[rows] = np.arange(len(rows))
+        sources, targets = places[self.sources], places[self.targets]
+        kept = (sources >= 0) & (targets >= 0)
+        return EdgeFeatures(sources[kept], targets[kept], self.values.loc[kept])
+
+
 class Graph:
     """Nodes, the edges between them, and what is known of each node.
 
@@ -43,6 +63,8 @@ class Graph:
         One entry or row per node. Labels are for scoring; no estimator reads them.
     directed : bool
         Whether nodes gather from their incoming edges only.
+    edge_features : EdgeFeatures, optional
+        Columns of the edges other than their weight, such as a relation or a bond's type.
     reading : Reading, optional
         Set by the readers. Its notes are `graph.notes`.
 
@@ -63,6 +85,7 @@ class Graph:
         ids: ArrayLike | None = None,
         labels: ArrayLike | None = None,
         directed: bool = False,
+        edge_features: EdgeFeatures | None = None,
         reading: Reading | None = None,
     ) -> None:
         self.directed = directed
@@ -70,6 +93,7 @@ class Graph:
         self.features = None if features is None else _as_features(features)
         self.ids = np.arange(self.n_nodes) if ids is None else as_ids(ids)
         self.labels = None if labels is None else np.asarray(labels)
+        self.edge_features = edge_features
         self.reading = reading or Reading()
         for name, rows in {
             "features": self.features,
@@ -109,6 +133,7 @@ class Graph:
             ids=self.ids[rows],
             labels=None if self.labels is None else self.labels[rows],
             directed=self.directed,
+            edge_features=self.edge_features and self.edge_features.among(rows, self.n_nodes),
         )
 
     def __str__(self) -> str:

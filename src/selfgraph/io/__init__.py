@@ -2,6 +2,7 @@
 
 from selfgraph.io.files import check_destination, existing_file, replacing
 from selfgraph.io.graphs import read_graph
+from selfgraph.io.inputs import read
 from selfgraph.io.objects import as_data
 from selfgraph.io.tu import is_collection, read_graphs
 from selfgraph.io.vectors import check_vector_file, write_vectors
@@ -12,6 +13,7 @@ __all__ = [
     "check_vector_file",
     "existing_file",
     "is_collection",
+    "read",
     "read_graph",
     "read_graphs",
     "replacing",

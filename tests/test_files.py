@@ -1,6 +1,7 @@
 """Vector files and model files."""
 
 import errno
+import json
 import os
 import pickle
 
@@ -13,10 +14,12 @@ from graphs import random_graph
 from safetensors.numpy import load_file, save_file
 
 import selfgraph as sg
-from selfgraph.io import write_vectors
+from selfgraph.io import check_vector_file, read_vectors, write_vectors
 
 PLAIN = ["a b", "a\tb", 'say "hi"', "<script>", "@ann", "-5", "'tis", "007"]
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|x", "-2+3", "'=1"]
+WORDS = np.array(['"quoted"', "a,b;c", "<script>", "@ann", "NA", "東京"], object)
+MADE = {"method": "dgi", "settings": {"dim": 3}, "feature_columns": ["age"]}
 
 
 def vectors_for(ids):
@@ -41,6 +44,97 @@ def test_csv_is_exact_and_safe_in_a_spreadsheet(tmp_path):
     assert "5 ids" in note
     edges = pd.DataFrame({"from": ["a b"], "to": ["=1+1"]})
     assert sg.read_graph(edges, path).ids.tolist() == ids.tolist()
+
+
+def test_numpy_gensim_and_tensorboard_read_their_files(tmp_path):
+    from gensim.models import KeyedVectors
+    from tensorboard.plugins.projector.projector_plugin import _read_tensor_tsv_file
+
+    vectors = vectors_for(WORDS)
+    for name in ("out.npz", "out.txt", "out.tsv", "out.parquet"):
+        write_vectors(tmp_path / name, WORDS, vectors, MADE)
+    frame = pd.read_parquet(tmp_path / "out.parquet")
+    words = KeyedVectors.load_word2vec_format(tmp_path / "out.txt")
+    labels = (tmp_path / "out.metadata.tsv").read_text("utf-8").splitlines()
+    with np.load(tmp_path / "out.npz") as arrays:
+        for ids, found in [
+            (frame["id"], np.stack(frame["embedding"])),
+            (arrays["ids"], arrays["vectors"]),
+            (words.index_to_key, words.vectors),
+            (labels, _read_tensor_tsv_file(str(tmp_path / "out.tsv"))),
+        ]:
+            assert list(ids) == list(WORDS)
+            np.testing.assert_array_equal(found, vectors)
+    schema = pyarrow.parquet.read_schema(tmp_path / "out.parquet")
+    assert json.loads(schema.metadata[b"selfgraph"]) == MADE
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv", ".npz", ".txt", ".tsv"])
+@pytest.mark.parametrize("ids", [[*WORDS, *FORMULAS], [2**53 + 1, -5, 0], ["7", "007", "1.5"]])
+@pytest.mark.parametrize("width", [1, 3])
+def test_every_format_comes_back_as_written(tmp_path, monkeypatch, suffix, ids, width):
+    monkeypatch.setattr("selfgraph.io.vectors._BLOCK", 2)
+    vectors = np.memmap(tmp_path / "mapped", np.float32, "w+", shape=(len(ids), width))
+    vectors[:] = vectors_for(ids)[:, :width]
+    write_vectors(tmp_path / f"out{suffix}", np.array(ids), vectors, MADE)
+    found = read_vectors(tmp_path / f"out{suffix}")
+    assert found.ids.tolist() == ids
+    np.testing.assert_array_equal(found.vectors, np.array(vectors), strict=True)
+    assert found.metadata == (MADE if suffix in (".parquet", ".npz") else {})
+
+
+@pytest.mark.parametrize(("name", "bad"), [("a.txt", "a b"), ("a.vec", ""), ("a.tsv", "a\tb")])
+def test_ids_that_a_format_cannot_hold_are_refused_beforehand(tmp_path, name, bad):
+    ids = np.array(["ann", bad], object)
+    with pytest.raises(sg.InputError, match="cannot hold"):
+        check_vector_file(tmp_path / name, ids)
+    with pytest.raises(sg.InputError, match="cannot hold"):
+        write_vectors(tmp_path / name, ids, vectors_for(ids))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,x,y\nann,0.5,1\nbo,-2,3.5\n",
+        "\ufeff,0,1\r\nann,0.5,1\r\n\r\nbo,-2,3.5\r\n",
+        "ann, 0.5, 1\nbo, -2, 3.5\n",
+        "ann\t0.5\t1\nbo\t-2\t3.5",
+        "id;x;y\nann;0,5;1\nbo;-2;3,5\n",
+        "ann;0,5;1,0\nbo;-2,0;3,5\n",
+        "2 2\nann 0.5 1 \nbo -2 3.5 \n",
+        "ann 0.5 1\nbo -2 3.5\n",
+    ],
+)
+def test_other_tools_text_is_read(write, text):
+    ids, vectors, _ = read_vectors(write(text, "other.txt"))
+    assert (ids.tolist(), vectors.tolist()) == (["ann", "bo"], [[0.5, 1], [-2, 3.5]])
+
+
+def test_a_data_frame_indexed_by_id_is_read(tmp_path):
+    pd.DataFrame({"x": [0.5, 1], "y": [2, 3]}, ["ann", "bo"]).to_parquet(tmp_path / "a.parquet")
+    ids, vectors, _ = read_vectors(tmp_path / "a.parquet")
+    assert (ids.tolist(), vectors.tolist()) == (["ann", "bo"], [[0.5, 2], [1, 3]])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "", "empty"),
+        ("a.csv", "id,x\n", "no vectors"),
+        ("a.csv", "id,x\nann,1\nann,2\n", "'ann' repeats"),
+        ("a.csv", "id,x\nann,1\nbo,\n", "gap.*'bo'"),
+        ("a.csv", "id,x\nann,red\n", "'red'"),
+        ("a.csv", "id,x\nann,1\nbo,1,2\n", "bo,1,2"),
+        ("a.txt", "3 1\nann 0.5\n", "promises 3"),
+        ("a.tsv", "0.5\t1.5\n", "no a.metadata.tsv"),
+        ("a.npz", "ann", "zip"),
+        ("a.parquet", "id,x\nann,1\n", "Parquet"),
+    ],
+)
+def test_a_bad_vector_file_is_refused(write, name, text, message):
+    with pytest.raises(sg.InputError, match=message):
+        read_vectors(write(text, name))
 
 
 @pytest.fixture

@@ -1,0 +1,165 @@
+"""Reading vector files: selfgraph's own, and other tools' ids followed by numbers."""
+
+import csv
+import json
+import re
+import zipfile
+from io import TextIOWrapper
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, as_ids
+from selfgraph.io.files import existing_file
+from selfgraph.io.ids import unescape_formulas
+from selfgraph.io.vectors import METADATA_KEY, projector_ids
+from selfgraph.wording import counted
+
+
+class VectorFile(NamedTuple):
+    """Ids, a float32 row for each, and what the file says of how they were made."""
+
+    ids: Array
+    vectors: Array
+    metadata: dict[str, Any]
+    """Empty for a text file or another tool's, whose feature columns are therefore unknown."""
+
+
+def read_vectors(path: str | PathLike[str]) -> VectorFile:
+    """Read what `write_vectors` wrote, or any table of an id column and then numbers."""
+    path = existing_file(path)
+    readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".npz": _read_npz}
+    try:
+        ids, vectors, metadata = readers.get(path.suffix.lower(), _read_text)(path)
+        ids = as_ids(ids)
+    except (ValueError, OSError, EOFError, csv.Error, pa.ArrowException, zipfile.BadZipFile) as why:
+        raise InputError(f"Cannot read vectors from {path}: {str(why).rstrip('.')}.") from None
+    if not vectors.size:
+        raise InputError(f"{path} holds no vectors.")
+    if len(ids) != len(vectors):
+        raise InputError(f"{path} has {counted(len(vectors), 'vector')} for {len(ids):,} ids.")
+    if not (finite := np.isfinite(vectors).all(axis=1)).all():
+        bad = str(ids[finite.argmin()])
+        raise InputError(f"{path} has a gap or an infinite value in the vector of {bad!r}.")
+    return VectorFile(ids, vectors, metadata)
+
+
+def _read_parquet(path: Path) -> VectorFile:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        table = file.read()
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    key = next(name for name in ["id", *index, *table.column_names] if name in table.column_names)
+    values = table.select([name for name in table.column_names if name not in (key, *index)])
+    if pa.types.is_floating(table[key].type) or pa.types.is_nested(table[key].type):
+        raise ValueError("it has no column of ids")
+    lists = [column for column in values.columns if pa.types.is_nested(column.type)]
+    vectors = _from_lists(lists[0]) if len(lists) == 1 else _from_columns(values)
+    metadata = (table.schema.metadata or {}).get(METADATA_KEY.encode(), "{}")
+    return VectorFile(table[key].to_numpy(), vectors, json.loads(metadata))
+
+
+def _from_lists(column: pa.ChunkedArray) -> Array:
+    widths = pc.unique(pc.list_value_length(column))
+    if len(widths) != 1 or widths.null_count:
+        raise ValueError("its vectors differ in width")
+    numbers = np.require(pc.list_flatten(column).to_numpy(), np.float32, "W")
+    return numbers.reshape(len(column), -1)
+
+
+def _from_columns(table: pa.Table) -> Array:
+    vectors = np.empty(table.shape, np.float32)
+    floats = table.cast(pa.schema([(name, pa.float32()) for name in table.column_names]), False)
+    start = 0
+    for batch in floats.to_batches(2**12) if table.num_columns else []:
+        vectors[start : start + len(batch)] = batch.to_tensor(null_to_nan=True).to_numpy()
+        start += len(batch)
+    return vectors
+
+
+def _read_npz(path: Path) -> VectorFile:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        if not {"ids", "vectors"} <= {*arrays} or (vectors := arrays["vectors"]).ndim != 2:
+            raise ValueError("it needs an array 'ids' and a matrix 'vectors'")
+        metadata = json.loads(str(arrays.get(METADATA_KEY, "{}")))
+        return VectorFile(arrays["ids"], vectors.astype(np.float32, copy=False), metadata)
+
+
+def _read_text(path: Path) -> VectorFile:
+    with TextIOWrapper(pa.input_stream(path), "utf-8-sig") as file:
+        head = [line.rstrip("\n") for line in islice(file, 20)]
+    if not any(head):
+        raise ValueError("it is empty")
+    if projector_ids(path).exists() and path.suffix.lower() == ".tsv":
+        lines = projector_ids(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
+        table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, has_ids=False)
+        return VectorFile(_ids(unescape_formulas(pa.array(lines))), _from_columns(table), {})
+    count = _word2vec_count(head)
+    separator = " " if count is not None else _separator(head)
+    line = head[count is not None]
+    first = line.split(" ") if separator == " " else next(csv.reader([line], delimiter=separator))
+    skip = count is not None or _is_header(first)
+    table = _parse(path, separator, len(first), skip, has_ids=True)
+    if count not in (None, len(table)):
+        raise ValueError(f"it promises {count:,} vectors and holds {len(table):,}")
+    ids = table.column(0).combine_chunks()
+    if pc.all(pc.match_substring_regex(ids, r"^-?\d+\.\d+(e.\d+)?$")).as_py() and not skip:
+        raise ValueError(f"it has no column of ids, and there is no {projector_ids(path).name}")
+    # The original word2vec ends each line with a space.
+    vectors = _from_columns(table.select(range(1, len(first) - (first[-1:] == [""]))))
+    return VectorFile(_ids(ids if separator == " " else unescape_formulas(ids)), vectors, {})
+
+
+def _separator(lines: list[str]) -> str:
+    """What stands before a row's last number. Ids and names may hold any separator."""
+    ends = (re.search(r"([\t;, ])(?:(?<=;)-?\d+,)? ?[-+.\deE]+ ?$", line) for line in lines[::-1])
+    return next((end[1] for end in ends if end), ",")
+
+
+def _word2vec_count(head: list[str]) -> int | None:
+    """The number of vectors, if the first line gives it and their width."""
+    sizes = head[0].split()
+    promises = len(sizes) == 2 <= len(head) and all(map(str.isdecimal, sizes))
+    return int(sizes[0]) if promises and len(head[1].split()) == int(sizes[1]) + 1 else None
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Names; or the column numbers that pandas writes."""
+    try:
+        np.array([cell.replace(",", ".") for cell in cells[1:] if cell], float)
+    except ValueError:
+        return True
+    return cells[1:] == [str(position) for position in range(len(cells) - 1)]
+
+
+def _parse(path: Path, separator: str, width: int, skip: int, has_ids: bool) -> pa.Table:
+    names = [str(position) for position in range(width)]
+    types = dict.fromkeys(names, pa.float32()) | ({"0": pa.string()} if has_ids else {})
+    with pa.input_stream(path) as stream:
+        comma = separator == ";" and stream.read(2**16).partition(b"\n")[2].count(b",") >= width - 1
+    return pyarrow.csv.read_csv(
+        path,
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=2**24),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            quote_char=separator != " " and '"',
+            newlines_in_values=separator != " ",
+        ),
+        pyarrow.csv.ConvertOptions(column_types=types, decimal_point="," if comma else "."),
+    )
+
+
+def _ids(text: pa.Array) -> Array:
+    """Integers, if every one prints back the same."""
+    whole = pc.all(pc.match_substring_regex(text, r"^(0|-?[1-9]\d{0,18})$")).as_py()
+    try:
+        return np.asarray(text.cast(pa.int64()) if whole else text)
+    except pa.ArrowInvalid:  # Too large.
+        return np.asarray(text)

@@ -1,0 +1,62 @@
+"""Vectors that need no training. A method is worth its time only if it beats them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from selfgraph.collection import Collection
+from selfgraph.features import FeatureSet
+from selfgraph.features.base import as_dense
+from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.io import as_data
+from selfgraph.sparse import Adjacency, ppr
+
+
+def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
+    """The features that an encoder would read, by TF-IDF if sparse, and by SVD if over `dim` wide.
+
+    A graph without features has those derived from its structure. In a collection, each graph has
+    the logarithm of its nodes' sum.
+    """
+    data = as_data(data)
+    features = FeatureSet.fit(data, "auto", "auto", seed).transform(data)
+    if isinstance(data, Collection):
+        nodes = np.arange(len(data.owners))
+        owners = sparse.csr_array(
+            (np.ones(len(nodes), np.float32), (data.owners, nodes)), (len(data), len(nodes))
+        )
+        return _reduced(_signed_log(owners @ features), dim, seed)
+    return _reduced(features if isinstance(features, np.ndarray) else _tf_idf(features), dim, seed)
+
+
+def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
+    """`raw_features`, spread along the edges by personalised PageRank."""
+    graph = Collection.around(as_data(graph)).nodes
+    return diffused(graph, raw_features(graph, dim, seed))
+
+
+def diffused(graph: Graph, features: Array) -> Array:
+    return ppr(Adjacency.from_graph(graph)).multiply(torch.tensor(features)).numpy()
+
+
+def _tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = 1 + np.log((1 + counts.shape[0]) / (1 + holders), dtype=np.float32)
+    return sparse.csr_array(normalize(counts @ sparse.diags_array(rarity)))
+
+
+def _signed_log(matrix: Matrix) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return np.asarray(np.sign(matrix) * np.log1p(abs(matrix)))
+    return sparse.csr_array(matrix.sign() * abs(matrix).log1p())
+
+
+def _reduced(matrix: Matrix, dim: int, seed: int) -> Array:
+    if matrix.shape[1] > dim:
+        _, _, axes = randomized_svd(matrix, min(dim, matrix.shape[0]), n_iter=2, random_state=seed)
+        matrix = matrix @ axes.T
+    return np.asarray(as_dense(matrix), np.float32)

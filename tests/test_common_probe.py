@@ -1,0 +1,120 @@
+"""The common probe, its metrics and the baselines, against scikit-learn and published figures."""
+
+import numpy as np
+import pytest
+from graphs import planted, rings_and_trees
+from sklearn import linear_model
+from sklearn import metrics as reference
+
+import selfgraph as sg
+from selfgraph import evaluation
+from selfgraph.evaluation import Split, common, linear, metrics
+
+TRAIN, REST = np.arange(80), np.arange(80, 200)
+
+
+def noisy(classes=3, width=10):
+    random = np.random.default_rng(0)
+    labels = random.integers(classes, size=200)
+    vectors = random.normal(size=(classes, width))[labels] + 2 * random.normal(size=(200, width))
+    return common.prepared(vectors + 1), labels
+
+
+def exact(cost):
+    return linear_model.LogisticRegression(C=cost, tol=1e-9, max_iter=5000)
+
+
+@pytest.mark.parametrize("width", [10, 120])
+def test_multinomial_regression_is_scikit_learns(width):
+    inputs, labels = noisy(width=width)
+    outputs = linear.logistic(inputs, labels, TRAIN, REST, common.COSTS)
+    for cost, logs in zip(common.COSTS, outputs, strict=True):
+        wanted = exact(cost).fit(inputs[TRAIN], labels[TRAIN]).predict_proba(inputs[REST])
+        np.testing.assert_allclose(np.exp(logs), wanted, atol=0.01)
+
+
+def test_each_label_is_fitted_on_the_rows_where_it_is_known():
+    inputs, labels = noisy()
+    marks = np.eye(3, dtype=np.float32)[labels]
+    marks[:30, 1] = np.nan
+    (logits,) = linear.logistic(inputs, marks, TRAIN, REST, [10.0])
+    wanted = exact(10).fit(inputs[30:80], marks[30:80, 1]).decision_function(inputs[REST])
+    np.testing.assert_allclose(logits[:, 1], wanted, atol=0.02)
+
+
+def test_ridge_is_scikit_learns():
+    inputs, labels = noisy()
+    (guesses,) = linear.ridge(inputs, labels * 1.0, TRAIN, REST, [0.1])
+    wanted = linear_model.Ridge(alpha=5).fit(inputs[TRAIN], labels[TRAIN]).predict(inputs[REST])
+    np.testing.assert_allclose(guesses, wanted, atol=1e-4)
+
+
+def test_metrics_are_scikit_learns():
+    random = np.random.default_rng(0)
+    truth, outputs = random.integers(3, size=50), random.normal(size=(50, 4)).round(1)
+    marks, values = np.eye(3)[truth], outputs[:, 0]
+    pairs = [
+        (metrics.accuracy(truth, outputs), reference.accuracy_score(truth, outputs.argmax(1))),
+        (
+            metrics.macro_f1(truth, outputs),
+            reference.f1_score(truth, outputs.argmax(1), average="macro"),
+        ),
+        (metrics.roc_auc(truth % 2, values), reference.roc_auc_score(truth % 2, values)),
+        (metrics.roc_auc(marks, outputs[:, :3]), reference.roc_auc_score(marks, outputs[:, :3])),
+        (metrics.r2(truth * 1.0, values), reference.r2_score(truth, values)),
+    ]
+    for ours, theirs in pairs:
+        assert ours == pytest.approx(100 * theirs)
+
+
+def test_a_row_with_k_labels_is_guessed_its_k_likeliest():
+    truth = np.array([[1, 1, 0], [0, np.nan, 1]])
+    assert metrics.micro_f1(truth, np.array([[3, 1, 2], [0, 9, 1]])) == pytest.approx(200 / 3)
+
+
+def test_no_test_label_chooses_the_cost():
+    (inputs, labels), split = noisy(), Split.random(200, 0)
+    other = labels.copy()
+    other[split.test] = 0
+    first, second = (evaluation.node_scores(inputs, each, split) for each in (labels, other))
+    assert first["validation"] == second["validation"]
+    assert first["test"] > second["test"]
+
+
+def test_the_probe_ignores_a_rows_length_and_the_labels_type():
+    (inputs, labels), split = noisy(), Split.random(200, 0)
+    stretched = inputs * np.arange(1, 201)[:, None]
+    names = np.array(["a", "b", "c"])[labels]
+    assert evaluation.node_scores(stretched, names, split) == pytest.approx(
+        evaluation.node_scores(inputs, labels, split)
+    )
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
+@pytest.mark.parametrize("split", [None, Split(*np.split(np.arange(60), [30, 40]))])
+def test_graphs_of_two_shapes_are_told_apart(metric, split):
+    graphs, labels = rings_and_trees()
+    vectors = evaluation.raw_features(graphs)
+    assert evaluation.graph_scores(vectors, labels, split=split, metric=metric)["test"] > 90
+    noise = np.random.default_rng(0).normal(size=vectors.shape)
+    assert evaluation.graph_scores(noise, labels, split=split, metric=metric)["test"] < 75
+
+
+def test_a_metric_that_does_not_suit_the_labels_is_refused():
+    with pytest.raises(sg.InputError, match="no metric 'roc_auc'"):
+        evaluation.node_scores(*noisy(), Split.random(200, 0), "roc_auc")
+
+
+def test_diffusion_helps_where_neighbours_are_alike():
+    graph, split = planted(), Split.random(600, 0)
+    raw, diffused = (
+        evaluation.node_scores(baseline(graph), graph.labels, split)["test"]
+        for baseline in (evaluation.raw_features, evaluation.diffused_features)
+    )
+    assert diffused > raw + 15
+
+
+def test_the_diffused_baseline_on_cora(data):
+    cora = sg.datasets.load("cora")
+    scores = evaluation.node_scores(evaluation.diffused_features(cora), cora.labels, cora.split())
+    assert scores["test"] == pytest.approx(84, abs=1.2)

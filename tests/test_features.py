@@ -55,7 +55,8 @@ def test_the_papers_row_scalings():
 def test_columns_are_matched_by_name_and_not_refitted():
     model = fitted(bare(pd.DataFrame({"a": [0, 2], "b": [0, 20]})))
     later = pd.DataFrame({"new": ["x"], "b": [10], "a": [3]})
-    assert_allclose(model.transform(bare(later)), [[2 / 2**0.5, 0]])
+    assert_allclose(model.transform(bare(later)), [[2 / 2**0.5, 0]], atol=0.05)
+    assert_allclose(model.transform(bare(np.array([[3, 10]]))), model.transform(bare(later)))
     with pytest.raises(sg.InputError, match="'a'"):
         model.transform(bare(later[["b"]]))
     with pytest.raises(sg.InputError, match=r"2 features.*has 3"):

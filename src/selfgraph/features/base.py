@@ -1,6 +1,7 @@
 """What all sources of features have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from selfgraph.wording import listed
 
 _SPARSE_BELOW = 0.15  # The density under which the sparse product is the faster one.
 _NARROW = 32  # Fewer columns than this are measurements, however many zeros they hold.
+_BLOCK = 2**17  # Numbers at a time, few enough to stay in the cache.
 
 
 class FeatureMap(ABC):
@@ -26,6 +28,11 @@ class FeatureMap(ABC):
     @abstractmethod
     def describe(self, graph: Graph) -> str:
         """A phrase for the summary: where this graph's features come from."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the node columns that it reads."""
+        return []
 
 
 def features_of(graph: Graph) -> Features:
@@ -58,6 +65,44 @@ def as_dense(matrix: Matrix) -> Array:
 def is_sparse(matrix: Matrix) -> bool:
     """Judged by the values, so that a CSV file and a SciPy matrix of them are treated alike."""
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    known = matrix.shape[0] * matrix.shape[1] - (gaps := np.isnan(values).sum())
-    few = np.count_nonzero(values) - gaps < _SPARSE_BELOW * known
-    return matrix.shape[1] >= _NARROW and bool(few)
+    gaps = np.count_nonzero(np.isnan(values))
+    known = max(1, matrix.shape[0] * matrix.shape[1] - gaps)
+    return sparse_enough(matrix.shape[1], float((np.count_nonzero(values != 0) - gaps) / known))
+
+
+def sparse_enough(width: int, density: float) -> bool:
+    return width >= _NARROW and density < _SPARSE_BELOW
+
+
+def varies(matrix: Matrix) -> bool:
+    """Whether some rows differ from others, gaps aside."""
+    if not isinstance(matrix, np.ndarray):
+        return bool((matrix.nanmax(axis=0).toarray() > matrix.nanmin(axis=0).toarray()).any())
+    # The first rows nearly always settle it.
+    parts = (matrix[:100], matrix)
+    return any((np.fmax.reduce(rows) > np.fmin.reduce(rows)).any() for rows in parts)
+
+
+def joined(blocks: list[Matrix]) -> Matrix:
+    """Blocks side by side: sparse if the whole is, and otherwise dense."""
+    if len(blocks) == 1:
+        return blocks[0]
+    rows, width = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
+    filled = sum(np.count_nonzero(b != 0) if isinstance(b, np.ndarray) else b.nnz for b in blocks)
+    if sparse_enough(width, float(filled / max(1, rows * width))):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.hstack([as_dense(block) for block in blocks])
+
+
+def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Array]]:
+    step = max(64, _BLOCK // matrix.shape[1])
+    for start in range(0, matrix.shape[0], step):
+        yield slice(start, start + step), as_dense(matrix[start : start + step])
+
+
+def by_blocks(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
+    """A float32 matrix of changed rows. No other copy of the whole is made."""
+    changed = np.empty(matrix.shape, np.float32)
+    for rows, block in row_blocks(matrix):
+        changed[rows] = change(block)
+    return changed

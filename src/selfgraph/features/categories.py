@@ -1,7 +1,6 @@
-"""Categorical columns, such as atom types, as one indicator for each value."""
+"""Categorical columns as models of format 1 saved them. Newer ones use `columns.Table`."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,9 @@ class Categories(FeatureMap):
 
     values: dict[str, list[str]]
 
-    @classmethod
-    def fit(cls, graph: Graph, names: list[str]) -> Self:
-        columns = named_columns(graph, names).items()
-        return cls({str(name): sorted(set(map(_name, c.dropna().unique()))) for name, c in columns})
+    @property
+    def columns(self) -> list[str]:
+        return list(self.values)
 
     def transform(self, graph: Graph) -> sparse.csr_array:
         blocks = [one_hot(self._places(graph, n), max(1, len(v))) for n, v in self.values.items()]

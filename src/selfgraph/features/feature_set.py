@@ -1,25 +1,27 @@
 """Which features an estimator uses, side by side in one matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
-import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, as_dense, is_sparse
+from selfgraph.features.base import FeatureMap, features_of, joined, varies
 from selfgraph.features.categories import Categories
+from selfgraph.features.columns import Table
 from selfgraph.features.degrees import Degrees, Roles
+from selfgraph.features.edges import PooledEdges, edges_of
 from selfgraph.features.given import GivenFeatures, Scaling
 from selfgraph.features.structure import Structure
 from selfgraph.graph import Graph, Matrix
 
 KINDS: dict[str, type[FeatureMap]] = {
     "given": GivenFeatures,
+    "table": Table,
     "categories": Categories,
+    "edges": PooledEdges,
     "structure": Structure,
     "roles": Roles,
     "degrees": Degrees,
@@ -30,73 +32,97 @@ KINDS: dict[str, type[FeatureMap]] = {
 @dataclass(frozen=True, eq=False)
 class FeatureSet:
     parts: list[FeatureMap]
+    omissions: Sequence[str] = ()
+    """For the summary: why a table that has no part gave nothing. It is not saved."""
 
     @classmethod
     def fit(cls, data: Graph | Collection, choice: str, scaling: Scaling, seed: int) -> Self:
         """`choice` is the estimators' setting `features`."""
-        graph = Collection.around(data).nodes
-        if choice == "auto" and isinstance(data, Collection):
-            choice = "degrees" if graph.features is None else "given+degrees"
-        elif choice == "auto":
-            choice = "given" if _tells_nodes_apart(graph) else "structure"
+        graph, many = Collection.around(data).nodes, isinstance(data, Collection)
+        names = choice.split("+")
+        if choice == "auto":
+            names = ["given"] * (graph.features is not None) + ["degrees"] * many
+            names += ["edges"] * (graph.edge_features is not None)
         parts: list[FeatureMap] = []
-        for name in choice.split("+"):
-            if name == "given":
-                parts += _given(graph, scaling)
+        omissions: list[str] = []
+        for name in names:
+            if name in ("given", "edges"):
+                part = _given(data, scaling) if name == "given" else _edges(data, scaling, parts)
+                if isinstance(part, Table) and not part.names:
+                    omissions += part.omissions()
+                elif choice != "auto" or name == "edges" or many or _tells_nodes_apart(graph):
+                    parts.append(part)
             elif name == "structure":
                 parts.append(Structure.fit(_one_graph(data), seed))
             else:
                 parts.append(KINDS[name]())
-        return cls(parts)
+        if choice == "auto" and isinstance(data, Graph) and not cls(parts).uses_given:
+            parts.insert(0, Structure.fit(data, seed))
+        if not parts:
+            raise InputError(
+                f"features={choice!r} leaves nothing to learn from ({'; '.join(omissions)}): "
+                "use features='auto'."
+            )
+        return cls(parts, omissions)
 
     @property
     def columns(self) -> list[str]:
-        """The names of the columns that it reads."""
-        numbers = (part.names or [] for part in self.parts if isinstance(part, GivenFeatures))
-        return [*chain(*numbers, *(p.values for p in self.parts if isinstance(p, Categories)))]
+        """The names of the node columns that it reads."""
+        return [name for part in self.parts for name in part.columns]
+
+    @property
+    def edge_columns(self) -> list[str]:
+        return [name for part in self.parts if isinstance(part, PooledEdges) for name in part.names]
+
+    @property
+    def uses_given(self) -> bool:
+        """Whether it reads the nodes' own features."""
+        return any(isinstance(part, GivenFeatures | Table | Categories) for part in self.parts)
 
     def transform(self, data: Graph | Collection) -> Matrix:
         keyed_by_id = any(isinstance(part, Structure) for part in self.parts)
         graph = _one_graph(data) if keyed_by_id else Collection.around(data).nodes
-        blocks = [part.transform(graph) for part in self.parts]
-        if len(blocks) == 1:
-            return blocks[0]
-        joined = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-        return joined if is_sparse(joined) else as_dense(joined)
+        return joined([part.transform(graph) for part in self.parts])
 
     def describe(self, data: Graph | Collection) -> str:
         graph = Collection.around(data).nodes
-        uses_given = any(isinstance(part, GivenFeatures | Categories) for part in self.parts)
-        unused = [] if uses_given or graph.features is None else ["the graph's own are not used"]
-        return f"Features: {'; '.join([part.describe(graph) for part in self.parts] + unused)}."
+        unused = not self.uses_given and graph.features is not None
+        phrases = [part.describe(graph) for part in self.parts]
+        phrases += ["the graph's own are not used"] * unused + [*self.omissions]
+        return f"Features: {'; '.join(phrases)}."
 
 
-def _given(graph: Graph, scaling: Scaling) -> list[FeatureMap]:
-    if not isinstance(graph.features, pd.DataFrame):
-        return [GivenFeatures.fit(graph, scaling)]
-    categorical = list(graph.features.select_dtypes("category").columns)
-    # A blank column has no type to go by, and must not be asked of later graphs.
-    filled = graph.features.columns[graph.features.notna().any()]
-    numeric = [name for name in filled if name not in categorical]
-    parts: list[FeatureMap] = [Categories.fit(graph, categorical)] if categorical else []
-    return [GivenFeatures.fit(graph, scaling, numeric), *parts] if numeric or not parts else parts
+def has_given_features(data: Graph | Collection) -> bool:
+    """Whether features="auto" would use the nodes' own. It fits their encoding to find out."""
+    graph = Collection.around(data).nodes
+    if isinstance(graph.features, pd.DataFrame):
+        return bool(_given(data, "auto").columns)
+    return graph.features is not None and (data is not graph or _tells_nodes_apart(graph))
+
+
+def _given(data: Graph | Collection, scaling: Scaling) -> FeatureMap:
+    graph = Collection.around(data).nodes
+    if isinstance(features := features_of(graph), pd.DataFrame):
+        return Table.fit(features, scaling, keep_constant=isinstance(data, Collection))
+    return GivenFeatures.fit(graph, scaling)
+
+
+def _edges(data: Graph | Collection, scaling: Scaling, beside: list[FeatureMap]) -> FeatureMap:
+    """Pooled edge columns, or their empty table if none is of use."""
+    graph = Collection.around(data).nodes
+    values = edges_of(graph).values
+    table = Table.fit(values, scaling, keep_constant=isinstance(data, Collection))
+    if not table.names:
+        return table
+    # An edge column counts for no more than a node column.
+    others = sum(part.shares for part in beside if isinstance(part, Table))
+    return PooledEdges.fit(graph, table, min(1, table.shares / max(1, others)) ** 0.5)
 
 
 def _tells_nodes_apart(graph: Graph) -> bool:
-    """Whether the graph has features that differ between nodes. Shuffling others does nothing."""
-    features = graph.features
-    if features is None or graph.n_nodes == 1:
-        return features is not None
-    if isinstance(features, pd.DataFrame):
-        return any(_varies(column) for _, column in features.items())
-    if isinstance(features, np.ndarray):
-        return bool((np.fmax.reduce(features) > np.fmin.reduce(features)).any())
-    return bool((features.nanmax(axis=0).toarray() > features.nanmin(axis=0).toarray()).any())
-
-
-def _varies(column: pd.Series) -> bool:
-    # Text counts, so that it is refused by name instead of being passed over.
-    return column.dtype.kind == "O" or column.nunique() > 1
+    """Shuffling equal rows teaches nothing. A table has already left such columns out."""
+    features = features_of(graph)
+    return isinstance(features, pd.DataFrame) or graph.n_nodes == 1 or varies(features)
 
 
 def _one_graph(data: Graph | Collection) -> Graph:

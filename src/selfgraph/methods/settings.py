@@ -60,9 +60,10 @@ _SEED = Rule(
     lambda value: _COUNT.allows(value) or isinstance(value, RandomState),
 )
 _FEATURES = Rule(
-    "'auto', or any of 'given', 'structure', 'roles' and 'degrees' joined by '+'",
+    "'auto', or any of 'given', 'edges', 'structure', 'roles' and 'degrees' joined by '+'",
     lambda value: (
-        value == "auto" or {*str(value).split("+")} <= {"given", "structure", "roles", "degrees"}
+        value == "auto"
+        or {*str(value).split("+")} <= {"given", "edges", "structure", "roles", "degrees"}
     ),
 )
 _POSITIVE = number("a number above 0", math.ulp(0))

@@ -1,0 +1,141 @@
+"""A column's cells as text, numbers or lists, whichever type it came in."""
+
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array
+
+NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|\(.*\))$"
+
+_SAMPLE = 20_000
+_GAP = r"(?i)^(?:na|n/a|#n/a|nan|nat|null|none|\?|-|\\n|0000-00-00.*)$"
+_SEQUENCES = (list, tuple, set, frozenset, np.ndarray)
+
+
+class Cells(NamedTuple):
+    """A column's distinct values, so that each is parsed once, and which one each row holds."""
+
+    values: pa.Array
+    codes: Array
+    """−1 for a gap."""
+
+    def spread(self, numbers: Array) -> Array:
+        """One number for each value becomes one for each row."""
+        spread: Array = np.append(numbers, np.nan)[self.codes]
+        return spread
+
+
+def as_text(column: pd.Series) -> Cells:
+    """Trimmed text. An empty cell is null."""
+    try:
+        codes, values = pd.factorize(column)
+    except (TypeError, pa.ArrowException):  # Lists, which cannot be hashed.
+        codes, values = pd.factorize(column.astype(object).map(_spelled, na_action="ignore"))
+    text = arrow(values if pd.api.types.is_string_dtype(values) else values.map(_spelled))
+    text = pc.utf8_trim_whitespace(text.cast(pa.large_string()))
+    return Cells(pc.if_else(pc.equal(text, ""), None, text), codes)
+
+
+def without_gaps(text: pa.Array) -> pa.Array:
+    """Among numbers, dates and lists, `NA` and its like are gaps. Among words it is Namibia."""
+    return pc.if_else(pc.match_substring_regex(text, _GAP), None, text)
+
+
+def as_numbers(column: pd.Series) -> Array:
+    """Floats, with NaN for gaps, which may share memory with the column."""
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    cells = as_text(column)
+    text = without_gaps(cells.values)
+    numbers = parse_numbers(text)
+    if len(strays := text.filter(pc.is_null(numbers)).drop_null()):
+        refuse(column, strays[0], "among its numbers")
+    return cells.spread(np.asarray(numbers))
+
+
+def parse_numbers(text: pa.Array) -> pa.Array:
+    """Numbers, flags, percentages and prices. Anything else is null."""
+    price = pc.match_substring_regex(text, r"^-?[$£¥]\s*-?\d{1,3}(?:,\d{3})+(?:\.\d+)?$")
+    text = pc.if_else(price, pc.replace_substring(text, ",", ""), text)
+    text = flags_as_digits(pc.replace_substring_regex(text, r"\s*[\p{Sc}%]\s*", ""))
+    return pc.if_else(pc.match_substring_regex(text, f"^{NUMBER}$"), text, None).cast(pa.float64())
+
+
+def flags_as_digits(text: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(text, "(?i)^(?:true|yes)$", "1")
+    return pc.replace_substring_regex(text, "(?i)^(?:false|no)$", "0")
+
+
+def real_lists(column: pd.Series) -> pa.Array | None:
+    """The column as Arrow lists or maps, if it holds such things and all are of one type."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return arrow(column) if pa.types.is_nested(column.dtype.pyarrow_dtype) else None
+    if column.dtype != object or not isinstance(next(iter(column.dropna()), 0), _SEQUENCES):
+        return None
+    if any(isinstance(cell, str) for cell in column):  # Arrow would take it for a list of letters.
+        return None
+    try:
+        return arrow(column)
+    except (pa.ArrowException, TypeError):
+        return None
+
+
+def as_lists(column: pd.Series, separator: str) -> Cells:
+    """Real lists, or text split at the pattern `separator`, without its brackets and quotes."""
+    if (lists := real_lists(column)) is not None:
+        return Cells(lists, np.arange(len(lists)))
+    text, codes = as_text(column)
+    return Cells(split(without_gaps(text), separator), codes)
+
+
+def split(text: pa.Array, separator: str) -> pa.Array:
+    bracketed = pc.match_substring_regex(text, BRACKETED)
+    inner = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, 1, -1))
+    # A quoted item may hold the separator, and NumPy puts no comma between items.
+    quoted = pc.match_substring_regex(inner, r"""(?s)^['"].*['"],?$""")
+    items = pc.if_else(
+        quoted,
+        pc.split_pattern_regex(pc.utf8_trim(inner, "'\","), r"""['"](?:\s*,\s*|\s+)['"]"""),
+        pc.split_pattern_regex(
+            pc.if_else(pc.equal(inner, ""), None, inner), rf"\s*(?:,|{separator})\s*"
+        ),
+    )
+    return pc.if_else(bracketed, items, pc.split_pattern_regex(text, rf"\s*(?:{separator})\s*"))
+
+
+def share(text: pa.Array, pattern: str) -> float:
+    """The share of these values in which the pattern is found."""
+    return float(pc.mean(pc.match_substring_regex(text, pattern)).as_py() or 0)
+
+
+def sample_rows(size: int, most: int = _SAMPLE) -> Array:
+    """The rows to judge a column by."""
+    if size <= most:
+        return np.arange(size)
+    return np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+
+
+def arrow(values: pd.Series | pd.Index) -> pa.Array:
+    array = pa.array(values, from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def refuse(column: pd.Series, cell: object, complaint: str) -> NoReturn:
+    raise InputError(
+        f"The column {column.name!r} has {str(cell)[:60]!r} {complaint}: "
+        "correct it, or leave the column out."
+    )
+
+
+def _spelled(cell: object) -> str:
+    if isinstance(cell, set | frozenset):
+        return str(sorted(map(str, cell)))
+    return str([str(item) for item in cell] if isinstance(cell, _SEQUENCES) else cell)

@@ -1,0 +1,156 @@
+"""A whole data frame: one encoding for each column, balanced and joined."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.features.base import (
+    FeatureMap,
+    as_dense,
+    features_of,
+    joined,
+    named_columns,
+    sparse_enough,
+)
+from selfgraph.features.columns.cells import sample_rows
+from selfgraph.features.columns.dates import Dates
+from selfgraph.features.columns.encoding import Encoding, Unusable
+from selfgraph.features.columns.kinds import fit_column, fit_lone_number
+from selfgraph.features.columns.numbers import Numbers
+from selfgraph.features.columns.terms import Category, Tags, Text
+from selfgraph.features.columns.vectors import Block, SparseVector, Vector
+from selfgraph.features.given import Scaling, check_width
+from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.wording import counted, listed
+
+_ENCODINGS: dict[str, type[Encoding]] = {
+    "numbers": Numbers,
+    "block": Block,
+    "vector": Vector,
+    "sparse vector": SparseVector,
+    "dates": Dates,
+    "category": Category,
+    "tags": Tags,
+    "text": Text,
+}
+"""What the model file calls each encoding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table(FeatureMap):
+    """Every column gets the same share of a row's squared length, which is about one."""
+
+    names: list[str]
+    encodings: list[dict[str, Any]]
+    balanced: bool
+    """Not under a set `scaling`, which says how long rows are."""
+    left_out: dict[str, str]
+    """Why each other column is not used."""
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, scaling: Scaling, keep_constant: bool = False) -> Self:
+        """`keep_constant` keeps a category that has one value, as later graphs may have others."""
+        if all(column.hasnans for _, column in frame.items()):
+            # Nodes that the table does not list must not make a constant column seem to vary.
+            frame = frame.dropna(how="all")
+        left_out: dict[str, str] = {}
+        found: dict[str, Encoding | Array] = {}
+        rows = sample_rows(len(frame))
+        for name in frame.columns:
+            with _noting(left_out, [name]):
+                found[name] = fit_column(frame[name], rows, scaling, keep_constant)
+        samples = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
+        encodings = _fit_numbers(frame, samples, scaling, left_out)
+        encodings += [each for each in found.values() if isinstance(each, Encoding)]
+        labels = {kind: label for label, kind in _ENCODINGS.items()}
+        saved = [{"encoding": labels[type(each)], **vars(each)} for each in encodings]
+        names = [name for name in frame.columns if name not in left_out]
+        return cls(names, saved, scaling == "auto", left_out)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.names
+
+    @property
+    def shares(self) -> int:
+        return sum(encoding.shares for encoding in self._encodings())
+
+    def transform(self, graph: Graph) -> Matrix:
+        return self.encode(self._frame(graph))
+
+    def describe(self, graph: Graph) -> str:
+        return self.summary(self._frame(graph))
+
+    def encode(self, frame: pd.DataFrame) -> Matrix:
+        blocks = [encoding.encode(frame) for encoding in self._encodings()]
+        if self.balanced:
+            for block in blocks:
+                block *= np.float32(self.shares**-0.5)
+        return joined(blocks)
+
+    def summary(self, frame: pd.DataFrame) -> str:
+        encodings = self._encodings()
+        kinds = {name: kind for each in encodings for name, kind in each.kinds.items()}
+        blanks = sum(encoding.blanks(frame) for encoding in encodings)
+        gaps = [f"{counted(blanks, 'cell')} blank or new to the model"] if blanks else []
+        return "; ".join([*_grouped(kinds, "{} as {}"), *gaps, *self.omissions()])
+
+    def omissions(self) -> list[str]:
+        return _grouped(self.left_out, "{} left out as {}")
+
+    def _encodings(self) -> list[Encoding]:
+        saved = map(dict, self.encodings)
+        return [_ENCODINGS[fields.pop("encoding")](**fields) for fields in saved]
+
+    def _frame(self, graph: Graph) -> pd.DataFrame:
+        features = features_of(graph)
+        numeric = all(isinstance(each, Numbers | Block) for each in self._encodings())
+        if numeric and not isinstance(features, pd.DataFrame):
+            check_width(features, len(self.names))
+            return pd.DataFrame(as_dense(features), columns=self.names, copy=False)
+        return named_columns(graph, self.names)
+
+
+def _fit_numbers(
+    frame: pd.DataFrame, samples: dict[str, Array], scaling: Scaling, left_out: dict[str, str]
+) -> list[Encoding]:
+    """One block, if there is cause for one, and a curve for each other column."""
+    block = _sparse_columns(samples) if scaling == "auto" else dict(samples)
+    rest = {name: sample for name, sample in samples.items() if name not in block}
+    varied = {name: sample for name, sample in rest.items() if np.ptp(sample)}
+    encodings: list[Encoding] = [Numbers.fit(varied)] if varied else []
+    if block:
+        with _noting(left_out, list(block)):
+            encodings.append(Block.fit(frame[list(block)], scaling))
+    for name in (name for name in rest if name not in varied):
+        with _noting(left_out, [name]):
+            encodings.append(fit_lone_number(frame[name]))
+    return encodings
+
+
+def _sparse_columns(samples: dict[str, Array]) -> dict[str, Array]:
+    """Flags and mostly empty columns, if they are many and sparse. An age among them stays out."""
+    used = {name: np.count_nonzero(sample) / len(sample) for name, sample in samples.items()}
+    thin = {name: each for name, each in samples.items() if used[name] <= 0.5 or each.max() == 1}
+    return thin if thin and sparse_enough(len(thin), fmean(map(used.__getitem__, thin))) else {}
+
+
+@contextmanager
+def _noting(left_out: dict[str, str], names: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Unusable as reason:
+        left_out |= dict.fromkeys(names, str(reason))
+
+
+def _grouped(kinds: dict[str, str], form: str) -> list[str]:
+    groups = defaultdict(list)
+    for name, kind in kinds.items():
+        groups[kind].append(name)
+    return [form.format(listed(names, 10), kind) for kind, names in groups.items()]

@@ -1,0 +1,93 @@
+"""The edges' columns, encoded as nodes' are and pooled onto their ends."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.errors import InputError
+from selfgraph.features.base import FeatureMap, joined
+from selfgraph.features.columns import Table
+from selfgraph.graph import Array, EdgeFeatures, Graph, Matrix
+from selfgraph.wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class PooledEdges(FeatureMap):
+    """The mean over a node's neighbours, times log(1 + their number).
+
+    A mean alone cannot tell one double bond from two, and a sum lets hubs drown other nodes.
+    """
+
+    table: dict[str, Any]
+    """The fields of the columns' `Table`."""
+    width: int
+    directed: bool
+    """Whether incoming and outgoing edges are pooled apart."""
+    scale: float
+
+    @classmethod
+    def fit(cls, graph: Graph, table: Table, length: float) -> Self:
+        """`length` is about how long its rows should be."""
+        width = table.encode(edges_of(graph).values[:1]).shape[1]
+        self = cls(vars(table), width, graph.directed, 1.0)
+        squares = sum(np.mean(pool.sum(axis=1) ** 2) for pool in self._pools(graph))
+        return replace(self, scale=float(length / np.sqrt(squares or 1)))
+
+    @property
+    def names(self) -> list[str]:
+        return Table(**self.table).names
+
+    def transform(self, graph: Graph) -> Matrix:
+        if not graph.n_edges:  # Such as methane, which needs no columns for bonds.
+            return np.zeros((graph.n_nodes, self.width * (1 + self.directed)), np.float32)
+        encoded: Any = Table(**self.table).encode(self._values(graph))
+        pooled = joined([pool @ encoded for pool in self._pools(graph)])
+        return pooled if isinstance(pooled, np.ndarray) else pooled.sorted_indices()
+
+    def describe(self, graph: Graph) -> str:
+        kinds = Table(**self.table).summary(self._values(graph)) if graph.n_edges else "none"
+        return f"pooled from {'incoming and outgoing ' * self.directed}edges ({kinds})"
+
+    def _values(self, graph: Graph) -> pd.DataFrame:
+        values = graph.edge_features.values if graph.edge_features else pd.DataFrame()
+        if missing := [name for name in self.names if name not in values.columns]:
+            raise InputError(
+                f"The model needs the edge columns {listed(missing)}, which this graph lacks."
+            )
+        return values
+
+    def _pools(self, graph: Graph) -> list[sparse.csr_array]:
+        """For each direction, the weight of each edge in each node's row."""
+        edges = edges_of(graph)
+        rows = np.flatnonzero(edges.sources != edges.targets)
+        sources, targets = edges.sources[rows], edges.targets[rows]
+        shape = (graph.n_nodes, len(edges.values))
+        if self.directed and graph.directed:
+            shares = _shares(sources, targets)
+            return [self._pool(ends, rows, shares, shape) for ends in (targets, sources)]
+        shares = _shares(np.minimum(sources, targets), np.maximum(sources, targets))
+        both = self._pool(np.append(sources, targets), np.tile(rows, 2), np.tile(shares, 2), shape)
+        return [both] * (1 + self.directed)
+
+    def _pool(
+        self, ends: Array, rows: Array, shares: Array, shape: tuple[int, int]
+    ) -> sparse.csr_array:
+        neighbours = np.maximum(np.bincount(ends, shares, shape[0]), 1)
+        weights = shares * (self.scale * np.log1p(neighbours) / neighbours)[ends]
+        return sparse.csr_array((weights.astype(np.float32), (ends, rows)), shape)
+
+
+def edges_of(graph: Graph) -> EdgeFeatures:
+    if graph.edge_features is None:
+        raise InputError("features='edges' needs edge columns, but this graph has none.")
+    return graph.edge_features
+
+
+def _shares(sources: Array, targets: Array) -> Array:
+    """Edges between one pair of nodes count as one, so listing some twice changes nothing."""
+    pairs, _ = pd.factorize(sources.astype(np.int64) * 2**32 + targets)
+    shares: Array = 1 / np.bincount(pairs)[pairs]
+    return shares

@@ -79,7 +79,7 @@ def test_settings_reach_the_model(run):
     [
         ("embed absent.csv -o out.csv", "no file absent.csv"),
         ("embed edges.csv", "--output"),
-        ("embed edges.csv -o out.txt", ".parquet or .csv"),
+        ("embed edges.csv -o out.doc", ".parquet, .csv"),
         ("embed edges.csv -o absent/out.csv", "no folder absent"),
         ("embed edges.csv -o out.csv --save-model absent/m", "no folder absent"),
         ("embed edges.csv -o ./edges.csv", "overwrite"),

@@ -144,4 +144,4 @@ def test_an_integer_category_survives_a_gap_in_its_column():
     model = fitted(bare(pd.DataFrame({"kind": pd.Categorical([1, 2])})))
     later = bare(pd.DataFrame({"kind": [2, None, 3]}))
     assert model.transform(later).toarray().tolist() == [[0, 1], [0, 0], [0, 0]]
-    assert "2 cells blank or new" in model.describe(later)
+    assert "2 gaps" in model.describe(later)

@@ -98,7 +98,7 @@ class Table(FeatureMap):
         encodings = self._encodings()
         kinds = {name: kind for each in encodings for name, kind in each.kinds.items()}
         blanks = sum(encoding.blanks(frame) for encoding in encodings)
-        gaps = [f"{counted(blanks, 'cell')} blank or new to the model"] if blanks else []
+        gaps = [f"{counted(blanks, 'gap')} (blank, or new to the model)"] if blanks else []
         return "; ".join([*_grouped(kinds, "{} as {}"), *gaps, *self.omissions()])
 
     def omissions(self) -> list[str]:

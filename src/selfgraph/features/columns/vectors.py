@@ -131,15 +131,15 @@ def _entries(column: pd.Series) -> pa.Array:
 
 
 def _by_key(column: pd.Series, keys: list[int | str]) -> Matrix:
+    shape = (len(column), len(keys))
     if column.isna().all():
-        return sparse.csr_array((len(column), len(keys)), dtype=np.float32)
+        return sparse.csr_array(shape)
     entries = _entries(column)
     found, values = entries.flatten().flatten()
     places = np.asarray(pc.index_in(found, pa.array(keys)).fill_null(-1))
     rows = np.repeat(np.arange(len(entries)), pc.list_value_length(entries).fill_null(0))
     numbers: Array = np.asarray(values.cast("double", False))
     seen = places >= 0
-    shape = (len(column), len(keys))
     matrix: Matrix = sparse.csr_array((numbers[seen], (rows[seen], places[seen])), shape)
     refuse_infinities(matrix, [str(column.name)] * len(keys))
     return matrix

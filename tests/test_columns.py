@@ -282,7 +282,7 @@ def test_a_category_is_known_when_it_is_read_as_a_number():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([*map(str, np.arange(60) / 7), "lots"], "'lots' among its numbers"),
+        ([*map(str, np.arange(60) / 7), "lots"], "needed in 'x', which has 'lots'"),
         ([*DAYS.astype(str), "2020-02-31"], "'2020-02-31' among its dates"),
         ([[0.5, 1.0]] * 20 + [[0.5]], r"'\[0.5\]' among its vectors of 2"),
         ([[0.5, 1.0], [0.5, np.inf]], "row 1 of column 'x' is infinite"),
@@ -308,6 +308,11 @@ def test_sparse_columns_are_one_block_scaled_as_a_matrix_is():
     rows = Table.fit(frame, "auto").encode(frame)
     assert sparse.issparse(rows)
     assert_allclose(rows[:, 1:].toarray() * 2**0.5, expected, atol=1e-6)
+
+
+def test_a_missing_sparse_vector_is_a_gap():
+    maps = arrow([[(7, 1.0)], [(7, 3.0)], None], pa.map_(pa.int32(), pa.float32()))
+    assert encoded(maps).tolist() == [[-1], [1], [0]]
 
 
 def test_a_set_scaling_takes_numbers_and_categories_as_they_are():

@@ -104,11 +104,17 @@ def test_ids_that_a_format_cannot_hold_are_refused_beforehand(tmp_path, name, ba
         "ann;0,5;1,0\nbo;-2,0;3,5\n",
         "2 2\nann 0.5 1 \nbo -2 3.5 \n",
         "ann 0.5 1\nbo -2 3.5\n",
+        "x;y;Id\n0.5;1;ann\n;;\n  \n-2;3.5;bo\n",
+        "id,x,y,\nann,0.5,1,\nbo,-2,3.5,\n",
     ],
 )
 def test_other_tools_text_is_read(write, text):
     ids, vectors, _ = read_vectors(write(text, "other.txt"))
     assert (ids.tolist(), vectors.tolist()) == (["ann", "bo"], [[0.5, 1], [-2, 3.5]])
+
+
+def test_a_first_vector_that_counts_up_is_no_header(write):
+    assert read_vectors(write("ann,0,1\nbo,1,0\n")).ids.tolist() == ["ann", "bo"]
 
 
 def test_a_data_frame_indexed_by_id_is_read(tmp_path):

@@ -99,28 +99,36 @@ def _read_text(path: Path) -> VectorFile:
         raise ValueError("it is empty")
     if projector_ids(path).exists() and path.suffix.lower() == ".tsv":
         lines = projector_ids(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
-        table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, has_ids=False)
+        table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, key=None)
         return VectorFile(_ids(unescape_formulas(pa.array(lines))), _from_columns(table), {})
     count = _word2vec_count(head)
     separator = " " if count is not None else _separator(head)
     line = head[count is not None]
     first = line.split(" ") if separator == " " else next(csv.reader([line], delimiter=separator))
     skip = count is not None or _is_header(first)
-    table = _parse(path, separator, len(first), skip, has_ids=True)
+    names = [name.strip().lower() for name in first] if skip and count is None else []
+    key = str(names.index("id") if "id" in names else 0)
+    table = _parse(path, separator, len(first), skip, key)
     if count not in (None, len(table)):
         raise ValueError(f"it promises {count:,} vectors and holds {len(table):,}")
-    ids = table.column(0).combine_chunks()
-    if pc.all(pc.match_substring_regex(ids, r"^-?\d+\.\d+(e.\d+)?$")).as_py() and not skip:
+    ids = table[key].combine_chunks()
+    if pc.all(pc.match_substring_regex(ids, r"^-?\d+\.\d+(e.\d+)?$")).as_py() and "id" not in names:
         raise ValueError(f"it has no column of ids, and there is no {projector_ids(path).name}")
-    # The original word2vec ends each line with a space.
-    vectors = _from_columns(table.select(range(1, len(first) - (first[-1:] == [""]))))
+    # Spreadsheets leave empty rows and columns, and the first word2vec ends lines with a space.
+    filled = [name for name in table.column_names if table[name].null_count < len(table)]
+    vectors = _from_columns(table.select([name for name in filled if name != key]))
+    if pc.any(blank := pc.equal(ids, "")).as_py():
+        kept = ~(np.asarray(blank) & np.isnan(vectors).all(axis=1))
+        ids, vectors = ids.filter(kept), vectors[kept]
     return VectorFile(_ids(ids if separator == " " else unescape_formulas(ids)), vectors, {})
 
 
 def _separator(lines: list[str]) -> str:
     """What stands before a row's last number. Ids and names may hold any separator."""
-    ends = (re.search(r"([\t;, ])(?:(?<=;)-?\d+,)? ?[-+.\deE]+ ?$", line) for line in lines[::-1])
-    return next((end[1] for end in ends if end), ",")
+    ends = (
+        re.search(r"([\t;, ])(?:(?<=;)-?\d+,)? ?[-+.\deE]+[ ,;]?$", line) for line in lines[::-1]
+    )
+    return next((end[1] for end in ends if end), max(",;\t", key=lines[0].count))
 
 
 def _word2vec_count(head: list[str]) -> int | None:
@@ -136,12 +144,13 @@ def _is_header(cells: list[str]) -> bool:
         np.array([cell.replace(",", ".") for cell in cells[1:] if cell], float)
     except ValueError:
         return True
-    return cells[1:] == [str(position) for position in range(len(cells) - 1)]
+    counts = cells[1:] == [str(position) for position in range(len(cells) - 1)]
+    return counts and (len(cells) > 3 or cells[0].lower() in ("", "id", "node"))
 
 
-def _parse(path: Path, separator: str, width: int, skip: int, has_ids: bool) -> pa.Table:
+def _parse(path: Path, separator: str, width: int, skip: int, key: str | None) -> pa.Table:
     names = [str(position) for position in range(width)]
-    types = dict.fromkeys(names, pa.float32()) | ({"0": pa.string()} if has_ids else {})
+    types = dict.fromkeys(names, pa.float32()) | ({key: pa.string()} if key else {})
     with pa.input_stream(path) as stream:
         comma = separator == ";" and stream.read(2**16).partition(b"\n")[2].count(b",") >= width - 1
     return pyarrow.csv.read_csv(
@@ -151,6 +160,7 @@ def _parse(path: Path, separator: str, width: int, skip: int, has_ids: bool) -> 
             delimiter=separator,
             quote_char=separator != " " and '"',
             newlines_in_values=separator != " ",
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
         ),
         pyarrow.csv.ConvertOptions(column_types=types, decimal_point="," if comma else "."),
     )

@@ -57,7 +57,10 @@ def as_numbers(column: pd.Series) -> Array:
     text = without_gaps(cells.values)
     numbers = parse_numbers(text)
     if len(strays := text.filter(pc.is_null(numbers)).drop_null()):
-        refuse(column, strays[0], "among its numbers")
+        raise InputError(
+            f"Numbers are needed in {column.name!r}, which has {str(strays[0])[:60]!r}: "
+            "correct it, or leave the column out."
+        )
     return cells.spread(np.asarray(numbers))
 
 

@@ -36,7 +36,7 @@ def fit_column(
     if (lists := cells.real_lists(column)) is not None:
         return _nested(column, lists, scaling)
     if column.dtype.kind == "c" or isinstance(column.dropna().iloc[0], dict | bytes):
-        raise Unusable("of a type that is not encoded")
+        raise Unusable("an unsupported type")
     text = cells.as_text(column)
     if _is_categorical(column) and len(text.values) <= Category.most:
         return Category.fit(column, keep_constant=keep_constant)
@@ -96,7 +96,7 @@ def _nested(column: pd.Series, lists: pa.Array, scaling: Scaling) -> Encoding:
         return SparseVector.fit(column, scaling)
     item = getattr(lists.type, "value_type", None)
     if item is None or pa.types.is_nested(item):
-        raise Unusable("of a type that is not encoded")
+        raise Unusable("an unsupported type")
     if not _is_numeric(item):
         return Tags.fit(column, _ANY_SEPARATOR)
     if pa.types.is_fixed_size_list(lists.type):

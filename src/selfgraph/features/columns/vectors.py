@@ -79,10 +79,16 @@ class SparseVector(Scaled):
         if not keys:
             raise Unusable("blank")
         kinds = {str(column.name): f"sparse vector of {len(keys):,}"}
-        return cls._of(kinds, _by_key(column, keys), scaling, keys)
+        return cls._of(kinds, _by_key(column.dropna(), keys), scaling, keys)
 
     def matrix(self, frame: pd.DataFrame) -> Matrix:
         return _by_key(self.column(frame), self.keys)
+
+    def encode(self, frame: pd.DataFrame) -> Matrix:
+        rows = super().encode(frame)
+        if isinstance(rows, np.ndarray):  # Centring must not turn a gap into a value.
+            rows[self.column(frame).isna().to_numpy()] = 0
+        return rows
 
 
 def _side_by_side(frame: pd.DataFrame, scaling: Scaling) -> Matrix:

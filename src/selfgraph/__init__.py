@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from selfgraph import datasets, evaluation, nn
     from selfgraph.bench import recipe
     from selfgraph.collection import Collection
+    from selfgraph.evaluation import compare, evaluate, similar
     from selfgraph.graph import Graph
     from selfgraph.io import read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, GraphBarlowTwins, load
@@ -23,13 +24,16 @@ __all__ = [
     "InputError",
     "SelfgraphError",
     "TrainingError",
+    "compare",
     "datasets",
+    "evaluate",
     "evaluation",
     "load",
     "nn",
     "read_graph",
     "read_graphs",
     "recipe",
+    "similar",
 ]
 
 # Names are imported on first use: torch takes seconds to load, and `--help` should not wait.
@@ -43,6 +47,9 @@ _HOMES = {
     "read_graph": "io",
     "read_graphs": "io",
     "recipe": "bench",
+    "compare": "evaluation",
+    "evaluate": "evaluation",
+    "similar": "evaluation",
 }
 
 

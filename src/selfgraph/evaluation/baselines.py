@@ -1,5 +1,6 @@
 """Vectors that need no training. A method is worth its time only if it beats them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,13 @@ from selfgraph.features.base import as_dense
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, ppr
+
+
+def baselines_for(data: Graph | Collection) -> dict[str, Callable[..., Array]]:
+    """Those that suit this data, by name, the simplest first."""
+    if isinstance(data, Collection):
+        return {"raw": raw_features}
+    return {"raw": raw_features, "diffused": diffused_features}
 
 
 def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:

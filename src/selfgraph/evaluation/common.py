@@ -88,9 +88,9 @@ def probe_split(
     parts, cut = (split.validation, split.test), [len(split.validation)]
     outputs = model(inputs, targets, split.train, np.concatenate(parts), COSTS)
     held, tested = zip(*(np.split(output, cut) for output in outputs), strict=True)
-    scores = {}
+    scores, truth = {}, targets[split.validation]
     for metric in wanted:
-        trials = np.array([metric(targets[split.validation], output) for output in held])
+        trials = np.array([metric(truth, output) if len(truth) else np.nan for output in held])
         best = _best(metric, trials)
         test = metric(targets[split.test], tested[best])
         scores[metric.__name__] = {"test": test, "validation": float(trials[best])}

@@ -98,6 +98,18 @@ def svm(
             yield marks[machine.predict(judged)]
 
 
+def constant(
+    inputs: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
+) -> Iterator[Array]:
+    """What can be done without the inputs: the training rows' mean, or each class's count."""
+    known = targets[train]
+    if targets.dtype.kind == "f":
+        guess = np.ma.masked_invalid(known).mean(axis=0, keepdims=True).filled(0)
+    else:
+        guess = np.bincount(known, minlength=targets.max() + 1)[None]
+    return (guess.repeat(len(rows), axis=0) for _ in costs)
+
+
 def _principal_axes(inputs: Array, train: Array, rows: Array) -> tuple[Tensor, Tensor, Tensor]:
     """Both sets of rows along the training rows' axes, and the sum of squares along each."""
     fitted, judged = (torch.from_numpy(inputs[part]) for part in (train, rows))

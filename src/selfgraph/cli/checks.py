@@ -1,0 +1,123 @@
+"""`selfgraph evaluate` and `selfgraph compare`: whether vectors are good, and which are best."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import selfgraph as sg
+from selfgraph.cli import options
+from selfgraph.cli.printing import Vectors, print_json, print_table, with_spread
+from selfgraph.cli.reading import check_outputs, input_files, reads_input, summary, tell
+from selfgraph.wording import counted
+
+_TASKS = "classification, multi-label, regression or clustering"
+Seeds = Annotated[int, Option(metavar="N", min=1, help="How many random splits to average.")]
+TrainShare = Annotated[float, Option(metavar="X", help="The share of labels that train the probe.")]
+
+
+def evaluate(
+    vectors: Vectors,
+    labels: Annotated[Path, Option(metavar="FILE", help="A table of ids and labels.")],
+    label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
+    task: Annotated[str | None, Option(metavar="T", help=f"{_TASKS}.")] = None,
+    seeds: Seeds = 5,
+    train_share: TrainShare = 0.6,
+    level: Annotated[
+        Literal["node", "graph"] | None, Option(help="What the vectors are of, if they do not say.")
+    ] = None,
+    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The ids' column.")] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the table has column names.")
+    ] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Score vectors by how well they predict labels, which some rows may lack."""
+    scores = sg.evaluate(
+        vectors,
+        labels,
+        label,
+        task=task,
+        seeds=seeds,
+        train_share=train_share,
+        level=level,
+        id_column=id_column,
+        header=header,
+    )
+    tell(scores.attrs["notes"], quiet)
+    if as_json:
+        print_json("scores", scores)
+    else:
+        print_table(with_spread(scores)[["label", "metric", "score", "trivial"]])
+
+
+@reads_input
+def compare(
+    edges: options.Input,
+    reading: dict[str, Any],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT", help="Write the winner's vectors.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="M", help="Train only this method. It can be repeated.")
+    ] = None,
+    task: Annotated[str | None, Option(metavar="T", help=f"links, {_TASKS}.")] = None,
+    seeds: Seeds = 3,
+    dim: Annotated[int | None, Option(metavar="N", min=1, help="The width of all vectors.")] = None,
+    train_share: TrainShare = 0.6,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Try every method and baseline on a graph, with or without labels, and say which to use."""
+    from selfgraph.io import check_vector_file, read
+
+    check_outputs(input_files(edges, reading), output)
+    data = read(edges, **reading)
+    if output is not None:
+        check_vector_file(output, data.ids)
+    tell(summary(data), quiet)
+    table = sg.compare(
+        data,
+        data if "label" in reading else None,
+        task=task,
+        methods=method or None,
+        seeds=seeds,
+        dim=dim,
+        train_share=train_share,
+        verbose=not quiet,
+    )
+    best = table["method"][table["recommended"]].item()
+    if output is not None:
+        tell(_write(output, data, best, dim), quiet)
+    if as_json:
+        print_json("methods", table, recommended=best)
+        return
+    metric, failed = table["metric"][0], table["error"].notna()
+    shown = with_spread(table)[["method", "score", "validation", "seconds"]]
+    print_table(shown.rename(columns={"score": metric}))
+    for name, error in table.loc[failed, ["method", "error"]].to_numpy():
+        print(f"{name} failed: {error}")
+    print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]))
+
+
+def _write(output: Path, data: "sg.Graph | sg.Collection", name: str, dim: int | None) -> list[str]:
+    """Made anew from all the data, as link prediction hides some edges."""
+    from selfgraph.io import write_vectors
+
+    vectors = sg.evaluation.candidates(data, dim=dim)[name](data, seed=0)
+    metadata = {
+        "method": name,
+        "level": "graph" if isinstance(data, sg.Collection) else "node",
+        "feature_columns": list(getattr(sg.Collection.around(data).nodes.features, "columns", [])),
+    }
+    notes = write_vectors(output, data.ids, vectors, metadata)
+    return [*notes, f"Wrote {counted(len(vectors), 'vector')} by {name} to {output}."]
+
+
+def _how_to_get(name: str, dim: int | None) -> str:
+    from selfgraph.methods.registry import ESTIMATORS
+
+    if name not in ESTIMATORS:
+        return "To get its vectors, add -o OUT to this command."
+    return f"To get its vectors, run embed with --method {name}{f' --dim {dim}' if dim else ''}."

@@ -1,0 +1,48 @@
+"""What the commands that judge vectors share: their argument, and their results on stdout."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_TEXT = {"id", "neighbor", "label", "metric", "method"}
+
+Vectors = Annotated[Path, Argument(metavar="VECTORS", help="A file of ids and vectors.")]
+
+
+def print_json(name: str, table: "DataFrame", **more: Any) -> None:
+    """One object, with the table's rows under `name`, and its notes. A gap is null."""
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    print(json.dumps({name: rows, **more, **table.attrs}, default=str))
+
+
+def print_table(table: "DataFrame", decimals: int = 1) -> None:
+    """Aligned columns. Users' text shows its control characters, and cannot steer the terminal."""
+    columns = []
+    for name, values in table.items():
+        cells = [str(name), *(_cell(value, decimals) for value in values)]
+        width, numeric = max(map(len, cells)), name not in _TEXT
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
+    print(*("  ".join(row).rstrip() for row in zip(*columns, strict=True)), sep="\n")
+
+
+def with_spread(table: "DataFrame") -> "DataFrame":
+    """Each `score` as text with its `std`, and any `trivial` one as text to match."""
+    rows = table.to_dict("records")
+    for row in rows:
+        # An error is in the label's own unit, however small that is.
+        decimals = 4 if row["metric"] == "mae" and row["trivial"] < 10 else 1
+        spread = f"{_cell(row['score'], decimals)} ± {_cell(row['std'], decimals)}"
+        row["score"] = "failed" if isinstance(row.get("error"), str) else spread
+        row["trivial"] = _cell(row.get("trivial"), decimals)
+    return type(table)(rows)
+
+
+def _cell(value: object, decimals: int) -> str:
+    if not isinstance(value, float):
+        return text if (text := str(value)).isprintable() else repr(text)
+    return "-" if value != value else f"{value:.{decimals}f}"

@@ -1,0 +1,56 @@
+"""`selfgraph similar`: nearest neighbours."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import selfgraph as sg
+from selfgraph.cli import options
+from selfgraph.cli.printing import Vectors, print_json, print_table
+from selfgraph.cli.reading import check_outputs, reads_input, tell
+from selfgraph.errors import InputError
+from selfgraph.wording import counted
+
+_OF_NODES = ("nodes", "label", "keep", "drop", "id_column", "node_header")
+
+
+@partial(reads_input, without=_OF_NODES)
+def similar(
+    vectors: Vectors,
+    reading: dict[str, Any],
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID ...]", help="By default, every id.")
+    ] = None,
+    top: Annotated[int, Option(metavar="K", min=1, help="The most neighbours for each.")] = 10,
+    exclude: Annotated[
+        Path | None, Option(metavar="INPUT", help="Leave out the pairs that these edges link.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT", help="A .parquet or .csv file.")
+    ] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """List the nearest neighbours, by cosine, of some ids or of all."""
+    from selfgraph.io import read
+    from selfgraph.io.results import check_table_file, write_table
+
+    if reading and exclude is None:
+        raise InputError("The options for reading edges need the edges: add --exclude INPUT.")
+    if output is not None:
+        check_table_file(output)
+        check_outputs(filter(None, [vectors, exclude]), output)
+    links = None if exclude is None else read(exclude, **reading)
+    table = sg.similar(vectors, ids or None, top=top, exclude=links)
+    notes = table.attrs["notes"]
+    if output is not None:
+        notes += [*write_table(output, table), f"Wrote {counted(len(table), 'row')} to {output}."]
+    tell(notes, quiet or not notes)
+    if as_json and output is not None:
+        print_json("neighbors", table.head(0), output=str(output), rows=len(table))
+    elif as_json:
+        print_json("neighbors", table)
+    elif output is None:
+        print_table(table, decimals=4)

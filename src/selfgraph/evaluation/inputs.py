@@ -1,0 +1,97 @@
+"""Vectors and labels, in whichever form they were given."""
+
+from collections.abc import Collection as Names
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Graph, as_ids
+from selfgraph.io import VectorFile, read_vectors
+from selfgraph.io.labels import read_labels, refuse_features
+from selfgraph.io.tables import Column
+from selfgraph.wording import counted
+
+
+def as_vectors(vectors: Any, source: Any = None) -> VectorFile:
+    """A file, a data frame indexed by id, or a matrix.
+
+    A matrix has the ids of `source` if that is a graph or collection, and otherwise row numbers.
+    """
+    if isinstance(vectors, VectorFile):
+        return vectors
+    if isinstance(vectors, str | PathLike):
+        return read_vectors(vectors)
+    ids, metadata = source.ids if isinstance(source, Graph | Collection) else None, {}
+    if isinstance(vectors, pd.DataFrame):
+        metadata = {str(key): value for key, value in vectors.attrs.items()}
+        vectors = vectors.set_index("id") if "id" in vectors.columns else vectors
+        ids = as_ids(vectors.index)
+        if list(vectors.columns) == ["embedding"]:  # As pandas reads our Parquet files.
+            vectors = vectors["embedding"].tolist()
+    try:
+        matrix = np.asarray(_dense(vectors), np.float32)
+    except (TypeError, ValueError):
+        raise InputError("Vectors must be a file, or a frame or matrix of numbers.") from None
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"Vectors must have rows and columns, not the shape {matrix.shape}.")
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise InputError(f"Row {finite.argmin()} of the vectors has a gap or an infinite value.")
+    if ids is not None and len(ids) != len(matrix):
+        raise InputError(f"There are {counted(len(matrix), 'vector')} for {len(ids):,} ids.")
+    return VectorFile(np.arange(len(matrix)) if ids is None else ids, matrix, metadata)
+
+
+def as_labels(
+    labels: Any,
+    ids: Array,
+    label: Column | Sequence[Column] | None = None,
+    features: Names[str] = (),
+    **reading: Any,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Label columns indexed by the row of each one's id, and notes for the summary.
+
+    A file, frame, series, mapping, graph or collection is matched by id, and an array by position.
+    """
+    names = [label] if isinstance(label, str | int) else list(label or ())
+    if isinstance(labels, str | PathLike | pd.DataFrame):
+        return read_labels(labels, ids, names, features=features, **reading)
+    if isinstance(labels, Graph | Collection):
+        frame = _own_labels(labels)
+    elif isinstance(labels, pd.Series | Mapping):
+        series = pd.Series(labels)
+        frame = series.to_frame("label" if series.name is None else str(series.name))
+        refuse_features([series.name], features)
+    elif len(frame := _by_position(labels)) == len(ids):
+        return frame, []
+    else:
+        raise InputError(f"There are {counted(len(ids), 'vector')} but {len(frame):,} labels.")
+    frame = frame.rename_axis("\0id")
+    frame, notes = read_labels(frame, ids, list(frame.columns), id_column="\0id")
+    return frame, notes[1:]
+
+
+def _dense(values: Any) -> Any:
+    return values.toarray() if hasattr(values, "toarray") else values
+
+
+def _own_labels(data: Graph | Collection) -> pd.DataFrame:
+    if data.labels is None:
+        raise InputError("This data has no labels: read it with label=.")
+    frame = _by_position(data.labels).set_axis(pd.Index(data.ids, tupleize_cols=False))
+    # Published graphs mark a node without a label by −1, which elsewhere is a class.
+    return frame.mask(frame == -1) if hasattr(data, "public_splits") else frame
+
+
+def _by_position(labels: Any) -> pd.DataFrame:
+    if not isinstance(labels, list | tuple):
+        labels = np.asarray(_dense(labels))
+    if getattr(labels, "ndim", 1) == 1:
+        return pd.DataFrame({"label": labels}).infer_objects()
+    if labels.ndim != 2:
+        raise InputError(f"Labels must be a vector or a matrix, not of shape {labels.shape}.")
+    return pd.DataFrame(labels).add_prefix("label ").infer_objects()

@@ -1,0 +1,81 @@
+"""Link prediction: whether linked nodes are closer than nodes that are not."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from selfgraph.errors import InputError
+from selfgraph.evaluation.common import Scores
+from selfgraph.evaluation.metrics import roc_auc
+from selfgraph.graph import Array, EdgeFeatures, Graph
+
+_HIDDEN_SHARE = 0.15
+_MOST_HIDDEN = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenLinks:
+    """Pairs of nodes, one a row, of which the `linked` ones have lost their edges in `visible`."""
+
+    visible: Graph
+    linked: Array
+    unlinked: Array
+
+    @classmethod
+    def of(cls, graph: Graph, seed: int) -> Self:
+        random = np.random.default_rng(seed)
+        count = int(np.clip(_HIDDEN_SHARE * graph.n_edges, 2, _MOST_HIDDEN))
+        linked, unlinked = sample_pairs(graph, count, random)
+        if min(len(linked), len(unlinked)) < 2 or graph.n_edges < 4:
+            raise InputError(
+                "Without labels a graph is judged on hidden edges, which takes at least four edges "
+                f"and two pairs of nodes without one; this graph has {graph}."
+            )
+        return cls(without_links(graph, linked), linked, unlinked)
+
+    def scores(self, vectors: Array) -> Scores:
+        """Half of the pairs validate, and half test."""
+        test, validation = (
+            link_auc(vectors, self.linked[half::2], self.unlinked[half::2]) for half in (0, 1)
+        )
+        return {"roc_auc": {"test": test, "validation": validation}}
+
+
+def sample_pairs(graph: Graph, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Up to `count` linked pairs, and as many with no edge in either direction."""
+    size, edges = graph.n_nodes, graph.adjacency
+    upper = sparse.triu(edges + edges.T if graph.directed else edges, format="csr")
+    chosen = random.choice(upper.nnz, min(count, upper.nnz), replace=False)
+    linked = np.column_stack(
+        [upper.indptr.searchsorted(chosen, "right") - 1, upper.indices[chosen]]
+    )
+    # Enough draws for the densest graph, or else every pair there is.
+    free = size * (size - 1) // 2 - upper.nnz
+    draws = min(size**2, (2 * count + 50) * size**2 // max(free, 1))
+    pairs = np.column_stack(np.divmod(random.choice(size**2, draws, replace=False), size))
+    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+    return linked, pairs[upper[pairs[:, 0], pairs[:, 1]] == 0][:count] if len(pairs) else pairs
+
+
+def without_links(graph: Graph, pairs: Array) -> Graph:
+    """The graph with nothing left, in either direction, of the edges between these pairs."""
+
+    def keys(first: Array, second: Array) -> Array:
+        keys: Array = np.minimum(first, second).astype(np.int64) * graph.n_nodes
+        return keys + np.maximum(first, second)
+
+    hidden, edges, known = keys(*pairs.T), graph.adjacency.tocoo(copy=True), graph.edge_features
+    edges.data[np.isin(keys(edges.row, edges.col), hidden)] = 0
+    if known is not None:
+        kept = ~np.isin(keys(known.sources, known.targets), hidden)
+        known = EdgeFeatures(known.sources[kept], known.targets[kept], known.values.loc[kept])
+    return Graph(edges, graph.features, ids=graph.ids, directed=graph.directed, edge_features=known)
+
+
+def link_auc(vectors: Array, linked: Array, unlinked: Array) -> float:
+    """The chance that a linked pair outranks an unlinked one by cosine, as in `similar`."""
+    first, second = (normalize(vectors[ends]) for ends in np.vstack([linked, unlinked]).T)
+    return roc_auc(np.arange(len(first)) < len(linked), np.einsum("ij,ij->i", first, second))

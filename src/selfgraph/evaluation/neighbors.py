@@ -1,0 +1,131 @@
+"""`similar`: exact nearest neighbours by cosine."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.evaluation.inputs import as_vectors
+from selfgraph.graph import Array, Graph, linked
+from selfgraph.io import as_data, read
+from selfgraph.io.labels import rows_of
+from selfgraph.sparse import matmul
+from selfgraph.wording import counted, listed
+
+_TILE = 512, 8192  # Queries by candidates: 16 MB of scores at a time, however many there are.
+_MOST_SEARCHED = 200_000  # For the spelling of an unknown id.
+
+
+def similar(
+    vectors: Any,
+    ids: Any = None,
+    *,
+    top: int = 10,
+    exclude: Any = None,
+    graph: Graph | Collection | None = None,
+) -> pd.DataFrame:
+    """The nearest neighbours of some ids, or of all.
+
+    Parameters
+    ----------
+    vectors : file, data frame indexed by id, or matrix
+    ids : an id or a list of them, optional
+    top : int
+        The most neighbours for each.
+    exclude : edge file or graph, optional
+        Pairs with an edge here are left out, so what remains are suggestions.
+    graph : Graph or Collection, optional
+        What gives a matrix its ids. Without it, or a `Graph` to exclude, they are row numbers.
+
+    Returns
+    -------
+    Rows of `id`, `rank` (from 1), `neighbor` and their cosine `similarity`.
+
+    Examples
+    --------
+    >>> similar(pd.DataFrame([[1, 0], [1, 1], [0, 1]], ["ann", "bo", "cy"]), "ann", top=1)
+        id  rank neighbor  similarity
+    0  ann     1       bo    0.707107
+    """
+    if top < 1:
+        raise InputError(f"top must be 1 or more, not {top!r}.")
+    if exclude is not None:
+        exclude = read(exclude) if isinstance(exclude, str | PathLike) else as_data(exclude)
+    known, matrix, _ = as_vectors(vectors, exclude if graph is None else graph)
+    queries = np.arange(len(known)) if ids is None else _find(ids, known)
+    banned, notes = (None, []) if exclude is None else _links(exclude, known)
+    rows, scores = nearest(matrix, queries, top, banned)
+    asked, ranks = np.isfinite(scores).nonzero()
+    result = pd.DataFrame(
+        {
+            "id": known[queries[asked]],
+            "rank": ranks + 1,
+            "neighbor": known[rows[asked, ranks]],
+            "similarity": scores[asked, ranks].clip(-1, 1),
+        }
+    )
+    result.attrs["notes"] = notes
+    return result
+
+
+def nearest(
+    vectors: Array, queries: Array, top: int, banned: sparse.csr_array | None = None
+) -> tuple[Array, Array]:
+    """For each row in `queries`, the `top` other rows and their cosines: −∞ where none remain."""
+    unit, size = torch.from_numpy(normalize(vectors)), len(vectors)
+    top = min(top, size)
+    rows, scores = torch.empty(len(queries), top, dtype=torch.long), torch.empty(len(queries), top)
+    for first in range(0, len(queries), _TILE[0]):
+        block = slice(first, first + _TILE[0])
+        asking, count = unit[queries[block]], len(queries[block])
+        who, whom = np.arange(count), queries[block]
+        if banned is not None:
+            who, whom = np.hstack([(who, whom), banned[queries[block]].nonzero()])
+        best, places = asking.new_empty(count, 0), rows.new_empty(count, 0)
+        for start in range(0, size, _TILE[1]):
+            tile = matmul(asking, unit[start : start + _TILE[1]].T)
+            inside = (whom >= start) & (whom < start + _TILE[1])
+            tile[who[inside], whom[inside] - start] = -torch.inf
+            values, columns = tile.topk(min(top, tile.shape[1]), sorted=False)
+            best, places = torch.hstack([best, values]), torch.hstack([places, columns + start])
+            best, order = best.topk(min(top, best.shape[1]))
+            places = places.gather(1, order)
+        rows[block], scores[block] = places, best
+    return rows.numpy(), scores.numpy()
+
+
+def _find(ids: Any, known: Array) -> Array:
+    wanted: Sequence[Any] = [ids] if pd.api.types.is_scalar(ids) else list(ids)
+    rows = rows_of(wanted, known)
+    if missing := [str(each) for each, row in zip(wanted, rows, strict=True) if row < 0]:
+        names = {str(each).casefold(): each for each in known[:_MOST_SEARCHED]}
+        close = [names[name] for name in get_close_matches(missing[0].casefold(), names)]
+        hint = (
+            f"the closest ids are {listed(close)}" if close else f"the ids are {listed(known, 3)}"
+        )
+        raise InputError(f"There is no vector for {listed(missing)}; {hint}.")
+    return rows
+
+
+def _links(graph: Graph | Collection, known: Array) -> tuple[sparse.csr_array, list[str]]:
+    """The graph's edges between rows of the vectors, and a note of those that have none."""
+    graph = Collection.around(graph).nodes
+    rows = rows_of(graph.ids, known)
+    if (rows < 0).all():
+        raise InputError(
+            f"The edges share no id with the vectors: they have {listed(graph.ids, 3)}, "
+            f"and the vectors {listed(known, 3)}."
+        )
+    ends = rows[np.array(graph.adjacency.nonzero())]
+    sources, targets = ends[:, (ends >= 0).all(axis=0)]
+    absent = graph.ids[rows < 0]
+    note = f"Edges: {counted(len(absent), 'id')} without a vector ({listed(absent, 3)})."
+    return linked(sources, targets, len(known)), [note] if len(absent) else []

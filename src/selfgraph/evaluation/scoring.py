@@ -1,0 +1,78 @@
+"""`evaluate`: how well some vectors predict some labels."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import pandas as pd
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.evaluation.inputs import as_labels, as_vectors
+from selfgraph.evaluation.judge import MOST_ROWS, Judge, over_seeds, seed_range
+from selfgraph.evaluation.targets import targets_of
+from selfgraph.io.tables import Column
+from selfgraph.wording import counted
+
+
+def evaluate(
+    vectors: Any,
+    labels: Any,
+    label: Column | Sequence[Column] | None = None,
+    *,
+    task: str | None = None,
+    seeds: int = 5,
+    train_share: float = 0.6,
+    level: Literal["node", "graph"] | None = None,
+    id_column: Column | None = None,
+    header: bool | None = None,
+) -> pd.DataFrame:
+    """Score vectors by how well a linear model predicts labels from them.
+
+    Parameters
+    ----------
+    vectors : file, data frame indexed by id, or matrix
+    labels : table (a file or data frame), series, mapping, `Graph`, `Collection` or array
+        An array has an entry for each vector. The rest are matched by id, and may be partial.
+    label : column or list of columns, optional
+        The table's label. Several columns of zeros and ones are one multi-label task.
+    task : {"classification", "multi-label", "regression", "clustering"}, optional
+        By default the labels' values decide.
+    seeds : int
+        How many random splits are averaged.
+    train_share : float
+        The share of rows that train the probe. As many validate it, but at most half of the rest.
+    level : {"node", "graph"}, optional
+        Which probe to use. By default it is what the vectors or labels say they are of.
+    id_column, header : optional
+        How to read the table, if it is not recognised.
+
+    Returns
+    -------
+    A row for each `label` and `metric`, with the `task`, the test `score`, its `std` over seeds,
+    and the `trivial` score that needs no vectors. `attrs["notes"]` says what was understood.
+
+    Examples
+    --------
+    >>> scores = evaluate([[0, 1], [1, 0], [1, 1]] * 10, ["a", "b", "c"] * 10)
+    >>> scores.set_index("metric").loc["accuracy", ["score", "trivial"]].astype(int).tolist()
+    [100, 33]
+    """
+    if level not in (None, "node", "graph"):
+        raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
+    ids, matrix, metadata = as_vectors(vectors, labels)
+    features = metadata.get("feature_columns")
+    table, notes = as_labels(labels, ids, label, features or (), id_column=id_column, header=header)
+    if features is None:
+        notes.append("The vectors do not record their features, so no leak can be ruled out.")
+    usual = "graph" if isinstance(labels, Collection) else metadata.get("level")
+    frames = []
+    for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
+        target = whole.sample(MOST_ROWS)
+        judge, rows = Judge(target, (level or usual) == "graph", train_share), matrix[target.rows]
+        scores = over_seeds([judge.scores(rows, seed) for seed in seed_range(seeds)])
+        trivial = over_seeds([judge.trivial(seed) for seed in range(seeds)])["score"]
+        frames.append(scores.assign(label=target.name, task=target.task, trivial=trivial))
+        notes += [*target.notes, f"Probe: {judge.describe()}; {counted(seeds, 'seed')}."]
+    result = pd.concat(frames).reset_index()[["label", "task", "metric", "score", "std", "trivial"]]
+    result.attrs["notes"] = notes
+    return result

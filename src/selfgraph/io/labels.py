@@ -1,0 +1,174 @@
+"""Labels from a table, matched by id to the rows of some vectors."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array
+from selfgraph.io.headers import is_number, plain
+from selfgraph.io.ids import IdColumn
+from selfgraph.io.numbers import read_numbers
+from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
+from selfgraph.wording import counted, listed
+
+_IDS = ["id", "nodeid", "node", "vertex", "vertexid", "graphid", "graph"]
+_LABELS = ["label", "labels", "class", "target", "y"]
+_GAPS = ["", "n/a", "#n/a", "nan", "null", "?", "\\n"]  # Not "none", which may well be a class.
+_FEW = 20
+
+
+def rows_of(wanted: Any, ids: Array) -> Array:
+    """Each wanted id's row among `ids`, or −1. The integer 7 is the text "7".
+
+    >>> rows_of(["7", "007"], np.array([3, 7]))
+    array([ 1, -1])
+    """
+    return np.asarray(pc.index_in(_as_text(wanted), _as_text(ids)).fill_null(-1), np.int64)
+
+
+def _as_text(ids: Any) -> pa.Array:
+    if not isinstance(ids, pa.Array):
+        ids = pd.Index(ids, tupleize_cols=False)
+        ids = pa.array(ids.to_numpy() if ids.dtype.kind in "iuf" else [*map(str, ids)])
+    text = ids.cast(pa.large_string())
+    return pc.utf8_normalize(text, "NFD") if pc.string_is_ascii(text).false_count else text
+
+
+def refuse_features(labels: Collection[object], features: Collection[str]) -> None:
+    """Vectors that were made from a column predict it, and prove nothing by that."""
+    used = {str(name).casefold() for name in features}
+    if leaked := [name for name in labels if str(name).casefold() in used]:
+        raise InputError(
+            f"These vectors were made with {listed(leaked)} as a feature, so scoring them on it "
+            "would prove nothing: embed again with it as a --label."
+        )
+
+
+def read_labels(
+    source: Source,
+    ids: Array,
+    label: Sequence[Column] = (),
+    *,
+    id_column: Column | None = None,
+    header: bool | None = None,
+    features: Collection[str] = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """The label columns, indexed by each id's row in `ids`, and notes for the summary.
+
+    A column among `features`, those that the vectors were made from, is refused.
+    """
+    table = read_table(source, "The label table", _LabelHeader(ids, [*label, id_column]), header)
+    names = list(dict.fromkeys(map(table.column, label)))
+    key = _id_name(table, ids, names) if id_column is None else table.column(id_column)
+    names = names or [_label_name(table, key)]
+    # Positions name the same columns only in the table that the features came from.
+    if table.named or {*features} <= {*table.names}:
+        refuse_features(names, features)
+    keys = pa.array(np.arange(len(table.frame))) if key is None else IdColumn(table, key).values
+    rows = rows_of(keys, ids)
+    if (rows < 0).all():
+        raise InputError(
+            f"{table.title} shares no id with the vectors: it has "
+            f"{listed(keys[:3].to_pylist())}, and they have {listed(ids[:3])}."
+        )
+    origin = "their row numbers" if key is None else "the index" if key == UNNAMED else repr(key)
+    notes = [*table.notes, f"Labels: {listed(names, 10)}, with ids from {origin}."]
+    if len(unmatched := keys.filter(rows < 0).unique()):
+        notes.append(
+            f"Labels: {counted(len(unmatched), 'id')} without a vector, left out "
+            f"({listed(unmatched, 3)})."
+        )
+    labels = pd.DataFrame({name: _values(table, name) for name in names})
+    return labels.set_axis(pd.Index(rows)).loc[rows >= 0], notes
+
+
+class _LabelHeader:
+    def __init__(self, ids: Array, given: Sequence[Column | None]) -> None:
+        self.ids = ids
+        named = [name for name in given if isinstance(name, str) and not is_number(name)]
+        self.usual = {*_IDS, *_LABELS, *map(plain, named)}
+
+    def knows(self, names: list[str]) -> bool:
+        words = [name for name in names if name]
+        complete = len(words) > min(1, len(names) - 1)
+        return complete and not self.usual.isdisjoint(map(plain, words)) and self._unknown(names)
+
+    def suspects(self, cells: pd.DataFrame) -> bool:
+        first = list(cells.iloc[0])
+        recurs = (cells.iloc[1:1000] == first).any(axis=None)
+        return not any(map(is_number, first)) and not recurs and self._unknown(first)
+
+    def _unknown(self, row: list[str]) -> bool:
+        return bool(rows_of(row[:1], self.ids)[0] < 0)
+
+
+def _id_name(table: Table, ids: Array, labels: list[str]) -> str | None:
+    """The column that holds most of the ids, or None if the ids are the table's row numbers."""
+    frame, usual = table.frame, table.find(_IDS)
+    options = [name for name in table.names if name not in labels and _is_plain(frame[name])]
+    if table.n_index and options and np.array_equal(frame.iloc[:, 0], np.arange(len(frame))):
+        options = options[1:]  # A default index is no more than the row numbers.
+
+    def matches(name: str) -> int:
+        distinct = frame[name].dropna().unique()
+        found = int((rows_of(distinct, ids) >= 0).sum())
+        # A flag's 0 and 1 are no ids, though they equal two.
+        return found if name == usual or 10 * len(distinct) > len(frame) else 0
+
+    if usual in options and matches(usual):
+        return usual
+    # Measurements can equal ids by chance, so past the first column only text may stand in.
+    texts = [name for name in options[1:] if not is_number(str(frame[name].iloc[0]))]
+    found = {name: matches(name) for name in [*options[:1], *texts] if len(table.names) > 1}
+    if any(found.values()):
+        return max(found, key=found.__getitem__)
+    by_row = ids.dtype.kind in "iu" and ids.min() >= 0 and ids.max() < len(frame)
+    if usual not in options and by_row and len(ids) >= 0.9 * len(frame):
+        return None
+    if not options or len(table.names) == 1:
+        raise InputError(
+            f"{table.title} has no column of ids, and its {counted(len(frame), 'row')} cannot be "
+            f"matched by position to {counted(len(ids), 'vector')} with ids {listed(ids, 3)}."
+        )
+    return usual if usual in options else options[0]
+
+
+def _is_plain(column: pd.Series) -> bool:
+    return all(map(pd.api.types.is_scalar, column.dropna().head(1)))
+
+
+def _label_name(table: Table, key: str | None) -> str:
+    others = [name for name in table.names if name not in (key, UNNAMED)]
+    if len(others) == 1:
+        return others[0]
+    if (usual := table.find(_LABELS)) in others:
+        return usual
+    if not others:
+        raise InputError(f"{table.title} has ids, but no column of labels.")
+    raise InputError(f"Name the label with --label: {table.title} has {listed(others, 10)}.")
+
+
+def _values(table: Table, name: str) -> pd.Series:
+    """Numbers if they all are, however spelled; otherwise the cells, with NaN for gaps."""
+    column = table.frame[name]
+    if column.dtype.kind in "iu" and not column.hasnans:
+        return column.astype(np.int64)
+    if table.separator is None and column.dtype.kind not in "biuf":
+        return column.astype(object).where(column.notna())
+    # Lists of numbers, such as 1,5 beside 2,3,7, must not be taken for decimals.
+    if table.separator is None or not column.str.fullmatch(r"\d+(,\d{1,2}){2,}").any():
+        try:
+            if (numbers := read_numbers(table, name, required=False)) is not None:
+                return numbers
+        except InputError:  # A word among a few numbers is one more class; among many, a slip.
+            if column.nunique() > _FEW and not column.str.contains(r"\d\s*[|;]").any():
+                read_numbers(table, name, required=True)
+    text = column.str.strip()
+    codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
+    gaps = text.str.casefold().isin(_GAPS if codes else [*_GAPS, "na"])
+    return text.astype(object).mask(gaps)

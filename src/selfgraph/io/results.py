@@ -1,0 +1,36 @@
+"""Writing a table of results, such as each node's neighbours."""
+
+from os import PathLike
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from selfgraph.errors import InputError
+from selfgraph.io.files import check_destination, replacing
+from selfgraph.io.ids import escape_formulas
+from selfgraph.wording import counted
+
+
+def check_table_file(path: str | PathLike[str]) -> str:
+    """The extension, if `write_table` takes it."""
+    if (suffix := check_destination(path).suffix.lower()) not in (".csv", ".parquet"):
+        raise InputError(f"Cannot tell the format of {path}: end it in .parquet or .csv.")
+    return suffix
+
+
+def write_table(path: str | PathLike[str], frame: pd.DataFrame) -> list[str]:
+    """Write it whole or not at all, and return notes for the summary."""
+    as_csv, columns, escaped = check_table_file(path) == ".csv", {}, 0
+    for name, column in frame.items():
+        if column.dtype.kind in "biuf":
+            columns[name] = pa.array(column.to_numpy())
+            continue
+        text = pa.array(map(str, column), pa.large_string())
+        columns[name], count = escape_formulas(text) if as_csv else (text, 0)
+        escaped += count
+    with replacing(path) as file:
+        (pyarrow.csv.write_csv if as_csv else pyarrow.parquet.write_table)(pa.table(columns), file)
+    note = f"Put an apostrophe before {counted(escaped, 'cell')} that a spreadsheet would run."
+    return [note] if escaped else []

@@ -1,0 +1,118 @@
+"""`compare`: a fair contest, without leaks, that ends in advice."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from graphs import planted, random_graph, rings_and_trees
+
+import selfgraph as sg
+from selfgraph.cli import main
+from selfgraph.evaluation import comparison
+from selfgraph.evaluation.links import HiddenLinks
+from selfgraph.graph import EdgeFeatures
+from selfgraph.io import read_vectors
+from selfgraph.methods.registry import ESTIMATORS
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+QUICK = dict(methods=["gbt"], seeds=2, dim=16)
+
+
+def compare(*arguments, **options):
+    return sg.compare(*arguments, **QUICK | options).set_index("method")
+
+
+def test_every_method_and_baseline_takes_part():
+    table = compare(planted(120, width=8), methods=None, seeds=1)
+    assert list(table.index) == ["trivial", "raw", "diffused", "untrained", *ESTIMATORS]
+    assert table["error"].isna().all()
+    assert table["score"]["trivial"] == 25
+    assert table["recommended"].sum() == 1
+
+
+def test_a_baseline_is_recommended_when_the_edges_are_noise():
+    labels = np.arange(200) % 4
+    table = compare(sg.Graph(random_graph(200).adjacency, np.eye(4)[labels], labels=labels))
+    assert table["recommended"].idxmax() == "raw"
+    assert table.attrs["verdict"].startswith("Use raw")
+
+
+def test_validation_decides_and_ties_go_to_the_simpler_or_faster():
+    def choice(validation):
+        columns = dict(validation=validation, validation_std=1.0, seconds=[1, 2, 9, 5])
+        table = pd.DataFrame(columns, ["raw", "diffused", "dgi", "gbt"])
+        return comparison._choose(table, {"validation": 60})
+
+    assert choice([70, 79.5, 80, 80])[0] == "diffused"
+    assert choice([70, 70, 80, 79.5])[0] == "gbt"
+    assert choice([70, 70, 80, 70]) == ("dgi", "Use dgi: it has the best validation score, 80.0.")
+    assert "trivial guess" in choice([60, 60, 60.5, 60])[1]
+
+
+def test_a_method_that_fails_is_shown_as_failed(monkeypatch):
+    def fail(*arguments):
+        raise sg.TrainingError("It diverged.")
+
+    monkeypatch.setattr(sg.GraphBarlowTwins, "fit_transform", fail)
+    table = compare(planted(120, width=8))
+    assert table["error"].dropna().to_dict() == {"gbt": "It diverged."}
+    assert table["score"].isna().tolist() == [False] * 4 + [True]
+
+
+def test_without_labels_hidden_links_are_found_only_where_there_is_structure():
+    communities = compare(sg.Graph(planted(300).adjacency))
+    assert communities["score"]["diffused"] > 65
+    # Vectors that had seen the hidden edges would find them here too.
+    noise = compare(sg.Graph(np.random.default_rng(0).random((300, 300)) < 0.02))
+    assert noise["score"].between(42, 58).all()
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("density", [0.1, 0.7])
+def test_nothing_is_left_of_a_hidden_link(directed, density):
+    edges = np.random.default_rng(0).random((30, 30)) < density
+    known = EdgeFeatures(*edges.nonzero(), pd.DataFrame({"amount": np.arange(edges.sum())}))
+    graph = sg.Graph(edges, directed=directed, edge_features=known)
+    links, hidden = HiddenLinks.of(graph, 0), np.zeros((30, 30), bool)
+    hidden[*links.linked.T] = hidden[*links.linked.T[::-1]] = True
+    before, after = graph.adjacency.toarray(), links.visible.adjacency.toarray()
+    assert (before + before.T)[hidden].all()
+    np.testing.assert_array_equal(after, before * ~hidden)
+    kept = links.visible.edge_features
+    assert len(kept.values) == (edges & ~hidden).sum()
+    assert not hidden[kept.sources, kept.targets].any()
+    assert not (before + before.T + np.eye(30))[*links.unlinked.T].any()
+
+
+def test_a_complete_graph_has_no_links_to_find():
+    with pytest.raises(sg.InputError, match="hidden edges"):
+        compare(sg.Graph(np.ones((9, 9))))
+
+
+def test_names_that_a_reader_took_for_labels_are_passed_over():
+    graph = sg.Graph(planted(120).adjacency, labels=[f"name {n}" for n in range(120)])
+    assert "not used" in compare(graph, methods=[]).attrs["notes"][0]
+    with pytest.raises(sg.InputError, match="too many for classes"):
+        compare(graph, graph)
+
+
+def test_collections_need_labels():
+    graphs, labels = rings_and_trees(40)
+    table = compare(graphs, labels, methods=[], seeds=1)
+    assert table["score"]["raw"] > 90
+    with pytest.raises(sg.InputError, match="only be compared on labels"):
+        compare(graphs)
+
+
+def test_the_command_writes_the_winners_vectors(tmp_path, capsys):
+    command = ["compare", str(EXAMPLES / "edges.csv"), "--nodes", str(EXAMPLES / "nodes.csv")]
+    command += ["--label", "segment", "--method", "gbt", "--dim", "8", "--seeds", "2"]
+    assert main([*command, "--json", "-o", str(tmp_path / "best.parquet")]) == 0
+    result, written = json.loads(capsys.readouterr().out), read_vectors(tmp_path / "best.parquet")
+    assert len(written.ids) == 150
+    assert written.metadata["method"] == result["recommended"]
+    assert "age" in written.metadata["feature_columns"]
+    assert main(command) == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Use ")

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 from graphs import accuracy
 
 import selfgraph as sg
@@ -56,7 +58,7 @@ def test_apply_gives_each_id_its_vector_whatever_the_order(run, method, nodes):
     ("columns", "used"),
     [
         ("--keep age --keep segment", ["age", "segment"]),
-        ("--drop 1 --label basket", ["orders", "returns"]),
+        ("--drop 1 --label basket", ["orders", "returns", "segment"]),
     ],
 )
 def test_column_options_choose_the_features(run, columns, used):
@@ -92,6 +94,8 @@ def test_settings_reach_the_model(run):
         ("embed edges.csv -o out.csv --set alpha=2", "alpha must be"),
         ("embed edges.csv -o out.csv --set learning_rate=1e36 -q", "diverged"),
         ("embed edges.csv -o out.csv --nodes nodes.csv --label kind", "no column 'kind'"),
+        ("embed edges.csv -o out.csv --label kind", "none was given"),
+        ("embed molecules.csv -o out.csv --bipartite", "--bipartite does not apply"),
         ("apply nodes.csv edges.csv -o out.csv", "not a selfgraph model"),
         ("bench korra --method dgi", "no data set"),
         ("embedd", "embedd"),
@@ -150,3 +154,35 @@ def test_apply_reads_next_weeks_files_as_training_did(run):
     assert "150 gaps" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
     later.assign(AGE="old").to_csv("nodes.csv", index=False)
     assert "needed in 'age'" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
+
+
+@pytest.mark.parametrize(
+    ("files", "training"),
+    [
+        ("edges.csv --nodes nodes.csv --features x.npy", "--label segment"),
+        ("edges.csv --nodes labels.csv --features x.npy", "--label segment"),
+        ("edges.csv --nodes tags.json", ""),
+        ("typed.csv", "--bipartite --edge-feature kind"),
+        ("typed.csv --nodes nodes.csv", "--graph kind --label segment"),
+        ("graph.gml", "--id name --label segment --edge-feature kind"),
+        ("graph.mat", "--keep words --label group"),
+        ("molecules.csv", "--keep boiling_point"),
+        ("molecules.csv", ""),
+    ],
+)
+def test_apply_needs_only_the_files(run, files, training):
+    nodes, edges = pd.read_csv("nodes.csv"), pd.read_csv("edges.csv")
+    np.save("x.npy", np.random.default_rng(0).random((150, 3)))
+    nodes[["id", "segment"]].to_csv("labels.csv", index=False)
+    tags = {node: list(range(row % 4)) for row, node in enumerate(nodes["id"])}
+    Path("tags.json").write_text(json.dumps(tags))
+    edges.assign(kind=edges.index % 3).to_csv("typed.csv", index=False)
+    graph = nx.path_graph(9)
+    graph.add_nodes_from((n, dict(name=f"n{n}", age=n % 4, segment=n % 2)) for n in range(9))
+    nx.set_edge_attributes(graph, {(a, b): "xy"[a % 2] for a, b in graph.edges}, "kind")
+    nx.write_gml(graph, "graph.gml")
+    arrays = dict(network=nx.to_numpy_array(graph), words=np.tri(9, 4), group=np.arange(9))
+    scipy.io.savemat("graph.mat", arrays)
+    assert run(f"embed {files} {training} {SMALL} --save-model m -o a.csv -q")[::2] == (0, "")
+    assert run(f"apply m {files} -o b.csv -q")[::2] == (0, "")
+    pd.testing.assert_frame_equal(pd.read_csv("a.csv"), pd.read_csv("b.csv"), atol=1e-4)

@@ -135,7 +135,13 @@ def test_a_tu_collection(tu, form):
     assert graphs[1:].sizes.tolist() == [3, 1]
     assert graphs[1].ids.tolist() == [3, 4, 5]
     assert graphs[0].features.to_numpy().tolist() == [[0, 0.5, 1], [4, 1, 1]]
-    assert "Did not use 'edge_labels'." in graphs.nodes.notes
+    bonds = graphs.nodes.edge_features
+    assert (bonds.sources.tolist(), bonds.values["edge_label_0"].tolist()) == ([0, 2, 3], [0, 1, 1])
+
+
+def test_a_part_can_be_dropped(tu):
+    nodes = sg.read_graphs(tu(), drop="edge_labels").nodes
+    assert (nodes.edge_features, nodes.notes[-1]) == (None, "Did not use 'edge_labels'.")
 
 
 def test_nodes_out_of_order_and_a_last_graph_without_nodes(tu):
@@ -153,7 +159,7 @@ def test_node_labels_that_are_named_are_not_features(tu):
     [
         ({"A": None}, "NAME_A.txt"),
         ({"A": "0, 1\n"}, "TOY_A.txt.*from 1 to 6"),
-        ({"A": "1, 3\n"}, "Nodes 1 and 3 are linked but in different graphs"),
+        ({"A": "1, 3\n", "edge_labels": None}, "Nodes 1 and 3 are linked but in different graphs"),
         ({"A": "1, 2\n3\n"}, "TOY_A.txt.*row 2"),
         ({"node_labels": "1\n"}, "TOY_node_labels.txt.*1 row where 6"),
         ({"graph_labels": "1\n"}, "1 rows for 3 graphs"),

@@ -2,11 +2,14 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import selfgraph as sg
+from selfgraph.io.numbering import number
 
 CLEAN = "source,target,weight\nann,bo,1.5\nbo,cy,2.25\ncy,ann,3\n"
 TRIANGLE = {("ann", "bo"): 1.5, ("bo", "cy"): 2.25, ("ann", "cy"): 3}
@@ -195,9 +198,10 @@ def test_bad_files_are_named(write, content, message):
 
 
 def test_missing_and_damaged_files(write, tmp_path):
+    (tmp_path / "empty").mkdir()
     problems = {
         tmp_path / "absent.csv": "no file",
-        tmp_path: "is a folder",
+        tmp_path / "empty": "is a folder",
         write(CLEAN, "edges.parquet"): "not a Parquet file",
         write(gzip.compress(CLEAN.encode())[:30], "edges.csv.gz"): "Cannot read",
     }
@@ -220,16 +224,93 @@ def test_whatever_pandas_writes_is_read_back(write, pairs, separator):
     assert {(str(a), str(b)) for a, b in edges_of(graph)} == {(a, b) for a, b in pairs if a != b}
 
 
-@pytest.mark.parametrize(
-    ("file", "nodes"),
-    [
-        ("github/git_edges.csv", 37_700),
-        ("email-eu-core/email-Eu-core.txt", 1005),
-        ("usa-airports/usa-airports.edgelist", 1190),
-        ("cora-linqs/cora.cites", 2708),
-        ("formats/ca-GrQc.txt", 5242),
-        ("quakers/quaker-edges.csv", 96),
-    ],
+def test_folders_sheets_json_and_other_libraries_tables(write, tmp_path):
+    frame = pd.read_csv(write(CLEAN))
+    frame.assign(day=[1, 1, 2]).to_parquet(tmp_path / "parts", partition_cols=["day"])
+    write("", "parts/_SUCCESS")
+    frame.to_json(tmp_path / "edges.jsonl.gz", orient="records", lines=True)
+    frame.to_json(tmp_path / "edges.json", orient="records")
+    frame.to_csv(tmp_path / "edges.csv.zip", index=False)
+    frame.to_excel(tmp_path / "indexed.xlsx")
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"id": ["ann"], "age": [3]}).to_excel(book, sheet_name="Nodes", index=False)
+        frame.reindex([0, -1, 1, 2]).to_excel(
+            book, sheet_name="Edges", startrow=3, startcol=1, index=False
+        )
+        book.sheets["Edges"]["A1"] = "Who knows whom"
+    files = ["parts", "edges.jsonl.gz", "edges.json", "edges.csv.zip", "indexed.xlsx", "book.xlsx"]
+    polars = pl.from_pandas(frame)
+    objects = [pa.table(frame), pa.record_batch(frame), polars, polars.lazy(), pa.table(polars)]
+    objects.append(polars.cast({"source": pl.Categorical}))
+    for source in [tmp_path / name for name in files] + objects:
+        graph = sg.read_graph(source)
+        assert (graph.ids.tolist(), edges_of(graph)) == (["ann", "bo", "cy"], TRIANGLE)
+    assert sg.read_graph(tmp_path / "book.xlsx", tmp_path / "book.xlsx").features["age"][0] == 3
+
+
+def test_a_sheet_keeps_integers_and_codes_apart(tmp_path):
+    pd.DataFrame([[1, 2], [2, 3]]).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    pd.DataFrame([[7, "007"], [7, "x"]]).to_excel(tmp_path / "b.xlsx", header=False, index=False)
+    assert sg.read_graph(tmp_path / "a.xlsx").ids.tolist() == [1, 2, 3]
+    assert sg.read_graph(tmp_path / "b.xlsx").ids.tolist() == ["7", "007", "x"]
+
+
+def test_named_edge_columns_stay_apart_for_each_row(write):
+    text = "kind,a,b,amount\npays,x,y,5\nowes,y,x,\npays,z,z,1\npays,y,z,2.5\n"
+    graph = sg.read_graph(write(text), edge_features=["kind", "amount"])
+    edges = graph.edge_features
+    assert (edges.sources.tolist(), edges.targets.tolist()) == ([0, 1, 1], [1, 0, 2])
+    assert edges.values["kind"].tolist() == ["pays", "owes", "pays"]
+    np.testing.assert_array_equal(edges.values["amount"], [5, np.nan, 2.5])
+    assert edges_of(graph) == {("x", "y"): 1, ("y", "z"): 1}
+
+
+# Long ids that agree in their first and last eight bytes have equal hashes.
+ALIKE = st.text("ab", max_size=3).map("https://{}/index.html".format)
+
+
+@given(
+    st.lists(st.lists(IDS | ALIKE), min_size=1, max_size=4)
+    | st.lists(
+        st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(0, 3), min_size=1),
+        min_size=1,
+        max_size=4,
+    )
 )
-def test_published_edge_lists(data, file, nodes):
-    assert sg.read_graph(data / "wild" / file).n_nodes == nodes
+def test_numbering_agrees_with_a_dictionary(chunks):
+    values = [value for chunk in chunks for value in chunk]
+    kind = pa.int64() if values and isinstance(values[0], int) else pa.string()
+    distinct, codes, firsts = number(pa.chunked_array(chunks, kind))
+    assert distinct.to_pylist() == list(dict.fromkeys(values)) == [values[row] for row in firsts]
+    assert distinct.take(codes).to_pylist() == values
+
+
+@given(
+    st.lists(st.tuples(*[st.integers(0, 5)] * 3), min_size=1, max_size=30),
+    st.booleans(),
+    st.booleans(),
+)
+def test_the_adjacency_follows_the_rules(rows, weighted, directed):
+    dense = np.zeros((6, 6))
+    for source, target, weight in rows:
+        dense[source, target] = (dense[source, target] + weight if weighted else 1) * (
+            source != target
+        )
+    dense = dense if directed else np.maximum(dense, dense.T)
+    frame = pd.DataFrame(rows, columns=["source", "target", "weight" if weighted else "time"])
+    graph = sg.read_graph(frame, directed=directed)
+    np.testing.assert_array_equal(graph.adjacency.toarray(), dense[graph.ids][:, graph.ids])
+    assert (graph.adjacency.nnz, graph.adjacency.indices.dtype) == (
+        np.count_nonzero(dense),
+        np.int32,
+    )
+
+
+def test_a_file_of_many_blocks(write):
+    ends = np.random.default_rng(0).integers(0, 50_000, (300_000, 2))
+    graph = sg.read_graph(
+        write("from,to\n" + "".join(f"node_{a},node_{b}\n" for a, b in ends.tolist())),
+        directed=True,
+    )
+    assert graph.ids.tolist() == [f"node_{end}" for end in pd.unique(ends.ravel())]
+    assert set(edges_of(graph)) == {(f"node_{a}", f"node_{b}") for a, b in ends.tolist() if a != b}

@@ -1,7 +1,11 @@
+import json
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 import selfgraph as sg
 
@@ -39,7 +43,7 @@ SPELLINGS = {
 def test_every_spelling_gives_the_same_features(read, spelling):
     graph = read(SPELLINGS[spelling])
     assert graph.ids.tolist() == ["cy", "ann", "bo"]
-    assert_array_equal(graph.features, FEATURES)
+    assert_array_equal(graph.features.iloc[:, :2], FEATURES)
 
 
 def test_parquet_and_frames(read, write, tmp_path):
@@ -49,13 +53,13 @@ def test_parquet_and_frames(read, write, tmp_path):
     for nodes in (tmp_path / "nodes.parquet", frame, frame.convert_dtypes(), indexed):
         graph = read(nodes)
         assert graph.ids.tolist() == ["cy", "ann", "bo"]
-        assert_array_equal(graph.features, FEATURES)
+        assert_array_equal(graph.features.iloc[:, :2], FEATURES)
 
 
 def test_labels_are_never_features_and_the_rest_is_reported(read):
     graph = read(NODES, label="score")
-    assert (list(graph.features), graph.labels.tolist()) == (["age"], [1.5, 2000.25, -3])
-    assert "'city' left out as blank or not numeric" in " ".join(graph.notes)
+    assert (list(graph.features), graph.labels.tolist()) == (["age", "city"], [1.5, 2000.25, -3])
+    assert "'city' left out" in " ".join(read(NODES, drop="city").notes)
     graph = read(NODES, label=["City", 1], drop="score")
     assert (graph.features, graph.labels[0].tolist()) == (None, ["Oslo", 30])
 
@@ -95,13 +99,6 @@ def test_bad_tables_are_named(read, nodes, options, message):
         read(nodes, **options)
 
 
-def test_published_cora_without_headers(data):
-    folder = data / "wild" / "cora-linqs"
-    graph = sg.read_graph(folder / "cora.cites", folder / "cora.content", label=-1)
-    assert str(graph) == "2,708 nodes, 5,278 undirected edges, 1,433 features"
-    assert len(set(graph.labels)) == 7
-
-
 NUMBERED = "source,target\n1,2\n2,3\n3,4\n"
 CUSTOMERS = pd.DataFrame({"customer": [3, 1, 4, 2], "age": [30, 10, 40, 20]})
 
@@ -135,16 +132,21 @@ def test_positions_do_not_count_an_index(read):
 def test_a_column_named_as_a_label_is_one_unless_it_is_kept(read, name):
     nodes = NODES.replace("score", name)
     assert (list(read(nodes).features), read(nodes).labels.tolist()) == (
-        ["age"],
+        ["age", "city"],
         [1.5, 2000.25, -3],
     )
+    assert list(read(nodes, label="city").features) == ["age"]
     assert list(read(nodes, keep=name).features) == [name]
 
 
-def test_kept_text_and_typed_categories_are_features(read, tmp_path):
-    assert read(NODES, keep="city").features["city"].cat.categories.tolist() == ["Oslo", "Rome"]
+def test_typed_categories_stay_so(read, tmp_path):
     CUSTOMERS.assign(plan=pd.Categorical(list("abab"))).to_parquet(tmp_path / "nodes.parquet")
-    assert read(tmp_path / "nodes.parquet", NUMBERED).features["plan"].tolist() == list("abab")
+    assert read(tmp_path / "nodes.parquet", NUMBERED).features["plan"].cat.codes.tolist() == [
+        0,
+        1,
+        0,
+        1,
+    ]
 
 
 def test_a_first_node_without_edges_is_not_a_header(read):
@@ -154,3 +156,113 @@ def test_a_first_node_without_edges_is_not_a_header(read):
 @pytest.mark.parametrize(("name", "used"), [("shop_id", False), ("shopId", False), ("paid", True)])
 def test_other_ids_are_not_features(read, name, used):
     assert (name in read(NODES.replace("score", name)).features) == used
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("Oslo|NA|n/a", ["Oslo", "NA", None]),
+        ("2024-01-02|NA|", ["2024-01-02", None, None]),
+        ("01067|10115|", ["01067", "10115", None]),
+        ("12|12A|7", ["12", "12A", "7"]),
+        ("10115|10115-2201|80331", ["10115", "10115-2201", "80331"]),
+        ("0|0.5|10", [0, 0.5, 10]),
+        ("||", [None] * 3),
+    ],
+)
+def test_a_column_is_numbers_or_else_text(read, cells, values):
+    rows = zip(["ann", "bo", "cy"], cells.split("|"), strict=True)
+    column = read("id,x,z\n" + "".join(f"{node},{cell},1\n" for node, cell in rows)).features["x"]
+    assert [None if pd.isna(cell) else cell for cell in column] == values
+
+
+def test_typed_columns_are_handed_over_as_they_are(read, tmp_path):
+    nodes = pd.DataFrame({"id": ["bo", "ann"], "small": np.float32([1, 2])})
+    nodes = nodes.assign(day=pd.to_datetime(["2024-01-02", None]), tags=[["a", "b"], []])
+    nodes.to_parquet(tmp_path / "nodes.parquet")
+    for source in (nodes, tmp_path / "nodes.parquet"):
+        features = read(source).features
+        assert (features["small"].dtype, features["day"].dtype.kind) == (np.float32, "M")
+        assert list(features["tags"][0]) == ["a", "b"]
+        assert features.iloc[2].isna().all()
+
+
+def test_gephis_label_is_neither_a_label_nor_a_feature(read):
+    graph = read("Id,Label,age\nann,ann,1\nbo,bo,2\ncy,cy,3\n")
+    assert (list(graph.features), graph.labels) == (["age"], None)
+
+
+RATINGS = "userId,item_id\n1,1\n1,2\n2,3\n"
+
+
+@pytest.mark.parametrize(
+    ("nodes", "described"),
+    [
+        ("user,age\n2,20\n1,10\n", ["user:2", "user:1"]),
+        ("age,Item ID\n20,2\n10,1\n", ["item:2", "item:1"]),
+        ("id,age\nitem:2,20\nuser:1,10\n", ["item:2", "user:1"]),
+        ("id,age\n3,20\n4,10\n", ["item:3", "item:4"]),
+    ],
+)
+def test_a_bipartite_graphs_table_says_which_side_it_describes(read, nodes, described):
+    graph = read(nodes, RATINGS, bipartite=True)
+    assert graph.ids[:2].tolist() == described
+    assert (graph.features["age"].dropna().tolist(), graph.n_edges) == ([20, 10], 3)
+
+
+def test_two_sides_with_equal_ids(read):
+    ids = ["user:1", "item:1", "item:2", "user:2", "item:3"]
+    assert read(None, RATINGS, bipartite=True).ids.tolist() == ids
+    with pytest.raises(sg.InputError, match=r"either side.*'user' or 'item'"):
+        read("id,age\n1,10\n2,20\n", RATINGS, bipartite=True)
+
+
+MATRIX = np.array([[0, 1.5], [2, 0], [0, 0], [3, 4]], np.float32)
+
+
+@pytest.fixture
+def matrices(tmp_path):
+    np.save(tmp_path / "x.npy", MATRIX)
+    np.savez(tmp_path / "dense.npz", features=MATRIX, labels=np.arange(4))
+    sparse.save_npz(tmp_path / "sparse.npz", sparse.coo_array(MATRIX))
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", ["x.npy", "dense.npz", "sparse.npz"])
+def test_a_matrix_alone_follows_ids_from_zero_and_stays_a_matrix(read, matrices, name):
+    graph = read(matrices / name, "3,0\n0,1\n")
+    assert (graph.ids.tolist(), graph.adjacency[3, 0]) == ([0, 1, 2, 3], 1)
+    assert sparse.issparse(graph.features) == (name == "sparse.npz")
+    assert_array_equal(sparse.csr_array(graph.features).toarray(), MATRIX)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges"),
+    [(None, "1,2\n3,4\n"), (None, "1,2\n2,3\n"), (None, "a,b\nc,d\n"), (NODES, "ann,bo\n")],
+)
+def test_a_matrix_is_never_misaligned(read, matrices, nodes, edges):
+    with pytest.raises(sg.InputError, match="has 4 rows"):
+        read(nodes, edges, features=matrices / "x.npy")
+
+
+def test_a_matrix_follows_the_node_table_as_one_more_column(read, matrices):
+    edges = NUMBERED + "4,9\n"
+    dense = read(CUSTOMERS, edges, features=matrices / "x.npy").features["features"]
+    assert dense.dtype.pyarrow_dtype == pa.list_(pa.float32(), 2)
+    assert pa.array(dense).to_pylist() == [*MATRIX.tolist(), None]
+    maps = read(CUSTOMERS, edges, features=matrices / "sparse.npz").features["features"]
+    assert maps.dtype.pyarrow_dtype == pa.map_(pa.int32(), pa.float32())
+    assert maps.tolist() == [[(1, 1.5)], [(0, 2)], [], [(0, 3), (1, 4)], []]
+    alone = read(CUSTOMERS, edges, features=MATRIX, label="age")
+    assert_array_equal(alone.features, [*MATRIX, [np.nan] * 2])
+
+
+def test_a_json_map_holds_vectors_or_tags(read, write):
+    graph = read(write(json.dumps({"4": [1, 2.5], "2": [0, 1]}), "x.json"), NUMBERED)
+    assert graph.ids.tolist() == [4, 2, 1, 3]
+    assert_array_equal(graph.features[:3], [[1, 2.5], [0, 1], [np.nan] * 2])
+    tags = write(json.dumps({"4": [7], "3": [9, 7], "1": []}), "x.json")
+    features = read(CUSTOMERS, NUMBERED, features=tags).features
+    assert pa.array(features["features"]).to_pylist() == [[9, 7], [], [7], None]
+    with pytest.raises(sg.InputError, match="repeats the key '1'"):
+        read(write('{"1": [1], "1": [2]}', "x.json"), NUMBERED)

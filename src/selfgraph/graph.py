@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,14 @@ class Reading:
 
     notes: Sequence[str] = ()
     """What was understood of the input, for the summary."""
-    columns: Mapping[str, str | int] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
     """The columns that the user named. A model keeps them, so that `apply` reads alike."""
+
+
+class Checked(NamedTuple):
+    """An adjacency or ids in the very form that a `Graph` holds, to be taken without a copy."""
+
+    value: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +88,7 @@ class Graph:
         adjacency: Any,
         features: Any = None,
         *,
-        ids: ArrayLike | None = None,
+        ids: ArrayLike | Checked | None = None,
         labels: ArrayLike | None = None,
         directed: bool = False,
         edge_features: EdgeFeatures | None = None,
@@ -128,7 +134,7 @@ class Graph:
         rows = np.asarray(rows)
         features: Any = self.features
         return Graph(
-            self.adjacency[rows][:, rows],
+            Checked(self.adjacency[rows][:, rows].sorted_indices()),
             None if features is None else getattr(features, "iloc", features)[rows],
             ids=self.ids[rows],
             labels=None if self.labels is None else self.labels[rows],
@@ -147,18 +153,39 @@ class Graph:
         return f"<{type(self).__name__}: {self}>"
 
 
-def linked(sources: Array, targets: Array, size: int) -> sparse.csr_array:
+def linked(sources: Array, targets: Array, size: int, both_ways: bool = False) -> sparse.csr_array:
     """The adjacency of these pairs, in which a repeated pair counts once."""
-    return sparse.csr_array((np.ones(len(sources), bool), (sources, targets)), (size, size))
+    if (
+        len(sources)
+        and not 0 <= min(sources.min(), targets.min()) <= max(sources.max(), targets.max()) < size
+    ):
+        raise InputError(f"The ends of edges must be node numbers from 0 to {size - 1:,}.")
+    # Sorting each pair as one 64-bit number is faster than SciPy's scattering of them into rows.
+    pairs = np.empty((1 + both_ways, len(sources), 2), "<i4")
+    for half, ends in zip(pairs, [(targets, sources), (sources, targets)], strict=False):
+        half[:, 0], half[:, 1] = ends
+    keys = pairs.view("<i8").ravel()
+    keys.sort()
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
+    starts = keys.searchsorted(np.arange(size + 1) << 32)
+    starts = (starts - repeats.searchsorted(starts)).astype(np.int32)
+    columns = np.ascontiguousarray(np.delete(pairs[..., 0].reshape(-1), repeats))
+    ones = keys.view(np.float64)[: len(columns)]  # New memory costs more than the sort did.
+    ones.fill(1)
+    return sparse.csr_array((ones, columns, starts), (size, size))
 
 
 def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
+    if isinstance(matrix, Checked):
+        return cast(sparse.csr_array, matrix.value)
     try:
         adjacency = sparse.csr_array(matrix, dtype=np.float64, copy=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"The adjacency is not a matrix of numbers ({error}).") from None
     if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
         raise InputError(f"The adjacency must be square, not {adjacency.shape}.")
+    if max(adjacency.shape[0], adjacency.nnz) < 2**31:
+        adjacency.indices, adjacency.indptr = sparse.safely_cast_index_arrays(adjacency, np.int32)
     adjacency.sum_duplicates()
     rows = adjacency.tocoo(copy=False).row
     if (bad := np.flatnonzero(~np.isfinite(adjacency.data) | (adjacency.data < 0))).size:
@@ -173,7 +200,8 @@ def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
 
 def _as_features(features: Any) -> Features | None:
     if isinstance(features, pd.DataFrame):
-        features = features.rename(columns=str)
+        features = features.copy(deep=False)
+        features.columns = features.columns.map(str)
         if (repeated := features.columns[features.columns.duplicated()]).size:
             raise InputError(
                 f"Feature columns need distinct names, but {listed(repeated)} repeats."
@@ -190,6 +218,8 @@ def _as_features(features: Any) -> Features | None:
 
 
 def as_ids(ids: Any) -> Array:
+    if isinstance(ids, Checked):
+        return np.asarray(ids.value)
     index = pd.Index(ids, tupleize_cols=False)
     if index.hasnans:
         raise InputError(f"The id of row {index.isna().argmax()} is missing.")

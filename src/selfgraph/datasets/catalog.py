@@ -34,7 +34,9 @@ class _Entry:
 
 
 def _read_tu(files: Published) -> Collection:
-    return read_graphs(files.fetch(*files.checksums))
+    graphs = read_graphs(files.fetch(*files.checksums))
+    graphs.nodes.edge_features = None  # The papers do not use the edges' labels.
+    return graphs
 
 
 def _graph(nodes: int, edges: int, features: int) -> str:

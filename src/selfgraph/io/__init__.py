@@ -1,10 +1,8 @@
 """Readers that make a `Graph`, and writers of vectors."""
 
 from selfgraph.io.files import check_destination, existing_file, replacing
-from selfgraph.io.graphs import read_graph
-from selfgraph.io.inputs import read
-from selfgraph.io.objects import as_data
-from selfgraph.io.tu import is_collection, read_graphs
+from selfgraph.io.inputs import as_data
+from selfgraph.io.reading import read, read_graph, read_graphs
 from selfgraph.io.vectors import check_vector_file, write_vectors
 from selfgraph.io.vectors_reader import VectorFile, read_vectors
 
@@ -14,7 +12,6 @@ __all__ = [
     "check_destination",
     "check_vector_file",
     "existing_file",
-    "is_collection",
     "read",
     "read_graph",
     "read_graphs",

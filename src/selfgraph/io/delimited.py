@@ -1,10 +1,11 @@
 """Delimited text as a grid of strings in which every line is accounted for."""
 
-import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from selfgraph.errors import InputError
+from selfgraph.graph import Array
+from selfgraph.io.limits import check_size
+from selfgraph.io.unpacking import decoded, parsing, read_bytes
 from selfgraph.wording import counted
 
 COMMENT = r"[#%]+(?:\s|$)"
 """How a comment starts. `#python,#java` is an edge between two hashtags."""
 
-_SAMPLE_BYTES = 2**20
+_SAMPLE_BYTES = 2**22
 _SAMPLE_LINES = 200
 
 
@@ -33,29 +37,23 @@ class Grid:
 
 
 def read_grid(path: Path) -> Grid:
-    try:
-        with pa.input_stream(path) as stream:
-            data = stream.read()
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}, is not UTF-8 text: save the file as UTF-8."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
-    if "\0" in text:
+    data = read_bytes(path)
+    if not data.isascii():
+        decoded(path, data)
+    if b"\0" in data:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or as Parquet.")
-    lines = (line.strip(" ") for line in re.split("\r\n?|\n", text[:_SAMPLE_BYTES]))
+    top = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore")
+    lines = (line.strip(" ") for line in re.split("\r\n?|\n", top, maxsplit=20 * _SAMPLE_LINES))
     sample = [line for line in lines if line.strip() and not re.match(COMMENT, line)]
     if not sample:
         raise InputError(f"{path} is empty.")
     separator, width = _layout(sample[:_SAMPLE_LINES])
-    if separator == " " and any(gap in text for gap in ("  ", "\t", " \n", " \r", "\n ")):
+    check_size(path, columns=width)
+    if separator == " " and any(gap in data for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")):
         # Columns lined up with blanks. What stands in quotes is left as it is.
+        text = decoded(path, data)
         text = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+(?=[ \t\r\n]|$)', r"\1", text).replace("\t", " ")
         data = text.replace("\n ", "\n").encode()
-    del text
     return _parse(path, data, separator, width)
 
 
@@ -66,10 +64,7 @@ def _layout(lines: list[str]) -> tuple[str, int]:
     """
     options: list[tuple[int, str, int]] = []
     for separator in "\t;,| ":
-        rows = (
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines
-        )
-        widths = Counter(len(row) for row in rows)
+        widths = Counter(_width(line, separator) for line in lines)
         splits = len(lines) - widths.pop(1, 0)
         # Names hold spaces, so a space separates only when nothing else does.
         if 2 * splits >= len(lines) and not (separator == " " and options):
@@ -77,6 +72,13 @@ def _layout(lines: list[str]) -> tuple[str, int]:
             options.append((agreeing, separator, width))
     _, separator, width = max(options, key=lambda option: option[0], default=(0, ",", 1))
     return separator, width
+
+
+def _width(line: str, separator: str) -> int:
+    """How many fields it has. The csv module would refuse a line with a long one."""
+    if '"' in line:
+        line = re.sub(f'(?<![^{separator}]) *"(?:[^"]|"")*+(?:"|$)', "x", line)
+    return len(re.split(" +", line)) if separator == " " else line.count(separator) + 1
 
 
 def _parse(path: Path, data: bytes, separator: str, width: int) -> Grid:
@@ -90,33 +92,60 @@ def _parse(path: Path, data: bytes, separator: str, width: int) -> Grid:
         return "skip"
 
     names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Only a single thread numbers its rows.
-        read_options=pyarrow.csv.ReadOptions(
-            column_names=names, use_threads=False, block_size=2**24
-        ),
-        parse_options=pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=on_misfit,
-        ),
-        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    heights = np.ones(table.num_rows + len(skipped), np.int64)
-    kept = np.delete(np.arange(len(heights)), np.array(skipped, np.int64) - 1)
-    if b'"' in data:
-        heights[kept] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
-    lines = heights.cumsum() - heights + 1
-    if heights[-1] > 1 and data.count(b'"') % 2:
-        raise InputError(f"{path}, line {lines[-1]}, opens a quote that is never closed.")
-    trimmed = pa.table([pc.utf8_trim_whitespace(cells) for cells in table.columns], names)
+    try:
+        table = _split(data, names, separator, None)
+    except pa.ArrowInvalid:
+        with parsing(path, "a table"):
+            table = _split(data, names, separator, on_misfit)
+    padded = [cells for cells in table.columns if _may_have_blanks(cells)]
+    breaks = [pc.count_substring(cells, "\n").to_numpy() for cells in padded if b'"' in data]
+    kept, lines = _lines(table.num_rows, skipped, breaks)
+    if any(count[-1:].any() for count in breaks) and data.count(b'"') % 2:
+        raise InputError(f"{path}, line {kept[-1]}, opens a quote that is never closed.")
+    if padded:
+        table = pa.table([pc.utf8_trim_whitespace(cells) for cells in table.columns], names)
     errors = {
         int(lines[row - 1]): f"{path}, line {lines[row - 1]}, has {counted(fields, 'field')} "
         f"where the other lines have {width}."
         for row, fields in misfits.items()
     }
-    return Grid(
-        trimmed.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines[kept]), separator, errors
+    return Grid(table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(kept), separator, errors)
+
+
+def _split(
+    data: bytes, names: list[str], separator: str, on_misfit: Callable[[Any], str] | None
+) -> pa.Table:
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        # Only a single thread numbers its rows.
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=not on_misfit, block_size=2**24 if on_misfit else 2**22
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_misfit,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+        ),
     )
+
+
+def _may_have_blanks(cells: pa.ChunkedArray) -> bool:
+    """A glance at its bytes, in which blanks, line breaks and all beyond ASCII are 32 or less."""
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
+    return any(text.min(initial=127) <= 32 for text in texts)
+
+
+def _lines(n_rows: int, skipped: list[int], breaks: list[Array]) -> "tuple[pd.Index[int], ...]":
+    """The line on which each row starts: of the parsed rows, and with the skipped ones too."""
+    lines: pd.Index[int] = pd.RangeIndex(1, n_rows + len(skipped) + 1)
+    gone = np.array(skipped, np.int64) - 1
+    if any(count.any() for count in breaks):
+        extra = np.insert(np.sum(breaks, axis=0), gone - np.arange(len(gone)), 0)
+        lines = lines + (extra.cumsum() - extra)
+    # Comments at the top are usual, and leave the lines a range that takes no memory.
+    on_top = np.array_equal(gone, np.arange(len(gone)))
+    return lines[len(gone) :] if on_top else lines.delete(gone), lines

@@ -1,20 +1,21 @@
-"""An edge table: which columns are its ends and its weight, and the adjacency they make."""
+"""An edge table: which columns are its ends and its weight."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.headers import is_number, plain
-from selfgraph.io.ids import IdColumn
+from selfgraph.io.ids import IdColumn, Ids, match
+from selfgraph.io.network import Network
 from selfgraph.io.numbers import read_numbers
-from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
-from selfgraph.wording import counted, listed
+from selfgraph.io.options import Options
+from selfgraph.io.tables import UNNAMED, Column, Table
+from selfgraph.wording import listed
 
 _STEMS = [
     *[("source", end) for end in ("target", "destination", "dest")],
@@ -36,8 +37,15 @@ _LONG = 1000  # In this many rows, two values that never recur are names.
 _DATES = 18000101  # A column that is always this large holds dates or seconds since 1970.
 
 
-class _EdgeHeader:
-    def __init__(self, *given: Column | None) -> None:
+class EdgeHeader:
+    def __init__(self, options: Options) -> None:
+        given = (
+            options.source,
+            options.target,
+            options.weight,
+            options.graph_column or None,
+            *options.edge_features,
+        )
         self.given = {
             plain(name) for name in given if isinstance(name, str) and not is_number(name)
         }
@@ -45,7 +53,7 @@ class _EdgeHeader:
     def knows(self, names: list[str]) -> bool:
         present = set(map(plain, names))
         asked_for = bool(self.given) and self.given <= present
-        return asked_for or any(a in present and b in present for a, b in _ENDS)
+        return asked_for or names_ends(names)
 
     def suspects(self, cells: pd.DataFrame) -> bool:
         first = list(cells.iloc[0, :2])
@@ -54,76 +62,67 @@ class _EdgeHeader:
         return not cells.iloc[1:, :2].isin(first).any(axis=None)
 
 
-@dataclass(frozen=True, eq=False)
-class Edges:
-    """The rows of an edge table."""
-
-    sources: IdColumn
-    targets: IdColumn
-    weights: Array | None
-    notes: list[str]
-
-    @cached_property
-    def ends(self) -> pa.Array:
-        """The distinct ids of each end, as text."""
-        distinct = [
-            end.values.unique().cast(pa.large_string()) for end in (self.sources, self.targets)
-        ]
-        return pa.concat_arrays(distinct)
-
-    def adjacency(
-        self, rows: Array, columns: Array, size: int, directed: bool
-    ) -> tuple[sparse.csr_array, list[str]]:
-        """Their matrix, and a count of the rows that gave no edge of their own."""
-        weights = np.ones(len(rows)) if self.weights is None else self.weights
-        loops, zeros = rows == columns, weights == 0
-        matrix = sparse.csr_array((np.where(loops, 0, weights), (rows, columns)), (size, size))
-        matrix.eliminate_zeros()
-        if self.weights is None:
-            matrix.data[:] = 1
-        if not directed:
-            matrix = sparse.csr_array(matrix.maximum(matrix.T))
-        merged = np.count_nonzero(~loops & ~zeros) - matrix.nnz // (1 if directed else 2)
-        counts = {
-            f"merged {counted(merged, 'row')} into edges already listed": merged,
-            f"left out {counted(loops.sum(), 'self-loop')}": loops.sum(),
-            f"left out {counted(zeros.sum(), 'edge')} of weight 0": zeros.sum(),
-        }
-        return matrix, [f"Edges: {what}." for what, count in counts.items() if count]
+def names_ends(names: list[str]) -> bool:
+    """Whether two of these are usual names for the ends of edges."""
+    present = set(map(plain, names))
+    return any(a in present and b in present for a, b in _ENDS)
 
 
-def read_edges(
-    edges: Source,
-    source: Column | None,
-    target: Column | None,
-    weight: Column | None,
-    header: bool | None,
-) -> Edges:
-    table = read_table(edges, "The edge table", _EdgeHeader(source, target, weight), header)
-    weight = None if weight is None else table.column(weight)
-    source, target = _ends(table, source, target, weight or table.find(_WEIGHTS))
-    others = [name for name in table.names if name not in (source, target, UNNAMED)]
+def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
+    """`taken` are columns that have another role."""
+    weight = None if options.weight is None else table.column(options.weight)
+    described = [table.column(name) for name in options.edge_features]
+    busy = [weight or table.find(_WEIGHTS), *taken, *described]
+    source, target = _ends(table, options.source, options.target, busy)
+    others = [name for name in table.names if name not in (source, target, UNNAMED, *taken)]
     if weight is None:
-        weight = _usual_weight(table, others)
+        weight = _usual_weight(table, [name for name in others if name not in described])
     elif weight not in others:
         raise InputError(f"{weight!r} cannot be both an end of the edges and their weight.")
     weighting = "" if weight is None else f", weighted by {weight!r}"
     notes = [*table.notes, f"Edges: from {source!r} to {target!r}{weighting}."]
-    if unused := [name for name in others if name != weight]:
-        hint = " (--weight names a weight)" if weight is None else ""
-        notes.append(f"Edges: did not use {listed(unused, 10)}{hint}.")
-    ends = IdColumn(table, source), IdColumn(table, target)
-    return Edges(*ends, None if weight is None else _weights(table, weight), notes)
+    notes += unused_columns([name for name in others if name not in described], weight)
+    with ThreadPoolExecutor() as threads:
+        ends: list[Ids] = list(threads.map(partial(IdColumn, table), (source, target)))
+    sides = _sides(source, target, table.named) if options.bipartite else ()
+    if sides:
+        ends = [end.prefixed(f"{side}:") for end, side in zip(ends, sides, strict=True)]
+        notes.append(f"Nodes: ids start with '{sides[0]}:' or '{sides[1]}:'.")
+    ids, (sources, targets) = match(ends, by_row=True)
+    weights = None if weight is None else read_weights(table, weight)
+    return Network(
+        ids, sources, targets, weights, edge_columns=table.only(described), sides=sides, notes=notes
+    )
+
+
+def unused_columns(names: list[str], weight: str | None) -> list[str]:
+    unused = [name for name in names if name != weight]
+    hint = "--weight or --edge-feature" if weight is None else "--edge-feature"
+    return [f"Edges: did not use {listed(unused, 10)} (see {hint})."] if unused else []
+
+
+def side_name(column: str) -> str:
+    """What the ids in a column are ids of.
+
+    >>> side_name("user_id"), side_name("movieId"), side_name("Paid")
+    ('user', 'movie', 'paid')
+    """
+    return re.sub(r"(?<=.)[_ ](?i:id)$|(?<=[a-z])(Id|ID)$", "", column).casefold()
+
+
+def _sides(source: str, target: str, named: bool) -> tuple[str, ...]:
+    sides = side_name(source), side_name(target)
+    return sides if named and sides[0] != sides[1] else ("source", "target")
 
 
 def _ends(
-    table: Table, source: Column | None, target: Column | None, weight: str | None
+    table: Table, source: Column | None, target: Column | None, busy: list[str | None]
 ) -> tuple[str, str]:
     """The named columns, else those with the usual names, else the first two."""
     chosen = [None if end is None else table.column(end) for end in (source, target)]
     usual = ((table.find([a]), table.find([b])) for a, b in _ENDS)
     pair = next((pair for pair in usual if None not in pair), ())
-    spare = [name for name in table.names if name not in (weight, UNNAMED)]
+    spare = [name for name in table.names if name not in (*busy, UNNAMED)]
     if not pair and None in chosen:
         spare = _without_row_numbers(table, spare)
     for side in (0, 1):
@@ -173,7 +172,7 @@ def _usual_weight(table: Table, others: list[str]) -> str | None:
     return None if years or numbers.min() >= _DATES else others[0]
 
 
-def _weights(table: Table, name: str) -> Array:
+def read_weights(table: Table, name: str) -> Array:
     weights = read_numbers(table, name, required=True)
     assert weights is not None
     table.refuse(
@@ -183,4 +182,4 @@ def _weights(table: Table, name: str) -> Array:
             "but weights must be finite numbers of 0 or more"
         ),
     )
-    return weights.to_numpy()
+    return weights.to_numpy(np.float64)

@@ -1,5 +1,9 @@
 """Node ids: matched across tables, and given back as they came."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,6 +12,7 @@ import pyarrow.compute as pc
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.headers import GAPS
+from selfgraph.io.numbering import number
 from selfgraph.io.tables import Table
 
 # What a spreadsheet would run, after any apostrophes. Numbers and handles such as @ann are safe.
@@ -36,67 +41,114 @@ def _is_formula(ids: pa.Array) -> pa.BooleanArray:
     )
 
 
-class IdColumn:
-    """One column of ids, as integers or as text."""
+@dataclass(eq=False)
+class Ids:
+    """A column of ids, as integers or as text. The first three fields are a `Numbering`."""
 
-    def __init__(self, table: Table, name: str) -> None:
-        column = table.frame[name]
-        self.is_text = table.separator is None and column.dtype.kind not in "iuf"
-        """Whether its source declared it text, so that "7" must not come back as 7."""
-        table.refuse(column.isna(), lambda _: f"has no id in {name!r}")
-        if column.dtype.kind == "i":
-            self.values = pa.array(column.to_numpy(np.int64))
-            return
-        if (
-            column.dtype.kind == "f"
-            and (column == column.round()).all()
-            and column.abs().max() < 2**63
-        ):
-            self.values = pa.array(column.to_numpy(np.int64))
-            return
-        if table.separator is None:
-            column = column.astype(str)
-        table.refuse(column == "", lambda _: f"has no id in {name!r}")
-        self.values = pa.chunked_array(pa.array(column)).cast(pa.large_string()).combine_chunks()
-        if table.separator is not None:
-            broken = pc.match_substring(self.values, "\n").to_numpy(zero_copy_only=False)
-            table.refuse(
-                pd.Series(broken, column.index), lambda _: "has a quote left open in an id"
-            )
-            self.values = unescape_formulas(self.values)
+    distinct: pa.Array
+    codes: Array
+    firsts: Array
+    is_text: bool
+    """Whether its source declared it text, so that "7" must not come back as 7."""
+
+    @staticmethod
+    def of(ids: Array) -> "Ids":
+        """Ids that are known to be distinct."""
+        rows, is_text = np.arange(len(ids), dtype=np.int32), ids.dtype.kind != "i"
+        values = (
+            pa.array(map(str, ids), pa.large_string()) if is_text else pa.array(ids, pa.int64())
+        )
+        return Ids(values, rows, rows, is_text)
+
+    @cached_property
+    def values(self) -> pa.Array:
+        return self.distinct.take(self.codes)
 
     def text(self) -> pa.Array:
         return self.values.cast(pa.large_string())
 
+    def prefixed(self, prefix: str) -> "Ids":
+        text = pc.utf8_replace_slice(self.distinct.cast(pa.large_string()), 0, 0, prefix)
+        return Ids(text, self.codes, self.firsts, is_text=True)
 
-def number_nodes(
-    listed: IdColumn | None, sources: IdColumn, targets: IdColumn
-) -> tuple[Array, Array, Array]:
-    """The ids in the node table's order and then as they first appear, and each edge's two ends."""
-    columns = [column for column in (listed, sources, targets) if column is not None]
-    integers = all(pa.types.is_integer(column.values.type) for column in columns)
-    parts = [column.values if integers else column.text() for column in columns]
-    encoded = pa.concat_arrays(parts).dictionary_encode()
-    codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
-    if not integers and pc.string_is_ascii(distinct).false_count:
+
+class IdColumn(Ids):
+    """The ids in one column of a table."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        column = table.frame[name]
+        table.refuse(column.isna(), lambda _: f"has no id in {name!r}")
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.astype(column.dtype.categories.dtype)
+        is_text = table.separator is None and column.dtype.kind not in "iuf"
+        super().__init__(*number(_as_arrow(column)), is_text)
+        if pa.types.is_integer(self.distinct.type):
+            return
+        self.distinct = self.distinct.cast(pa.large_string())
+        faults = {f"has no id in {name!r}": pc.equal(self.distinct, "")}
+        if table.separator is not None:
+            faults["has a quote left open in an id"] = pc.match_substring(self.distinct, "\n")
+            self.distinct = unescape_formulas(self.distinct)
+        for fault, bad in faults.items():
+            if bad.true_count:
+                rows = pd.Series(np.asarray(bad)[self.codes], column.index)
+                table.refuse(rows, lambda _: fault)  # noqa: B023
+
+
+def _as_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    kind = column.dtype.kind
+    whole = kind == "u" or (kind == "f" and (column == column.round()).all())
+    if kind == "i" or (whole and column.abs().max() < 2**63):
+        return pa.array(column.to_numpy(np.int64))
+    if kind != "U" and not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(str)
+    return pa.array(column)
+
+
+def match(columns: Sequence[Ids], *, by_row: bool = False) -> tuple[Array, list[Array]]:
+    """The ids of all these columns as they first appear, and each column's places among them.
+
+    The columns are read one after the other, or else `by_row`.
+    """
+    integers = all(pa.types.is_integer(column.distinct.type) for column in columns)
+    parts = [
+        part.distinct if integers else part.distinct.cast(pa.large_string()) for part in columns
+    ]
+    joined = pa.concat_arrays(parts)
+    order = np.arange(len(joined))
+    if by_row:
+        order = np.concatenate([column.firsts for column in columns]).argsort(kind="stable")
+    ids, codes, _ = number(joined.take(order))
+    if not integers and pc.string_is_ascii(ids).false_count:
         # "é" may be saved as one character or as two. It is one id, spelled as it first came.
-        same = pc.utf8_normalize(distinct, "NFD").dictionary_encode().indices.to_numpy()
-        codes, distinct = same[codes], distinct.take(np.unique(same, return_index=True)[1])
-    head, ends = np.split(codes, [len(codes) - 2 * len(sources.values)])
-    ends = ends.reshape(2, -1)
-    # Reading order is row by row, but the columns were numbered one after the other.
-    order = pd.unique(np.concatenate([head, ends.T.ravel()]))
-    place = np.empty(len(order), np.int64)
-    place[order] = np.arange(len(order))
-    ids = distinct.take(order)
-    if not any(column.is_text for column in columns):
+        same = number(pc.utf8_normalize(ids, "NFD"))
+        ids, codes = ids.take(same.firsts), same.codes[codes]
+    places = np.empty_like(codes)
+    places[order] = codes
+    shares = np.split(places, np.cumsum([len(part) for part in parts]))
+    if not integers and not any(column.is_text for column in columns):
         ids = _as_integers(ids)
-    return ids.to_numpy(zero_copy_only=False), place[ends[0]], place[ends[1]]
+    found = [share[column.codes] for share, column in zip(shares, columns, strict=False)]
+    return ids.to_numpy(zero_copy_only=False, writable=True), found
+
+
+def from_text(ids: Sequence[object]) -> Array:
+    """The ids that a file spells this way: integers if they all are, and otherwise text."""
+    values = _as_integers(pa.array(map(str, ids), pa.large_string()))
+    return np.array(values.to_numpy(zero_copy_only=False))
+
+
+def rows_of(places: Array, size: int) -> Array:
+    """For each of `size` ids, the row that `places` puts there, or -1."""
+    rows = np.full(size, -1)
+    rows[places] = np.arange(len(places))
+    return rows
 
 
 def _as_integers(ids: pa.Array) -> pa.Array:
     """The ids as integers if every one prints back the same, and otherwise as they are."""
     try:
+        ids[:100].cast(pa.int64())  # A cast that fails is slow, so it is tried on a few.
         integers = ids.cast(pa.int64())
     except pa.ArrowInvalid:
         _refuse_damaged_integers(ids)
@@ -106,6 +158,8 @@ def _as_integers(ids: pa.Array) -> pa.Array:
 
 def _refuse_damaged_integers(ids: pa.Array) -> None:
     """A gap in a column of integers is saved as NA by R, and makes pandas write 2 as 2.0."""
+    if pc.match_substring_regex(ids[:100], r"^-?\d+(\.0)?$").false_count > 1:
+        return
     others = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))
     if len(others) == 1 < len(ids) - 1 and (gap := others[0].as_py()).casefold() in GAPS:
         raise InputError(f"All ids are integers but {gap!r}, which marks a gap: remove its rows.")

@@ -1,5 +1,6 @@
 """A column's numbers, however they were spelled."""
 
+import re
 from typing import TypeAlias
 
 import numpy as np
@@ -13,28 +14,36 @@ Numbers: TypeAlias = "pd.Series[float]"
 
 _TEXT, _FLOAT = pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.float64())
 _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_CODE = re.compile(r"[a-z].*\d.*|\d+(?:[a-z][a-z\d]*|[-/][a-z\d/-]+)")
 
 
 def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None":
-    """The column as floats, with NaN for gaps; or None if it is mostly something else.
+    """The column as floats, with NaN for gaps; or None if it is codes or mostly something else.
 
     A stray word among numbers is an error, as is any word when numbers are `required`.
     """
     column = table.frame[name]
     if column.dtype.kind in "biuf":
         return _floats(column)
+    if column.dtype.kind != "U":
+        column = column.astype(object).map(str, na_action="ignore").astype(_TEXT)
+    if not required and column.str.match(r"0\d+$").any():
+        return None  # Leading zeros mark codes, such as postcodes.
     if table.separator not in (None, ";"):
         try:
+            column.head(100).replace("", None).astype(_FLOAT)  # Failing is slow, so try a few.
             return _floats(column.mask(column == "").astype(_FLOAT))
         except ValueError:
             pass  # Something other than plain numbers, which takes the slower look below.
-    text = column.astype(object).map(str, na_action="ignore").astype(_TEXT).str.strip().str.lower()
+    text = column.str.strip().str.lower()
     text = text.str.replace("\N{MINUS SIGN}", "-").mask(text.isin(GAPS)).dropna()
     if text.isin(_FLAGS).all():
         return _floats(text.map(_FLAGS).astype(float).reindex(column.index))
+    if not required and 2 * text.str.match(r"[+-]?(?:[.,]?\d|inf)").sum() <= len(text):
+        return None
     point, comma = _read_with(text, ".", ","), _read_with(text, ",", ".")
     best = comma if comma.count() > point.count() else point
-    if not required and 2 * best.count() <= len(text):
+    if not required and (2 * best.count() <= len(text) or _are_codes(text, best)):
         return None
     remedy = "" if required else ": correct it, or leave the column out with --drop"
     table.refuse(
@@ -52,6 +61,12 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
     return best.reindex(column.index)
 
 
+def _are_codes(text: "pd.Series[str]", numbers: Numbers) -> bool:
+    """Whether plain digits stand beside the likes of 12A, B7 or 12345-6789."""
+    others = text[numbers.isna()].unique()
+    return any(map(_CODE.fullmatch, others)) and bool(text[numbers.notna()].str.isdigit().all())
+
+
 def _read_with(text: "pd.Series[str]", decimal: str, thousands: str) -> Numbers:
     """The cells that are numbers under one convention, and NaN for the others."""
     group = (
@@ -64,4 +79,6 @@ def _read_with(text: "pd.Series[str]", decimal: str, thousands: str) -> Numbers:
 
 
 def _floats(column: pd.Series) -> Numbers:
-    return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+    narrow = getattr(column.dtype, "numpy_dtype", column.dtype) == np.float32
+    values = column.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
+    return pd.Series(values, column.index, copy=False)

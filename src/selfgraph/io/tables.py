@@ -2,37 +2,56 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from selfgraph.errors import InputError
-from selfgraph.io.delimited import COMMENT, read_grid
+from selfgraph.graph import Array
+from selfgraph.io.delimited import COMMENT, Grid, read_grid
 from selfgraph.io.files import existing_file
 from selfgraph.io.headers import HeaderRule, find_header, plain
+from selfgraph.io.limits import check_size
+from selfgraph.io.sheets import SHEETS, read_sheet
+from selfgraph.io.typed import (
+    PARQUET,
+    as_frame,
+    is_frame,
+    is_parquet_folder,
+    read_json_lines,
+    read_json_rows,
+    read_parquet,
+)
+from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Any
+"""A path, or a table of pandas, polars or Arrow."""
 Column: TypeAlias = str | int
 
 UNNAMED = "Unnamed: 0"
 """A first column without a name, which is how pandas and R write an index."""
 
+_TYPED = {
+    **dict.fromkeys(PARQUET, read_parquet),
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    ".json": read_json_rows,
+}
 _OTHER_FORMATS = {
     ".gexf",
     ".gml",
     ".graphml",
-    ".json",
-    ".jsonl",
     ".mat",
     ".mtx",
     ".net",
+    ".npy",
     ".npz",
-    ".xlsx",
+    ".ods",
+    ".xls",
 }
 
 
@@ -53,17 +72,29 @@ class Table:
     def names(self) -> list[str]:
         return list(self.frame.columns)
 
-    def column(self, wanted: Column) -> str:
+    def get(self, wanted: Column) -> str | None:
         """The column with this name, in any letter case, or at this position, counted from 0."""
         if isinstance(wanted, str):
-            same = [name for name in self.names if name == wanted]
-            same = same or [name for name in self.names if name.casefold() == wanted.casefold()]
+            if wanted in self.frame.columns:
+                return wanted
+            same = [name for name in self.names if name.casefold() == wanted.casefold()]
             if len(same) == 1:
                 return same[0]
         columns = self.names[self.n_index :]
         if re.fullmatch(r"-?\d+", str(wanted)) and -len(columns) <= int(wanted) < len(columns):
             return columns[int(wanted)]
-        raise InputError(f"{self.title} has no column {wanted!r}, only {listed(columns, 10)}.")
+        return None
+
+    def column(self, wanted: Column) -> str:
+        """As `get`, for a column that must be there."""
+        if (name := self.get(wanted)) is None:
+            others = listed(self.names[self.n_index :], 10)
+            only = f", only {others}" if others else ""
+            raise InputError(f"{self.title} has no column {wanted!r}{only}.")
+        return name
+
+    def only(self, names: list[str]) -> "Table":
+        return replace(self, frame=self.frame[names], n_index=0)
 
     def find(self, usual: Collection[str]) -> str | None:
         """The column with the earliest of these usual names."""
@@ -80,16 +111,15 @@ class Table:
 
 def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None) -> Table:
     """Read `source`. `title` names a data frame in messages; a file goes by its path."""
-    if isinstance(source, pd.DataFrame):
-        table = _from_frame(source, title)
+    if is_frame(source):
+        table = _from_frame(as_frame(source), title)
+    elif not isinstance(source, str | PathLike):
+        raise InputError(f"{title} must be a path or a data frame, not {type(source).__name__}.")
+    elif is_parquet_folder(folder := Path(source).expanduser()):
+        table = _from_frame(read_parquet(folder), str(folder))
     else:
-        path = existing_file(source)
-        if path.suffix.lower() in (".parquet", ".pq", ".parq"):
-            table = _from_frame(_read_parquet(path), str(path))
-        elif path.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(f"{path} is in a format that is not read: save it as CSV or Parquet.")
-        else:
-            table = _from_text(path, rule, header)
+        table = _from_file(existing_file(source), title, rule, header)
+    check_size(table.title, rows=len(table.frame), columns=len(table.names))
     if (repeated := table.frame.columns[table.frame.columns.duplicated()]).size:
         raise InputError(f"{table.title} has more than one column named {listed(repeated)}.")
     if not len(table.frame):
@@ -97,11 +127,15 @@ def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None
     return table
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        return pd.read_parquet(path, dtype_backend="pyarrow")
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
+def _from_file(path: Path, title: str, rule: HeaderRule, header: bool | None) -> Table:
+    kind = format_of(path)
+    if kind in _TYPED:
+        return _from_frame(_TYPED[kind](path), str(path))
+    if kind in _OTHER_FORMATS:
+        raise InputError(f"{path} is not read as a table: save it as CSV, Parquet or xlsx.")
+    grid, notes = read_sheet(path, title) if kind in SHEETS else (read_grid(path), [])
+    table = _from_grid(path, grid, rule, header)
+    return replace(table, notes=notes + table.notes)
 
 
 def _from_frame(frame: pd.DataFrame, title: str) -> Table:
@@ -114,10 +148,13 @@ def _from_frame(frame: pd.DataFrame, title: str) -> Table:
     return Table(title, frame, named, n_index=frame.shape[1] - width)
 
 
-def _from_text(path: Path, rule: HeaderRule, header: bool | None) -> Table:
-    grid = read_grid(path)
-    filled = grid.cells != ""
-    cells = grid.cells.loc[filled.any(axis=1), filled.any(axis=0)]
+def _from_grid(path: Path, grid: Grid, rule: HeaderRule, header: bool | None) -> Table:
+    rows, columns = np.zeros(len(grid.cells), bool), []
+    for name, column in grid.cells.items():
+        filled = (column != "").to_numpy(bool)
+        rows |= filled
+        columns += [name] if filled.any() else []
+    cells = _rows(grid.cells, rows)[columns]
     if cells.empty:
         raise InputError(f"{path} is empty.")
     skipped = _comments(cells)
@@ -126,9 +163,13 @@ def _from_text(path: Path, rule: HeaderRule, header: bool | None) -> Table:
         if line is None or misfit > line:
             raise InputError(error)
     if line is not None:
+        skipped.iloc[: cells.index.searchsorted(line)] = True
         # Files that were joined end to end repeat their header.
-        skipped |= (cells.index < line) | (cells == cells.loc[line].to_numpy(object)).all(axis=1)
-    body = cells.loc[~skipped]
+        words = cells.loc[line].to_numpy(object)
+        alike = (cells.iloc[:, 0] == words[0]).to_numpy(bool, copy=True)
+        alike[alike] = (cells.loc[alike].to_numpy(object) == words).all(axis=1)
+        skipped |= alike
+    body = _rows(cells, ~skipped.to_numpy())
     notes = [f"{path}: line {line} is the header."]
     if line is None:
         first = listed(body.head(1).to_numpy().ravel(), 3)
@@ -141,10 +182,18 @@ def _from_text(path: Path, rule: HeaderRule, header: bool | None) -> Table:
     return Table(str(path), body, line is not None, grid.separator, notes)
 
 
+def _rows(cells: pd.DataFrame, kept: Array) -> pd.DataFrame:
+    """Usually only a header is left out, and then nothing need be copied."""
+    start = int(kept.argmax()) if kept.any() else len(kept)
+    return cells.iloc[start:] if kept[start:].all() else cells.loc[kept]
+
+
 def _comments(cells: pd.DataFrame) -> "pd.Series[bool]":
     """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
     first = cells.iloc[:, 0]
-    comments = first.str.match(COMMENT).astype(bool)
+    comments = (first.str.startswith("#") | first.str.startswith("%")).astype(bool)
+    if comments.any():
+        comments[comments] = first[comments].str.match(COMMENT).astype(bool)
     if first.iloc[0].startswith("#"):
         top = first.str.startswith("#").astype(bool).cummin()
         below = (column[~top & ~comments] for _, column in cells.iloc[:, :2].items())

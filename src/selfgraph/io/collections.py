@@ -1,0 +1,199 @@
+"""Collections from an edge table with a graph column, from JSON edge lists, or from many graphs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Graph
+from selfgraph.io.assembly import Listing, join, node_table
+from selfgraph.io.columns import aligned, as_labels, read_label
+from selfgraph.io.edges import from_edge_table
+from selfgraph.io.ids import IdColumn, Ids, from_text, match, rows_of
+from selfgraph.io.network import Network, side_by_side
+from selfgraph.io.nodes import read_keyed, refuse_repeats
+from selfgraph.io.options import Options
+from selfgraph.io.roles import LABEL, Described
+from selfgraph.io.tables import UNNAMED, Table
+from selfgraph.wording import counted, listed
+
+GRAPH_COLUMNS = ["graph", "graphid", "graphidx", "graphindex", "graphname"]
+
+
+def graph_column(table: Table, options: Options) -> str | None:
+    """The column that says which graph an edge is in, if there is one."""
+    if options.graph_column is not None:
+        return None if options.graph_column == "" else table.column(options.graph_column)
+    named = (options.source, options.target, options.weight, *options.edge_features)
+    name = table.find(GRAPH_COLUMNS)
+    busy = any(table.get(other) == name for other in named if other is not None)
+    return None if busy or len(table.names) - table.n_index < 3 else name
+
+
+def from_grouped_edges(
+    table: Table, column: str, options: Options, all_ids: Array | None = None
+) -> Collection:
+    """One id in two graphs is two nodes. A node table without a graph column describes both.
+
+    `all_ids` names the graphs, if some may have no edges.
+    """
+    labelled = {name: found for name in options.label if (found := table.get(name))}
+    labelled = {
+        name: found
+        for name, found in labelled.items()
+        if not isinstance(name, int) or options.nodes is None
+    }
+    network = from_edge_table(table, options, column, *labelled.values())
+    network.notes.append(f"Graphs: told apart by {column!r}.")
+    graphs: list[Ids] = [IdColumn(table, column)]
+    names = [Ids.of(network.ids)]
+    if all_ids is not None:
+        graphs.insert(0, Ids.of(all_ids))
+    listing, also = None, None
+    if options.nodes is not None:
+        listing = node_table(network, options, column, *GRAPH_COLUMNS)
+        assert isinstance(listing.content, Described)
+        nodes = listing.content.table
+        also = nodes.get(column) or nodes.find(GRAPH_COLUMNS)
+        graphs[:0], names[:0] = [IdColumn(nodes, also)] if also else [], [listing.ids]
+    graph_ids, (*listed_owners, owners) = match(graphs)
+    ids, (*listed_places, places) = match(names)
+
+    # A node is a graph and an id, here as one number.
+    ends = places[np.stack([network.sources, network.targets], axis=1)]
+    head = listed_owners[0] * np.int64(len(ids)) + listed_places[0] if also else np.arange(0)
+    keys = np.concatenate([head, (owners[:, None] * np.int64(len(ids)) + ends).ravel()])
+    codes, pairs = pd.factorize(keys)
+    order = (pairs // len(ids)).argsort(kind="stable")
+    codes, (homes, bare) = rows_of(order, len(order))[codes], np.divmod(pairs[order], len(ids))
+    node_ids = ids[bare]
+    if np.bincount(bare).max() > 1:
+        node_ids = np.fromiter(map("{}:{}".format, graph_ids[homes], node_ids), object)
+    sources, targets = codes[len(head) :].reshape(-1, 2).T
+    network = replace(network, ids=node_ids, sources=sources, targets=targets)
+    if listing is not None:
+        refuse_repeats(nodes, listing.ids, head if also else listed_places[0])
+        rows = (
+            rows_of(codes[: len(head)], len(bare))
+            if also
+            else rows_of(listed_places[0], len(ids))[bare]
+        )
+        network = _described(network, listing, rows, also)
+
+    labels = {name: _per_graph(table, name, owners, len(graph_ids)) for name in labelled.values()}
+    sizes = np.bincount(homes, minlength=len(graph_ids))
+    collection = collect(network, sizes, graph_ids, options.without(labelled))
+    if labels:
+        collection.labels = as_labels(pd.DataFrame(labels))
+    return collection
+
+
+def _described(network: Network, listing: Listing, rows: Array, column: str | None) -> Network:
+    """The network with these rows of a node table as its nodes' attributes."""
+    assert isinstance(listing.content, Described)
+    table = listing.content.table
+    if (rows < 0).all():
+        raise InputError(f"The edges and {table.title} share no id.")
+    counts = {
+        "in the edges only, kept with gaps for features": int((rows < 0).sum()),
+        "in the node table only, and so in no graph": len(table.frame)
+        - len(np.unique(rows[rows >= 0])),
+    }
+    notes = [f"Nodes: {counted(count, 'id')} {where}." for where, count in counts.items() if count]
+    keys = [*listing.content.key, *filter(None, [column])]
+    return replace(
+        network,
+        attributes=Described(table, keys, rows=rows),
+        notes=network.notes + listing.notes + notes,
+    )
+
+
+def _per_graph(table: Table, name: str, owners: Array, size: int) -> pd.Series:
+    """A column of the edges that holds a label of their graph."""
+    values = read_label(table, name)
+    groups = values.groupby(owners)
+    table.refuse(
+        values.notna() & (values != groups.transform("first")),
+        lambda _: f"has another {name!r} than the earlier edges of its graph",
+    )
+    return groups.first().reindex(range(size))
+
+
+def from_edge_lists(path: Path, lists: Any, options: Options) -> Collection:
+    """JSON that maps each graph's id to its edges, or is a list of such lists."""
+    ids = from_text(list(lists)) if isinstance(lists, dict) else np.arange(len(lists))
+    groups = list(lists.values()) if isinstance(lists, dict) else lists
+    for name, edges in zip(ids, groups, strict=True):
+        if not isinstance(edges, list) or not all(
+            type(e) is list and len(e) in (2, 3) for e in edges
+        ):
+            raise InputError(f"In {path}, the graph {str(name)!r} is not a list of pairs of nodes.")
+    frame = pd.DataFrame(list(chain.from_iterable(groups)))
+    if frame.empty:
+        raise InputError(f"{path} has no edges.")
+    frame.columns = pd.Index(["source", "target", "weight"][: frame.shape[1]])
+    owners = np.repeat(np.arange(len(ids)), list(map(len, groups)))
+    table = Table(str(path), frame.assign(graph=ids[owners]).set_axis(range(1, len(frame) + 1)))
+    return from_grouped_edges(table, "graph", options, ids)
+
+
+def from_networks(
+    title: str,
+    networks: Sequence[Network],
+    ids: Array | None,
+    options: Options,
+    notes: Sequence[str] = (),
+) -> Collection:
+    # What is said of each graph's edges is said once, and their own ids are not kept.
+    said = dict.fromkeys(n for part in networks for n in part.notes if n.startswith("Edges"))
+    network = replace(side_by_side(title, networks), notes=[*notes, *said])
+    return collect(network, [len(part.ids) for part in networks], ids, options)
+
+
+def collect(network: Network, sizes: Any, ids: Array | None, options: Options) -> Collection:
+    """The graphs whose nodes follow one another in `network`, with labels from a graph table."""
+    ids = np.arange(len(sizes)) if ids is None else ids
+    labels, options, notes = graph_labels(ids, options)
+    nodes: Graph = join(replace(network, notes=network.notes + notes), [], options)
+    return Collection(nodes, sizes, ids=ids, labels=labels)
+
+
+def graph_labels(ids: Array, options: Options) -> tuple[Array | None, Options, list[str]]:
+    """The labels in the graph table, if there is one; the options that remain; and notes."""
+    if options.graph_table is None:
+        return None, options, []
+    table, key, keys = read_keyed(
+        options.graph_table,
+        "The graph table",
+        ids,
+        Options(label=options.label),
+        usual=GRAPH_COLUMNS,
+    )
+    known, (_, places) = match([Ids.of(ids), keys])
+    refuse_repeats(table, keys, places)
+    rows = rows_of(places, len(known))[: len(ids)]
+    if (rows < 0).all():
+        raise InputError(
+            f"{table.title} has the ids {listed(known[places], 3)}, "
+            f"but the graphs have {listed(ids, 3)}."
+        )
+    others = [name for name in table.names if name not in (key, UNNAMED)]
+    named = {name: found for name in options.label if (found := table.get(name))}
+    if options.label and not named:
+        table.column(options.label[0])
+    names = list(named.values()) or list(filter(LABEL.fullmatch, others)) or others
+    labels = pd.DataFrame({name: read_label(table, name) for name in names})
+    notes = [*table.notes, f"Graphs: {listed(names, 10)} kept as labels, not as features."]
+    alone = {"without a row in": ids[rows < 0], "named only in": known[len(ids) :]}
+    notes += [
+        f"Graphs: {len(some):,} {where} {table.title} ({listed(some, 3)})."
+        for where, some in alone.items()
+        if len(some)
+    ]
+    return as_labels(aligned(labels, rows)), options.without(named), notes

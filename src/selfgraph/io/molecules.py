@@ -1,0 +1,177 @@
+"""Molecules from a table of SMILES or an SDF file. Atoms are nodes, and bonds are edges."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.graph import Array
+from selfgraph.io.collections import collect
+from selfgraph.io.columns import as_labels
+from selfgraph.io.edges import EdgeHeader, names_ends
+from selfgraph.io.headers import plain
+from selfgraph.io.ids import IdColumn, match
+from selfgraph.io.nodes import refuse_repeats
+from selfgraph.io.options import Options
+from selfgraph.io.roles import Described, assign_roles, check_named
+from selfgraph.io.tables import Table
+from selfgraph.io.unpacking import read_bytes
+from selfgraph.wording import counted, listed
+
+SDF, SMILES = (".sdf", ".sd", ".mol"), (".smi", ".smiles")
+_IDS = [
+    *(noun + "id" for noun in ("", "mol", "molecule", "compound", "c", "chembl", "moleculechembl")),
+    *(noun + "name" for noun in ("", "mol", "molecule", "compound")),
+]
+
+
+def _smiles_names(names: list[str]) -> list[str]:
+    exact = [name for name in names if plain(name) == "smiles"]
+    return exact or [name for name in names if plain(name).endswith("smiles")]
+
+
+class InputHeader(EdgeHeader):
+    """The header of a table that may hold edges or molecules."""
+
+    def __init__(self, options: Options, molecules: bool) -> None:
+        super().__init__(options)
+        self.smiles, self.molecules = options.smiles, molecules
+
+    def knows(self, names: list[str]) -> bool:
+        one_word = [name for name in names if name.count(" ") < 2]
+        named = (
+            isinstance(self.smiles, str)
+            and plain(self.smiles) in map(plain, names)
+            and not self.smiles.isdigit()
+        )
+        return named or bool(_smiles_names(one_word)) or super().knows(names)
+
+    def suspects(self, cells: pd.DataFrame) -> bool:
+        return not self.molecules and super().suspects(cells)  # No molecule recurs.
+
+
+def smiles_column(table: Table, options: Options) -> str | None:
+    if options.smiles is not None:
+        return table.column(options.smiles)
+    names = _smiles_names(table.names)
+    edges = names_ends(table.names) or options.source is not None or options.target is not None
+    if len(names) > 1 and not edges:
+        raise InputError(
+            f"{table.title} has SMILES in {listed(names)}: name one with --smiles, or name the "
+            "ends of edges with --source and --target."
+        )
+    return names[0] if names and not edges else None
+
+
+def from_smiles(table: Table, column: str, options: Options) -> Collection:
+    chem = _rdkit().Chem
+    cells = table.frame[column].astype(object).fillna("")
+    molecules = (chem.MolFromSmiles(str(cell), sanitize=False) for cell in cells)
+    unit = "row" if table.separator is None else "line"
+    places = [f"{unit} {row} ({str(cell)[:40]!r})" for row, cell in cells.items()]
+    notes = [*table.notes, f"Molecules: from {column!r}."]
+    return _collection(molecules, places, replace(table, notes=notes), [column], options)
+
+
+def read_sdf(path: Path, options: Options) -> Collection:
+    """A record's title is its column "name", and its properties are the others."""
+    rdkit = _rdkit()
+    with rdkit.rdBase.BlockLogs():
+        data = io.BytesIO(read_bytes(path))
+        molecules = list(rdkit.Chem.ForwardSDMolSupplier(data, sanitize=False))
+    rows = [
+        {"name": one.GetProp("_Name"), **{name: one.GetProp(name) for name in one.GetPropNames()}}
+        if one is not None
+        else {}
+        for one in molecules
+    ]
+    frame = pd.DataFrame(rows, range(1, len(rows) + 1)).fillna("").astype("string[pyarrow]")
+    places = [f"record {row}" for row in frame.index]
+    return _collection(molecules, places, Table(str(path), frame, separator=","), [], options)
+
+
+def _rdkit() -> Any:
+    try:
+        import rdkit.Chem
+    except ImportError:
+        raise InputError("Reading molecules needs RDKit: pip install 'selfgraph[chem]'.") from None
+    return rdkit
+
+
+def _collection(
+    molecules: Iterable[Any], places: list[str], table: Table, taken: list[str], options: Options
+) -> Collection:
+    with _rdkit().rdBase.BlockLogs():
+        from selfgraph.io.atoms import tabulate
+
+        network, sizes, unusual = tabulate(molecules)
+    good = np.flatnonzero(sizes)
+    if not len(good):
+        raise InputError(f"{table.title} has no molecule that RDKit can read.")
+    notes = list(table.notes)
+    for what, rows in {
+        "left out {} that RDKit cannot read": np.flatnonzero(sizes == 0),
+        "kept {} with an unusual valence, as written": unusual,
+    }.items():
+        if len(rows):
+            some = ", ".join(places[row] for row in rows[:20]) + " and more" * (len(rows) > 20)
+            notes.append(f"Molecules: {what.format(counted(len(rows), 'row'))}: {some}.")
+    table = replace(table, frame=table.frame.iloc[good])
+    key, ids = _ids(table, options, taken)
+    notes.append(f"Molecules: ids from {repr(key) if key else 'their rows, counted from 0'}.")
+
+    assert network.attributes is not None
+    atoms = network.attributes.table
+    elsewhere = [
+        name for name in options.label if options.graph_table is not None and not table.get(name)
+    ]
+    own = Described(table, [*taken, *filter(None, [key])])
+    check_named([own, network.attributes], mine := options.without(elsewhere))
+    roles = assign_roles(own, mine, options.needed or options.keep, "Molecules")
+    for name, column in roles.features.items():
+        atoms.frame[name] = column.array.repeat(sizes[good])
+    rest = replace(
+        options,
+        label=elsewhere,
+        keep=[name for name in atoms.names if name not in options.drop],
+        drop=[],
+    )
+    network = replace(network, notes=notes + roles.notes)
+    collection = collect(network, sizes[good], good if ids is None else ids, rest)
+    if collection.labels is None:
+        collection.labels = as_labels(roles.labels)
+    return collection
+
+
+def _ids(table: Table, options: Options, taken: list[str]) -> tuple[str | None, Array | None]:
+    """The named column; else one with a usual name, if it tells all the molecules apart."""
+    if options.id_column is not None:
+        names: Iterable[str | None] = [table.column(options.id_column)]
+    else:
+        busy = {*taken, *map(table.get, (*options.label, *options.keep))}
+        usual = (
+            [table.find([name]) for name in _IDS]
+            if table.named
+            else table.names[table.n_index :][1:2]
+        )
+        names = (
+            name for name in usual if name and name not in busy and _tells_apart(table.frame[name])
+        )
+    for name in filter(None, names):
+        column = IdColumn(table, name)
+        ids, (places,) = match([column])
+        refuse_repeats(table, column, places)
+        return name, ids
+    return None, None
+
+
+def _tells_apart(column: pd.Series) -> bool:
+    return (
+        not column.hasnans and column.astype(str).is_unique and not (column.astype(str) == "").any()
+    )

@@ -1,0 +1,74 @@
+"""Tables whose columns have types already: Parquet, JSON, and other libraries' frames."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet
+
+from selfgraph.errors import InputError
+from selfgraph.io.limits import check_size, check_unpacked
+from selfgraph.io.unpacking import parsing, read_json, read_text
+
+PARQUET = (".parquet", ".pq", ".parq")
+
+
+def is_frame(data: Any) -> bool:
+    """Whether it is a table of pandas, polars, Arrow or any library that speaks Arrow."""
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    data = data.collect() if hasattr(data, "collect") else data
+    table = data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data)
+    for place, column in enumerate(table.schema):
+        if pa.types.is_string_view(column.type):  # Few of Arrow's own functions take these.
+            table = table.set_column(place, column.name, table[place].cast(pa.large_string()))
+    frame: pd.DataFrame = table.to_pandas(
+        types_mapper=lambda kind: None if pa.types.is_dictionary(kind) else pd.ArrowDtype(kind)
+    )
+    return frame
+
+
+def is_parquet_folder(path: Path) -> bool:
+    """Whether it holds parts of one table, directly or in folders such as `year=2024`."""
+    parts = [part for part in path.glob("*") if part.name[0] not in "._"]
+    return bool(parts) and (
+        path.suffix.lower() in PARQUET
+        or all(
+            part.suffix.lower() in PARQUET or (part.is_dir() and "=" in part.name) for part in parts
+        )
+    )
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        parts = pyarrow.parquet.ParquetDataset(path, pre_buffer=False)
+        rows = 0
+        for part in parts.fragments:
+            rows += part.metadata.num_rows
+            check_size(path, rows=rows, columns=part.metadata.num_columns)
+            check_unpacked(Path(part.path), sum(group.total_byte_size for group in part.row_groups))
+        # Only the first part would be asked for its columns, and the others' would be lost.
+        if len({frozenset(part.physical_schema.names) for part in parts.fragments}) > 1:
+            raise InputError(f"The Parquet files in {path} do not all have the same columns.")
+        return as_frame(parts.read())
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
+
+
+def read_json_lines(path: Path) -> pd.DataFrame:
+    with parsing(path, "JSON Lines"):
+        lines = pa.BufferReader(read_text(path).encode())
+        return as_frame(pyarrow.json.read_json(lines, pyarrow.json.ReadOptions(block_size=2**24)))
+
+
+def read_json_rows(path: Path) -> pd.DataFrame:
+    rows = read_json(path)
+    if not isinstance(rows, list) or {type(row) for row in rows} not in ({dict}, {list}):
+        raise InputError(f"{path} is not a table, which in JSON is a list of rows.")
+    return pd.DataFrame(rows)

@@ -1,0 +1,96 @@
+"""A file's format and contents, whatever it was compressed with."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+from zipfile import ZipFile
+
+import pyarrow as pa
+
+from selfgraph.errors import InputError
+from selfgraph.io.limits import check_unpacked
+
+_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+
+
+def inner_name(path: Path) -> Path:
+    """`edges.csv` for `edges.csv.gz`."""
+    return Path(path.stem if path.suffix.lower() in (*_CODECS, ".zip") else path.name)
+
+
+def format_of(path: Path) -> str:
+    return inner_name(path).suffix.lower()
+
+
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Put in one sentence whatever a parser raises, which for a damaged file can be anything."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise InputError(f"Cannot read {path} as {kind} ({cause}).") from error
+
+
+def open_zip(path: Path) -> ZipFile:
+    with parsing(path, "a zip archive"):
+        archive = ZipFile(path)
+    try:
+        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+    except InputError:
+        archive.close()
+        raise
+    return archive
+
+
+def members(archive: ZipFile) -> list[str]:
+    """Its files, less those that start with a dot, which macOS leaves in archives."""
+    files = (member.filename for member in archive.infolist() if not member.is_dir())
+    return [name for name in files if not PurePosixPath(name).name.startswith(".")]
+
+
+def read_bytes(path: Path) -> bytes:
+    suffix = path.suffix.lower()
+    if suffix not in (*_CODECS, ".zip"):
+        return path.read_bytes()
+    with parsing(path, "a compressed file"):
+        if suffix == ".zip":
+            with open_zip(path) as archive:
+                if len(names := members(archive)) != 1:
+                    raise InputError(f"{path} holds neither one file nor a TU set: unzip it.")
+                return archive.read(names[0])
+        blocks, size = [], 0
+        with pa.input_stream(path, _CODECS[suffix]) as stream:
+            while block := stream.read(2**24):
+                check_unpacked(path, size := size + len(block))
+                blocks.append(block)
+        return b"".join(blocks)
+
+
+def decoded(path: Path, data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}, is not UTF-8 text: save the file as UTF-8."
+        ) from None
+
+
+def read_text(path: Path) -> str:
+    return decoded(path, read_bytes(path))
+
+
+def read_json(path: Path) -> Any:
+    def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            repeated = next(key for key, _ in pairs if found.pop(key, pairs) is pairs)
+            raise InputError(f"{path} repeats the key {repeated!r}.")
+        return found
+
+    with parsing(path, "JSON"):
+        return json.loads(read_text(path), object_pairs_hook=distinct)

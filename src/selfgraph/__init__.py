@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from selfgraph.graph import Graph
     from selfgraph.io import read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, GraphBarlowTwins, load
+    from selfgraph.report import write_report
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "read_graphs",
     "recipe",
     "similar",
+    "write_report",
 ]
 
 # Names are imported on first use: torch takes seconds to load, and `--help` should not wait.
@@ -47,6 +49,7 @@ _HOMES = {
     "read_graph": "io",
     "read_graphs": "io",
     "recipe": "bench",
+    "write_report": "report",
     "compare": "evaluation",
     "evaluate": "evaluation",
     "similar": "evaluation",

@@ -61,7 +61,7 @@ def as_labels(
     if isinstance(labels, str | PathLike | pd.DataFrame):
         return read_labels(labels, ids, names, features=features, **reading)
     if isinstance(labels, Graph | Collection):
-        frame = _own_labels(labels)
+        frame = own_labels(labels)
     elif isinstance(labels, pd.Series | Mapping):
         series = pd.Series(labels)
         frame = series.to_frame("label" if series.name is None else str(series.name))
@@ -79,7 +79,8 @@ def _dense(values: Any) -> Any:
     return values.toarray() if hasattr(values, "toarray") else values
 
 
-def _own_labels(data: Graph | Collection) -> pd.DataFrame:
+def own_labels(data: Graph | Collection) -> pd.DataFrame:
+    """The data's labels, indexed by id."""
     if data.labels is None:
         raise InputError("This data has no labels: read it with label=.")
     frame = _by_position(data.labels).set_axis(pd.Index(data.ids, tupleize_cols=False))

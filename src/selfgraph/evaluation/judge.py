@@ -26,6 +26,8 @@ class Judge:
     target: Target
     of_graphs: bool = False
     train_share: float = 0.6
+    folds: bool = True
+    """Whether classes of whole graphs get the SVM's ten folds, which take seconds."""
 
     def __post_init__(self) -> None:
         if not 0 < self.train_share < 1:
@@ -67,7 +69,7 @@ class Judge:
     @property
     def _uses_folds(self) -> bool:
         suits = _FEWEST_FOR_FOLDS <= len(self.target.rows) <= common.MOST_FOR_SVM
-        return self.of_graphs and self.target.task == "classification" and suits
+        return self.folds and self.of_graphs and self.target.task == "classification" and suits
 
     def _probe(self, model: linear.Model, inputs: Array, seed: int) -> Scores:
         values = self.target.values

@@ -21,7 +21,8 @@ _MODEL = "this model"
 
 
 def label_scores(items: Graph | Collection, vectors: Array, target: Target) -> dict[str, Any]:
-    target = target.sample(MOST_ROWS)
+    whole, target = len(target.rows), target.sample(MOST_ROWS)
+    which = f"a random {MOST_ROWS:,} of {whole:,}" if whole > MOST_ROWS else f"all {whole:,}"
     judge = Judge(target, isinstance(items, Collection), folds=False)
     baselines, caveat = _baselines(items, target.rows)
     runs: dict[str, list[Scores]] = {
@@ -41,7 +42,10 @@ def label_scores(items: Graph | Collection, vectors: Array, target: Target) -> d
             {"name": name, "score": table["score"][metric], "std": table["std"][metric]}
             for name, table in tables.items()
         ],
-        "caption": f"On test rows, over {len(_SEEDS)} splits: {judge.describe()}. {caveat}",
+        "caption": (
+            f"Test scores over {len(_SEEDS)} splits of {which} labelled rows: "
+            f"{judge.describe()}. {caveat}"
+        ),
     }
 
 

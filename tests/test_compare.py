@@ -115,4 +115,4 @@ def test_the_command_writes_the_winners_vectors(tmp_path, capsys):
     assert written.metadata["method"] == result["recommended"]
     assert "age" in written.metadata["feature_columns"]
     assert main(command) == 0
-    assert capsys.readouterr().out.splitlines()[-1].startswith("Use ")
+    assert capsys.readouterr().out.splitlines()[-2].startswith("Use ")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.io import savemat
 
 import selfgraph as sg
 from selfgraph.cli import main
@@ -158,6 +159,24 @@ def test_a_graphs_labels_are_matched_by_id():
     graph = sg.Graph(sparse.eye_array(SIZE), ids=[f"n{n}" for n in range(SIZE)], labels=NAMES)
     for vectors in (VECTORS, pd.DataFrame(VECTORS, graph.ids)[::-1]):
         assert scores(vectors, graph)["score"]["accuracy"] == 100
+
+
+def test_a_matlab_files_matrix_of_labels(file, tmp_path):
+    group = sparse.csc_array(MARKS * 1.0)
+    savemat(tmp_path / "g.mat", {"network": sparse.eye_array(SIZE, k=1).tocsc(), "group": group})
+    pd.testing.assert_frame_equal(scores(file, tmp_path / "g.mat", "group"), scores(VECTORS, MARKS))
+
+
+def test_molecules_are_matched_by_row_though_a_column_counts_them_from_one(file):
+    table = pd.DataFrame({"num": np.arange(SIZE) + 1, "smiles": "CCO", "odd": MARKS[:, 0]})
+    assert scores(file, table, "odd")["score"]["roc_auc"] > 90
+
+
+def test_a_feature_that_is_read_again_as_the_graphs_label_is_refused(file):
+    edges = pd.DataFrame({"source": [0, 1], "target": [1, 2]})
+    assert len(scores(file, sg.read_graph(edges, nodes=TABLE, label="hue")))
+    with pytest.raises(sg.InputError, match="'age' as a feature"):
+        scores(file, sg.read_graph(edges, nodes=TABLE, label="age"))
 
 
 def test_whole_graphs_get_the_svm():

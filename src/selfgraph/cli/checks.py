@@ -18,7 +18,7 @@ TrainShare = Annotated[float, Option(metavar="X", help="The share of labels that
 
 def evaluate(
     vectors: Vectors,
-    labels: Annotated[Path, Option(metavar="FILE", help="A table of ids and labels.")],
+    labels: Annotated[Path, Option(metavar="FILE", help="A table of ids and labels, or a graph.")],
     label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
     task: Annotated[str | None, Option(metavar="T", help=f"{_TASKS}.")] = None,
     seeds: Seeds = 5,
@@ -98,7 +98,7 @@ def compare(
     print_table(shown.rename(columns={"score": metric}))
     for name, error in table.loc[failed, ["method", "error"]].to_numpy():
         print(f"{name} failed: {error}")
-    print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]))
+    print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]), sep="\n")
 
 
 def _write(output: Path, data: "sg.Graph | sg.Collection", name: str, dim: int | None) -> list[str]:

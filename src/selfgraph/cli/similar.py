@@ -13,16 +13,17 @@ from selfgraph.cli.reading import check_outputs, reads_input, tell
 from selfgraph.errors import InputError
 from selfgraph.wording import counted
 
-_OF_NODES = ("nodes", "label", "keep", "drop", "id_column", "node_header")
+_NOT_ABOUT_LINKS = (
+    *("nodes", "features", "label", "keep", "drop", "edge_features", "id_column", "node_header"),
+    *("graph_column", "graph_table", "smiles"),
+)
 
 
-@partial(reads_input, without=_OF_NODES)
+@partial(reads_input, without=_NOT_ABOUT_LINKS)
 def similar(
     vectors: Vectors,
     reading: dict[str, Any],
-    ids: Annotated[
-        list[str] | None, Argument(metavar="[ID ...]", help="By default, every id.")
-    ] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="By default, every id.")] = None,
     top: Annotated[int, Option(metavar="K", min=1, help="The most neighbours for each.")] = 10,
     exclude: Annotated[
         Path | None, Option(metavar="INPUT", help="Leave out the pairs that these edges link.")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import sparse
 from sklearn.preprocessing import normalize
@@ -12,9 +13,11 @@ from sklearn.utils.extmath import randomized_svd
 from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet
 from selfgraph.features.base import as_dense
-from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, ppr
+
+_FEW_WORDS = 32
 
 
 def baselines_for(data: Graph | Collection) -> dict[str, Callable[..., Array]]:
@@ -31,14 +34,17 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     the logarithm of its nodes' sum.
     """
     data = as_data(data)
-    features = FeatureSet.fit(data, "auto", "auto", seed).transform(data)
+    counts = isinstance(data, Graph) and _are_counts(data.features)
+    features = FeatureSet.fit(data, "auto", "l2" if counts else "auto", seed).transform(data)
     if isinstance(data, Collection):
         nodes = np.arange(len(data.owners))
         owners = sparse.csr_array(
             (np.ones(len(nodes), np.float32), (data.owners, nodes)), (len(data), len(nodes))
         )
         return _reduced(_signed_log(owners @ features), dim, seed)
-    return _reduced(features if isinstance(features, np.ndarray) else _tf_idf(features), dim, seed)
+    if counts or sparse.issparse(features):
+        features = _tf_idf(sparse.csr_array(features))
+    return _reduced(features, dim, seed)
 
 
 def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
@@ -49,6 +55,14 @@ def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
 
 def diffused(graph: Graph, features: Array) -> Array:
     return ppr(Adjacency.from_graph(graph)).multiply(torch.tensor(features)).numpy()
+
+
+def _are_counts(features: Features | None) -> bool:
+    """Whether they look like a bag of words, even one too full to be worth storing sparse."""
+    if features is None or isinstance(features, pd.DataFrame) or features.shape[1] < _FEW_WORDS:
+        return False
+    values = features if isinstance(features, np.ndarray) else features.data
+    return bool(2 * np.count_nonzero(values) < np.prod(features.shape) and (values >= 0).all())
 
 
 def _tf_idf(counts: sparse.csr_array) -> sparse.csr_array:

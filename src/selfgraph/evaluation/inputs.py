@@ -11,10 +11,11 @@ import pandas as pd
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph, as_ids
-from selfgraph.io import VectorFile, read_vectors
-from selfgraph.io.labels import read_labels, refuse_features
+from selfgraph.io import VectorFile, read, read_vectors
+from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
 from selfgraph.io.tables import Column
-from selfgraph.wording import counted
+from selfgraph.io.typed import is_frame
+from selfgraph.wording import counted, listed
 
 
 def as_vectors(vectors: Any, source: Any = None) -> VectorFile:
@@ -58,10 +59,17 @@ def as_labels(
     A file, frame, series, mapping, graph or collection is matched by id, and an array by position.
     """
     names = [label] if isinstance(label, str | int) else list(label or ())
-    if isinstance(labels, str | PathLike | pd.DataFrame):
+    if isinstance(labels, str | PathLike) and is_graph_file(labels):
+        refuse_features(names, features)
+        labels = read(labels, label=names)
+    elif isinstance(labels, str | PathLike) or (
+        is_frame(labels) and not isinstance(labels, pd.Series)
+    ):
         return read_labels(labels, ids, names, features=features, **reading)
     if isinstance(labels, Graph | Collection):
-        frame = own_labels(labels)
+        if not names:
+            _refuse_former_features(Collection.around(labels).nodes, features)
+        frame = _own_labels(labels)
     elif isinstance(labels, pd.Series | Mapping):
         series = pd.Series(labels)
         frame = series.to_frame("label" if series.name is None else str(series.name))
@@ -79,7 +87,18 @@ def _dense(values: Any) -> Any:
     return values.toarray() if hasattr(values, "toarray") else values
 
 
-def own_labels(data: Graph | Collection) -> pd.DataFrame:
+def _refuse_former_features(graph: Graph, features: Names[str]) -> None:
+    """A graph's labels have no names, but one that was read has lost its label as a feature."""
+    edges = graph.edge_features and graph.edge_features.values
+    kept = {name for frame in (graph.features, edges) for name in getattr(frame, "columns", ())}
+    if graph.notes and (lost := [name for name in features if name not in kept]):
+        raise InputError(
+            f"These vectors were made with {listed(lost)} as a feature, which may be this graph's "
+            "label: embed again with it as a label, or give the labels' own table."
+        )
+
+
+def _own_labels(data: Graph | Collection) -> pd.DataFrame:
     """The data's labels, indexed by id."""
     if data.labels is None:
         raise InputError("This data has no labels: read it with label=.")

@@ -16,12 +16,13 @@ from selfgraph.errors import InputError
 from selfgraph.evaluation.inputs import as_vectors
 from selfgraph.graph import Array, Graph, linked
 from selfgraph.io import as_data, read
-from selfgraph.io.labels import rows_of
+from selfgraph.io.ids import Ids
+from selfgraph.io.labels import find_rows
 from selfgraph.sparse import matmul
 from selfgraph.wording import counted, listed
 
 _TILE = 512, 8192  # Queries by candidates: 16 MB of scores at a time, however many there are.
-_MOST_SEARCHED = 200_000  # For the spelling of an unknown id.
+_MOST_SEARCHED = 50_000  # For the spelling of an unknown id.
 
 
 def similar(
@@ -104,7 +105,7 @@ def nearest(
 
 def _find(ids: Any, known: Array) -> Array:
     wanted: Sequence[Any] = [ids] if pd.api.types.is_scalar(ids) else list(ids)
-    rows = rows_of(wanted, known)
+    rows = find_rows(wanted, Ids.of(known))
     if missing := [str(each) for each, row in zip(wanted, rows, strict=True) if row < 0]:
         names = {str(each).casefold(): each for each in known[:_MOST_SEARCHED]}
         close = [names[name] for name in get_close_matches(missing[0].casefold(), names)]
@@ -118,7 +119,7 @@ def _find(ids: Any, known: Array) -> Array:
 def _links(graph: Graph | Collection, known: Array) -> tuple[sparse.csr_array, list[str]]:
     """The graph's edges between rows of the vectors, and a note of those that have none."""
     graph = Collection.around(graph).nodes
-    rows = rows_of(graph.ids, known)
+    rows = find_rows(Ids.of(graph.ids), Ids.of(known))
     if (rows < 0).all():
         raise InputError(
             f"The edges share no id with the vectors: they have {listed(graph.ids, 3)}, "

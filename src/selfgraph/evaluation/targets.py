@@ -53,7 +53,7 @@ def targets_of(labels: pd.DataFrame, ids: Array, task: str | None = None) -> Ite
     if labels.shape[1] > 1 and task in (None, "multi-label"):
         if all(column.dropna().isin([0, 1]).all() for _, column in labels.items()):
             marks = _once(labels, ids).astype(np.float32)
-            return iter([_multi_label(f"{labels.shape[1]} labels", marks, len(ids))])
+            return iter([_multi_label("labels", marks, len(ids))])
         if task is not None:
             raise InputError("To be multi-label, several columns must hold only zeros and ones.")
     return (_target(str(name), column.dropna(), ids, task) for name, column in labels.items())

@@ -1,42 +1,50 @@
 """Labels from a table, matched by id to the rows of some vectors."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.io.arrays import ARRAYS
+from selfgraph.io.attributed import ATTRIBUTED
+from selfgraph.io.collections import GRAPH_COLUMNS
+from selfgraph.io.columns import is_nested
 from selfgraph.io.headers import is_number, plain
-from selfgraph.io.ids import IdColumn
+from selfgraph.io.ids import IdColumn, Ids, match
+from selfgraph.io.molecules import SDF, smiles_column
 from selfgraph.io.numbers import read_numbers
+from selfgraph.io.options import Options
+from selfgraph.io.roles import LABEL
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
+from selfgraph.io.tu import is_tu
+from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 
-_IDS = ["id", "nodeid", "node", "vertex", "vertexid", "graphid", "graph"]
-_LABELS = ["label", "labels", "class", "target", "y"]
+_IDS = ["id", "nodeid", "node", "vertex", "vertexid", *GRAPH_COLUMNS, "molid", "cid"]
 _GAPS = ["", "n/a", "#n/a", "nan", "null", "?", "\\n"]  # Not "none", which may well be a class.
 _FEW = 20
 
 
-def rows_of(wanted: Any, ids: Array) -> Array:
-    """Each wanted id's row among `ids`, or −1. The integer 7 is the text "7".
+def find_rows(wanted: Ids | Iterable[object], known: Ids) -> Array:
+    """Each wanted id's row among the known ones, or −1. The integer 7 is the text "7".
 
-    >>> rows_of(["7", "007"], np.array([3, 7]))
-    array([ 1, -1])
+    >>> find_rows(["7", "007"], Ids.of(np.array([3, 7]))).tolist()
+    [1, -1]
     """
-    return np.asarray(pc.index_in(_as_text(wanted), _as_text(ids)).fill_null(-1), np.int64)
+    if not isinstance(wanted, Ids):
+        wanted = Ids.of(np.array([*map(str, wanted)], object))
+    _, (_, places) = match([known, wanted])
+    return np.where(places < len(known.codes), places, -1).astype(np.int64)
 
 
-def _as_text(ids: Any) -> pa.Array:
-    if not isinstance(ids, pa.Array):
-        ids = pd.Index(ids, tupleize_cols=False)
-        ids = pa.array(ids.to_numpy() if ids.dtype.kind in "iuf" else [*map(str, ids)])
-    text = ids.cast(pa.large_string())
-    return pc.utf8_normalize(text, "NFD") if pc.string_is_ascii(text).false_count else text
+def is_graph_file(path: str | PathLike[str]) -> bool:
+    """Whether labels here are a graph's or a collection's, rather than columns of a table."""
+    path = Path(path).expanduser()
+    return is_tu(path) or format_of(path) in (*ARRAYS, *ATTRIBUTED, *SDF)
 
 
 def refuse_features(labels: Collection[object], features: Collection[str]) -> None:
@@ -62,15 +70,16 @@ def read_labels(
 
     A column among `features`, those that the vectors were made from, is refused.
     """
-    table = read_table(source, "The label table", _LabelHeader(ids, [*label, id_column]), header)
+    known = Ids.of(ids)
+    table = read_table(source, "The label table", _LabelHeader(known, [*label, id_column]), header)
     names = list(dict.fromkeys(map(table.column, label)))
-    key = _id_name(table, ids, names) if id_column is None else table.column(id_column)
+    key = _id_name(table, ids, known, names) if id_column is None else table.column(id_column)
     names = names or [_label_name(table, key)]
     # Positions name the same columns only in the table that the features came from.
     if table.named or {*features} <= {*table.names}:
         refuse_features(names, features)
-    keys = pa.array(np.arange(len(table.frame))) if key is None else IdColumn(table, key).values
-    rows = rows_of(keys, ids)
+    column = Ids.of(np.arange(len(table.frame))) if key is None else IdColumn(table, key)
+    keys, rows = column.values, find_rows(column, known)
     if (rows < 0).all():
         raise InputError(
             f"{table.title} shares no id with the vectors: it has "
@@ -88,10 +97,10 @@ def read_labels(
 
 
 class _LabelHeader:
-    def __init__(self, ids: Array, given: Sequence[Column | None]) -> None:
-        self.ids = ids
+    def __init__(self, known: Ids, given: Sequence[Column | None]) -> None:
+        self.known = known
         named = [name for name in given if isinstance(name, str) and not is_number(name)]
-        self.usual = {*_IDS, *_LABELS, *map(plain, named)}
+        self.usual = {*_IDS, "label", *map(plain, named)}
 
     def knows(self, names: list[str]) -> bool:
         words = [name for name in names if name]
@@ -104,31 +113,34 @@ class _LabelHeader:
         return not any(map(is_number, first)) and not recurs and self._unknown(first)
 
     def _unknown(self, row: list[str]) -> bool:
-        return bool(rows_of(row[:1], self.ids)[0] < 0)
+        return bool(find_rows(row[:1], self.known)[0] < 0)
 
 
-def _id_name(table: Table, ids: Array, labels: list[str]) -> str | None:
+def _id_name(table: Table, ids: Array, known: Ids, labels: list[str]) -> str | None:
     """The column that holds most of the ids, or None if the ids are the table's row numbers."""
     frame, usual = table.frame, table.find(_IDS)
-    options = [name for name in table.names if name not in labels and _is_plain(frame[name])]
+    options = [name for name in table.names if name not in labels and not is_nested(frame[name])]
     if table.n_index and options and np.array_equal(frame.iloc[:, 0], np.arange(len(frame))):
         options = options[1:]  # A default index is no more than the row numbers.
 
     def matches(name: str) -> int:
         distinct = frame[name].dropna().unique()
-        found = int((rows_of(distinct, ids) >= 0).sum())
+        found = int((find_rows(distinct, known) >= 0).sum())
         # A flag's 0 and 1 are no ids, though they equal two.
         return found if name == usual or 10 * len(distinct) > len(frame) else 0
 
-    if usual in options and matches(usual):
+    if usual in options and (frame[usual].dtype.kind == "f" or matches(usual)):
         return usual
+    by_row = ids.dtype.kind == "i" and ids.min() >= 0 and ids.max() < len(frame)
+    by_row = by_row and usual not in options and len(ids) >= 0.9 * len(frame)
+    if by_row and smiles_column(table, Options()):  # As they were read, whatever else counts them.
+        return None
     # Measurements can equal ids by chance, so past the first column only text may stand in.
     texts = [name for name in options[1:] if not is_number(str(frame[name].iloc[0]))]
     found = {name: matches(name) for name in [*options[:1], *texts] if len(table.names) > 1}
     if any(found.values()):
         return max(found, key=found.__getitem__)
-    by_row = ids.dtype.kind in "iu" and ids.min() >= 0 and ids.max() < len(frame)
-    if usual not in options and by_row and len(ids) >= 0.9 * len(frame):
+    if by_row:
         return None
     if not options or len(table.names) == 1:
         raise InputError(
@@ -138,16 +150,12 @@ def _id_name(table: Table, ids: Array, labels: list[str]) -> str | None:
     return usual if usual in options else options[0]
 
 
-def _is_plain(column: pd.Series) -> bool:
-    return all(map(pd.api.types.is_scalar, column.dropna().head(1)))
-
-
 def _label_name(table: Table, key: str | None) -> str:
     others = [name for name in table.names if name not in (key, UNNAMED)]
     if len(others) == 1:
         return others[0]
-    if (usual := table.find(_LABELS)) in others:
-        return usual
+    if len(usual := [*filter(LABEL.fullmatch, others)]) == 1:
+        return usual[0]
     if not others:
         raise InputError(f"{table.title} has ids, but no column of labels.")
     raise InputError(f"Name the label with --label: {table.title} has {listed(others, 10)}.")
@@ -156,19 +164,21 @@ def _label_name(table: Table, key: str | None) -> str:
 def _values(table: Table, name: str) -> pd.Series:
     """Numbers if they all are, however spelled; otherwise the cells, with NaN for gaps."""
     column = table.frame[name]
-    if column.dtype.kind in "iu" and not column.hasnans:
-        return column.astype(np.int64)
-    if table.separator is None and column.dtype.kind not in "biuf":
+    if column.dtype.kind in "biu" and not column.hasnans:
+        return pd.Series(column.to_numpy(), column.index)
+    if column.dtype.kind in "biuf":
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+    if table.separator is None and pd.api.types.infer_dtype(column) != "string":
         return column.astype(object).where(column.notna())
+    text = column.astype("string[pyarrow]").fillna("").str.strip()
     # Lists of numbers, such as 1,5 beside 2,3,7, must not be taken for decimals.
-    if table.separator is None or not column.str.fullmatch(r"\d+(,\d{1,2}){2,}").any():
+    if not text.str.contains(r"\d,\d{1,2},\d|\d\s*[|;]\s*\d").any():
         try:
             if (numbers := read_numbers(table, name, required=False)) is not None:
                 return numbers
         except InputError:  # A word among a few numbers is one more class; among many, a slip.
-            if column.nunique() > _FEW and not column.str.contains(r"\d\s*[|;]").any():
+            if text.nunique() > _FEW:
                 read_numbers(table, name, required=True)
-    text = column.str.strip()
     codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
-    gaps = text.str.casefold().isin(_GAPS if codes else [*_GAPS, "na"])
+    gaps = text.str.lower().isin(_GAPS if codes else [*_GAPS, "na"])
     return text.astype(object).mask(gaps)

@@ -11,7 +11,7 @@ import numpy as np
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.inputs import own_labels
+from selfgraph.evaluation.inputs import as_labels
 from selfgraph.evaluation.targets import Target, targets_of
 from selfgraph.graph import Graph
 from selfgraph.io import as_data, check_destination, replacing
@@ -68,7 +68,7 @@ def _target(items: Graph | Collection) -> tuple[Target | None, list[str]]:
     if items.labels is None:
         return None, []
     try:
-        target = next(targets_of(own_labels(items).reset_index(drop=True), items.ids))
+        target = next(targets_of(as_labels(items, items.ids)[0], items.ids))
     except InputError as error:
         return None, [f"The labels are not used: {error}"]
     if len(target.rows) < 3:

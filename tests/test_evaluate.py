@@ -61,6 +61,7 @@ def test_clustering():
     result = scores(VECTORS, NAMES, task="clustering")
     assert result.loc[["nmi", "ari"], "score"].tolist() == pytest.approx([100, 100])
     assert result["trivial"]["nmi"] < 10
+    assert scores(np.ones((SIZE, 2)), NAMES, task="clustering")["score"]["nmi"] == 0
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,7 @@ def test_columns_that_are_not_flags_are_scored_one_by_one():
         lambda table: "Our customers\n\n" + table.rename(columns=str.upper).to_csv(index=False),
         lambda table: table.rename(columns={"id": "customer"}).to_csv(index=False),
         lambda table: pd.concat([table, table]).to_csv(index=False),
+        lambda table: table.to_csv(index=False).replace("red", "Red ", 9),
     ],
 )
 def test_labels_are_matched_by_id_however_they_were_saved(save, write):
@@ -202,6 +204,7 @@ def test_a_column_that_was_a_feature_is_refused(file):
         ([f"name {n}" for n in range(SIZE)], "too many for classes"),
         (TABLE, "Name the label"),
         (TABLE[["id", "hue"]].assign(id=TABLE["id"] + 500), "shares no id"),
+        (pd.DataFrame({"who": TABLE["id"] + 500, "hue": NAMES}), "shares no id"),
         (pd.DataFrame({"id": [0, 0, 1], "hue": ["a", "b", "a"]}), "different labels"),
     ],
 )

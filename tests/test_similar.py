@@ -40,6 +40,11 @@ def test_there_are_no_more_neighbours_than_other_rows(file):
     assert table["rank"].tolist() == [1, 2, 3] * 2
 
 
+def test_a_tuple_can_be_one_id():
+    graph = sg.Graph(np.eye(4), ids=[(0, 0), (0, 1), (1, 0), (1, 1)])
+    assert sg.similar(VECTORS, (0, 0), top=1, graph=graph)["neighbor"].tolist() == [(0, 1)]
+
+
 def test_a_row_of_zeros_is_like_nothing():
     assert sg.similar([[0, 0], [1, 1]])["similarity"].tolist() == [0, 0]
 

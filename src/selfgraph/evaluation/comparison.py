@@ -83,7 +83,7 @@ def compare(
                 vectors = entrants[name](visible, seed=seed)
                 seconds[name] += (time.perf_counter() - start) / seeds
                 runs[name].append(score(vectors))
-            except (ValueError, RuntimeError, MemoryError) as error:  # Torch's are RuntimeErrors.
+            except Exception as error:  # One method's failure must not cost the others' results.
                 errors[name] = str(error).partition("\n")[0] or type(error).__name__
             state = "failed" if name in errors else f"{time.perf_counter() - start:.1f} s"
             say(f"Seed {seed + 1} of {seeds}, {name}: {state}.")

@@ -14,7 +14,6 @@ from selfgraph.graph import Array, Graph, as_ids
 from selfgraph.io import VectorFile, read, read_vectors
 from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
 from selfgraph.io.tables import Column
-from selfgraph.io.typed import is_frame
 from selfgraph.wording import counted, listed
 
 
@@ -62,9 +61,7 @@ def as_labels(
     if isinstance(labels, str | PathLike) and is_graph_file(labels):
         refuse_features(names, features)
         labels = read(labels, label=names)
-    elif isinstance(labels, str | PathLike) or (
-        is_frame(labels) and not isinstance(labels, pd.Series)
-    ):
+    elif isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
         return read_labels(labels, ids, names, features=features, **reading)
     if isinstance(labels, Graph | Collection):
         if not names:

@@ -104,7 +104,7 @@ def nearest(
 
 
 def _find(ids: Any, known: Array) -> Array:
-    wanted: Sequence[Any] = [ids] if pd.api.types.is_scalar(ids) else list(ids)
+    wanted: Sequence[Any] = [ids] if _is_one(ids, known) else list(ids)
     rows = find_rows(wanted, Ids.of(known))
     if missing := [str(each) for each, row in zip(wanted, rows, strict=True) if row < 0]:
         names = {str(each).casefold(): each for each in known[:_MOST_SEARCHED]}
@@ -114,6 +114,11 @@ def _find(ids: Any, known: Array) -> Array:
         )
         raise InputError(f"There is no vector for {listed(missing)}; {hint}.")
     return rows
+
+
+def _is_one(ids: Any, known: Array) -> bool:
+    """A tuple is one id where ids are tuples, as in a NetworkX grid."""
+    return not pd.api.types.is_list_like(ids) or type(ids) is type(known[0]) is tuple
 
 
 def _links(graph: Graph | Collection, known: Array) -> tuple[sparse.csr_array, list[str]]:

@@ -1,5 +1,6 @@
 """Ways to score the vectors of nodes. Every score is in percent."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, f1_score, normalized_mutual_info_score
 from sklearn.model_selection import ParameterGrid
 
@@ -38,11 +40,17 @@ def split_scores(
 
 def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
     """NMI and ARI of k-means with as many clusters as there are classes."""
-    clusters = KMeans(len(np.unique(labels)), n_init=10, random_state=seed).fit_predict(vectors)
+    clusters = k_means(vectors, len(np.unique(labels)), seed)
     return {
         "nmi": 100 * float(normalized_mutual_info_score(labels, clusters)),
         "ari": 100 * float(adjusted_rand_score(labels, clusters)),
     }
+
+
+def k_means(vectors: Matrix, count: int, seed: int, starts: int = 10) -> Array:
+    """Each row's cluster. If many rows are equal, there may be fewer than `count`."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return np.asarray(KMeans(count, n_init=starts, random_state=seed).fit_predict(vectors))
 
 
 def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Array) -> Array:

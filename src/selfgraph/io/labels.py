@@ -140,7 +140,9 @@ def _id_name(table: Table, ids: Array, known: Ids, labels: list[str]) -> str | N
     found = {name: matches(name) for name in [*options[:1], *texts] if len(table.names) > 1}
     if any(found.values()):
         return max(found, key=found.__getitem__)
-    if by_row:
+    # A first column of distinct values holds ids, though of other things.
+    first = frame[options[0]] if options and len(table.names) > 1 else None
+    if by_row and (first is None or first.dtype.kind == "f" or not first.is_unique):
         return None
     if not options or len(table.names) == 1:
         raise InputError(
@@ -181,4 +183,14 @@ def _values(table: Table, name: str) -> pd.Series:
                 read_numbers(table, name, required=True)
     codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
     gaps = text.str.lower().isin(_GAPS if codes else [*_GAPS, "na"])
-    return text.astype(object).mask(gaps)
+    return _one_spelling(text).astype(object).mask(gaps)
+
+
+def _one_spelling(text: "pd.Series[str]") -> "pd.Series[str]":
+    """Words that differ only in letter case are one class, but Co and CO are two."""
+    usual: dict[str, str] = {}
+    spelling = {
+        word: usual.setdefault(word.casefold(), word) if len(word) > 2 else word
+        for word in map(str, text.value_counts().index)
+    }
+    return text.map(spelling)

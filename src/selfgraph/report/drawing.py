@@ -1,15 +1,13 @@
 """What the map shows: a sample of the rows, their places, neighbours and colours."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from selfgraph.collection import Collection
 from selfgraph.evaluation.common import prepared
 from selfgraph.evaluation.neighbors import nearest
+from selfgraph.evaluation.protocols import k_means
 from selfgraph.evaluation.targets import Target
 from selfgraph.graph import Array, Graph
 from selfgraph.report.layout import layout
@@ -50,8 +48,7 @@ def _by_label(target: Target, rows: Array) -> dict[str, Any]:
 
 def _by_cluster(vectors: Array) -> dict[str, Any]:
     count = int(np.clip(np.sqrt(len(vectors) / 8), 1, _CLUSTERS))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Equal rows.
-        clusters = KMeans(count, n_init=2, random_state=0).fit_predict(vectors)
+    clusters = k_means(vectors, count, seed=0, starts=2)
     names = [str(number + 1) for number in range(count)]
     return {"name": "cluster", "values": clusters.tolist(), "classes": names}
 

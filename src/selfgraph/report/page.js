@@ -52,7 +52,7 @@ function showScores({ title, metric, rows, caption }) {
 function showHealth(health) {
   byId("health-caption").append(
     health
-      ? "Vectors that had collapsed would have next to no spread, or a rank near 1."
+      ? "The network passed its check. A collapsed one has next to no spread, or a rank near 1."
       : "This model's file holds no health check.",
   );
   const measures = health ? { spread: "Spread", rank: "Effective rank" } : {};

@@ -6,6 +6,7 @@ Each reader runs in a process of its own, so that the peak memory is its own.
 """
 
 import argparse
+import os
 import resource
 import tempfile
 import time
@@ -52,9 +53,10 @@ def from_parquet(folder):
 
 
 def measured(read, folder):
-    start = time.perf_counter()
+    start, work = time.perf_counter(), os.times().user
     _ = read(folder)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    seconds, work = time.perf_counter() - start, os.times().user - work
+    return seconds, work, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def apart(function, *arguments):
@@ -79,9 +81,9 @@ def main():
             [apart(measured, read, Path(name)) for read in readers.values()]
             for _ in range(arguments.repeats)
         ]
-    seconds, peaks = np.median(runs, axis=0).T
-    for title, taken, peak in zip(readers, seconds, peaks, strict=True):
-        print(f"{title:50}{taken:6.2f} s{peak:6.2f} GB")
+    seconds, work, peaks = np.median(runs, axis=0).T
+    for title, taken, cpu, peak in zip(readers, seconds, work, peaks, strict=True):
+        print(f"{title:50}{taken:6.2f} s ({cpu:.2f} s of user CPU){peak:6.2f} GB")
     print(f"selfgraph takes {seconds[1] / seconds[0]:.2f} of pandas' time.")
 
 

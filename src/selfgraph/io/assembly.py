@@ -73,6 +73,8 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
             contents.append((listing.content, rows_of(places, len(ids))))
         ends = own[network.sources], own[network.targets]
         network = replace(network, ids=ids, sources=ends[0], targets=ends[1])
+    directed = network.directed if options.directed is None else options.directed
+    adjacency, merges = network.adjacency(directed)
     rows = rows_of(own, len(network.ids))
     if network.attributes is not None:
         picked = network.attributes.rows
@@ -84,8 +86,6 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
     features, labels, roles = _columns(contents, options.without(claimed))
     if network.labels is not None and (labels is None or network.claimed.get("label")):
         labels = as_labels(aligned(pd.DataFrame(network.labels), rows))
-    directed = network.directed if options.directed is None else options.directed
-    adjacency, merges = network.adjacency(directed)
     remembered = options.remembered()
     if kept := network.claimed.get("keep"):
         remembered["keep"] = kept

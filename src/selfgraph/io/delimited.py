@@ -16,7 +16,7 @@ import pyarrow.csv
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.limits import check_size
-from selfgraph.io.unpacking import decoded, parsing, read_bytes
+from selfgraph.io.unpacking import Bytes, decoded, mapped, parsing
 from selfgraph.wording import counted
 
 COMMENT = r"[#%]+(?:\s|$)"
@@ -37,10 +37,9 @@ class Grid:
 
 
 def read_grid(path: Path) -> Grid:
-    data = read_bytes(path)
-    if not data.isascii():
-        decoded(path, data)
-    if b"\0" in data:
+    data = mapped(path)
+    # As signed numbers, the bytes beyond ASCII are below zero.
+    if np.frombuffer(data, np.int8).min(initial=1) <= 0 and "\0" in decoded(path, data):
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or as Parquet.")
     top = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore")
     lines = (line.strip(" ") for line in re.split("\r\n?|\n", top, maxsplit=20 * _SAMPLE_LINES))
@@ -49,7 +48,9 @@ def read_grid(path: Path) -> Grid:
         raise InputError(f"{path} is empty.")
     separator, width = _layout(sample[:_SAMPLE_LINES])
     check_size(path, columns=width)
-    if separator == " " and any(gap in data for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")):
+    if separator == " " and any(
+        data.find(gap) >= 0 for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")
+    ):
         # Columns lined up with blanks. What stands in quotes is left as it is.
         text = decoded(path, data)
         text = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+(?=[ \t\r\n]|$)', r"\1", text).replace("\t", " ")
@@ -81,7 +82,7 @@ def _width(line: str, separator: str) -> int:
     return len(re.split(" +", line)) if separator == " " else line.count(separator) + 1
 
 
-def _parse(path: Path, data: bytes, separator: str, width: int) -> Grid:
+def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
     skipped: list[int] = []
     misfits: dict[int, int] = {}
 
@@ -97,10 +98,12 @@ def _parse(path: Path, data: bytes, separator: str, width: int) -> Grid:
     except pa.ArrowInvalid:
         with parsing(path, "a table"):
             table = _split(data, names, separator, on_misfit)
+    pa.default_memory_pool().release_unused()
     padded = [cells for cells in table.columns if _may_have_blanks(cells)]
-    breaks = [pc.count_substring(cells, "\n").to_numpy() for cells in padded if b'"' in data]
+    quoted = bool(padded) and data.find(b'"') >= 0
+    breaks = [pc.count_substring(cells, "\n").to_numpy() for cells in padded if quoted]
     kept, lines = _lines(table.num_rows, skipped, breaks)
-    if any(count[-1:].any() for count in breaks) and data.count(b'"') % 2:
+    if any(count[-1:].any() for count in breaks) and data[:].count(b'"') % 2:
         raise InputError(f"{path}, line {kept[-1]}, opens a quote that is never closed.")
     if padded:
         table = pa.table([pc.utf8_trim_whitespace(cells) for cells in table.columns], names)
@@ -113,10 +116,10 @@ def _parse(path: Path, data: bytes, separator: str, width: int) -> Grid:
 
 
 def _split(
-    data: bytes, names: list[str], separator: str, on_misfit: Callable[[Any], str] | None
+    data: Bytes, names: list[str], separator: str, on_misfit: Callable[[Any], str] | None
 ) -> pa.Table:
     return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
+        pa.BufferReader(pa.py_buffer(data)),
         # Only a single thread numbers its rows.
         pyarrow.csv.ReadOptions(
             column_names=names, use_threads=not on_misfit, block_size=2**24 if on_misfit else 2**22

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
@@ -69,7 +70,7 @@ def names_ends(names: list[str]) -> bool:
 
 
 def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
-    """`taken` are columns that have another role."""
+    """`taken` are columns that have another role. Only they are sure to stay in the table."""
     weight = None if options.weight is None else table.column(options.weight)
     described = [table.column(name) for name in options.edge_features]
     busy = [weight or table.find(_WEIGHTS), *taken, *described]
@@ -84,12 +85,16 @@ def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
     notes += unused_columns([name for name in others if name not in described], weight)
     with ThreadPoolExecutor() as threads:
         ends: list[Ids] = list(threads.map(partial(IdColumn, table), (source, target)))
+    weights = None if weight is None else read_weights(table, weight)
+    # The text is as large as the graph, whose arrays can now take its place.
+    for name in {*table.names} - {*described, *taken}:
+        del table.frame[name]
+    pa.default_memory_pool().release_unused()
     sides = _sides(source, target, table.named) if options.bipartite else ()
     if sides:
         ends = [end.prefixed(f"{side}:") for end, side in zip(ends, sides, strict=True)]
         notes.append(f"Nodes: ids start with '{sides[0]}:' or '{sides[1]}:'.")
     ids, (sources, targets) = match(ends, by_row=True)
-    weights = None if weight is None else read_weights(table, weight)
     return Network(
         ids, sources, targets, weights, edge_columns=table.only(described), sides=sides, notes=notes
     )

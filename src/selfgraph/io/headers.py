@@ -10,7 +10,7 @@ GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\\n
 
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
-_TITLE_LINES = 50
+TITLE_LINES = 50
 
 
 class HeaderRule(Protocol):
@@ -33,19 +33,19 @@ def is_number(cell: str) -> bool:
 
 
 def find_header(
-    cells: pd.DataFrame, comments: "pd.Series[bool]", rule: HeaderRule, forced: bool
+    top: pd.DataFrame, rows: pd.DataFrame, rule: HeaderRule, forced: bool
 ) -> int | None:
-    """The header's line. `cells` is indexed by line, and has no empty rows."""
-    top = cells.head(_TITLE_LINES).to_numpy(object)
-    complete = (top != "").all(axis=1) & ~comments.head(_TITLE_LINES).to_numpy()
-    for line, row, seen in zip(cells.index, top, complete.cumsum(), strict=False):
+    """The header's line, given the first lines, and all lines that are not comments."""
+    cells = top.to_numpy(object)
+    complete = (cells != "").all(axis=1) & top.index.isin(rows.index[: len(top)])
+    for line, row, seen in zip(top.index, cells, complete.cumsum(), strict=True):
         if rule.knows(list(row)):
             return int(line)
         if is_number(row[0]) or seen > 2:  # Titles are a few rows of words, so this is data.
             break
     # A spreadsheet pads a title with empty cells, but one name may follow an index's blank corner.
-    full = ((top != "").sum(axis=1) > 1) | (top[:, -1] != "")
-    rows = cells.iloc[int(full.argmax()) :].loc[~comments]
+    full = ((cells != "").sum(axis=1) > 1) | (cells[:, -1] != "")
+    rows = rows.loc[top.index[int(full.argmax())] :]
     if not len(rows):
         return None
     # A title with a comma in it can be as wide as the table.

@@ -88,9 +88,7 @@ def _from_table(source: Any, options: Options) -> Graph | Collection:
     options.allow(f"{table.title}, which holds one graph", *_ONE_GRAPH, *EDGE_TABLE, "graph_column")
     if options.nodes is None and options.id_column is not None and options.needed is None:
         raise InputError("The id column would belong to a node table, but none was given.")
-    network = from_edge_table(table, options)
-    del table  # Its text is as large as the graph.
-    return assemble(network, options)
+    return assemble(from_edge_table(table, options), options)
 
 
 def _from_folder(folder: Path, options: Options) -> Collection:

@@ -7,14 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
-from selfgraph.io.delimited import COMMENT, Grid, read_grid
+from selfgraph.io.body import body_of
+from selfgraph.io.delimited import read_grid
 from selfgraph.io.files import existing_file
-from selfgraph.io.headers import HeaderRule, find_header, plain
+from selfgraph.io.headers import HeaderRule, plain
 from selfgraph.io.limits import check_size
 from selfgraph.io.sheets import SHEETS, read_sheet
 from selfgraph.io.typed import (
@@ -27,7 +26,7 @@ from selfgraph.io.typed import (
     read_parquet,
 )
 from selfgraph.io.unpacking import format_of
-from selfgraph.wording import counted, listed
+from selfgraph.wording import listed
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Any
 """A path, or a table of pandas, polars or Arrow."""
@@ -134,8 +133,8 @@ def _from_file(path: Path, title: str, rule: HeaderRule, header: bool | None) ->
     if kind in _OTHER_FORMATS:
         raise InputError(f"{path} is not read as a table: save it as CSV, Parquet or xlsx.")
     grid, notes = read_sheet(path, title) if kind in SHEETS else (read_grid(path), [])
-    table = _from_grid(path, grid, rule, header)
-    return replace(table, notes=notes + table.notes)
+    frame, named, found = body_of(path, grid, rule, header)
+    return Table(str(path), frame, named, grid.separator, notes + found)
 
 
 def _from_frame(frame: pd.DataFrame, title: str) -> Table:
@@ -146,57 +145,3 @@ def _from_frame(frame: pd.DataFrame, title: str) -> Table:
         frame = frame.rename_axis(names).reset_index()
     frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
     return Table(title, frame, named, n_index=frame.shape[1] - width)
-
-
-def _from_grid(path: Path, grid: Grid, rule: HeaderRule, header: bool | None) -> Table:
-    rows, columns = np.zeros(len(grid.cells), bool), []
-    for name, column in grid.cells.items():
-        filled = (column != "").to_numpy(bool)
-        rows |= filled
-        columns += [name] if filled.any() else []
-    cells = _rows(grid.cells, rows)[columns]
-    if cells.empty:
-        raise InputError(f"{path} is empty.")
-    skipped = _comments(cells)
-    line = None if header is False else find_header(cells, skipped, rule, bool(header))
-    for misfit, error in grid.misfits.items():
-        if line is None or misfit > line:
-            raise InputError(error)
-    if line is not None:
-        skipped.iloc[: cells.index.searchsorted(line)] = True
-        # Files that were joined end to end repeat their header.
-        words = cells.loc[line].to_numpy(object)
-        alike = (cells.iloc[:, 0] == words[0]).to_numpy(bool, copy=True)
-        alike[alike] = (cells.loc[alike].to_numpy(object) == words).all(axis=1)
-        skipped |= alike
-    body = _rows(cells, ~skipped.to_numpy())
-    notes = [f"{path}: line {line} is the header."]
-    if line is None:
-        first = listed(body.head(1).to_numpy().ravel(), 3)
-        notes = [f"{path}: no header, so its first row ({first}) is data."]
-    else:
-        names = [name or f"Unnamed: {position}" for position, name in cells.loc[line].items()]
-        body = body.set_axis(names, axis=1)
-    if count := len(cells) - len(body) - (line is not None) + len(grid.misfits):
-        notes.append(f"{path}: skipped {counted(count, 'line')} of titles and comments.")
-    return Table(str(path), body, line is not None, grid.separator, notes)
-
-
-def _rows(cells: pd.DataFrame, kept: Array) -> pd.DataFrame:
-    """Usually only a header is left out, and then nothing need be copied."""
-    start = int(kept.argmax()) if kept.any() else len(kept)
-    return cells.iloc[start:] if kept[start:].all() else cells.loc[kept]
-
-
-def _comments(cells: pd.DataFrame) -> "pd.Series[bool]":
-    """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
-    first = cells.iloc[:, 0]
-    comments = (first.str.startswith("#") | first.str.startswith("%")).astype(bool)
-    if comments.any():
-        comments[comments] = first[comments].str.match(COMMENT).astype(bool)
-    if first.iloc[0].startswith("#"):
-        top = first.str.startswith("#").astype(bool).cummin()
-        below = (column[~top & ~comments] for _, column in cells.iloc[:, :2].items())
-        if not top.all() and not any(column.str.startswith("#").any() for column in below):
-            return comments | top
-    return comments

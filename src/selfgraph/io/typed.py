@@ -56,9 +56,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
         # Only the first part would be asked for its columns, and the others' would be lost.
         if len({frozenset(part.physical_schema.names) for part in parts.fragments}) > 1:
             raise InputError(f"The Parquet files in {path} do not all have the same columns.")
-        return as_frame(parts.read())
+        table = parts.read()
     except (pa.ArrowException, OSError):
         raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
+    pa.default_memory_pool().release_unused()
+    return as_frame(table)
 
 
 def read_json_lines(path: Path) -> pd.DataFrame:

@@ -1,16 +1,19 @@
 """A file's format and contents, whatever it was compressed with."""
 
 import json
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeAlias
 from zipfile import ZipFile
 
 import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_unpacked
+
+Bytes: TypeAlias = bytes | mmap.mmap
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
@@ -71,11 +74,19 @@ def read_bytes(path: Path) -> bytes:
         return b"".join(blocks)
 
 
-def decoded(path: Path, data: bytes) -> str:
+def mapped(path: Path) -> Bytes:
+    """As `read_bytes`, but a large plain file stays in the system's cache and is not copied."""
+    if inner_name(path).name != path.name or path.stat().st_size < 2**24:
+        return read_bytes(path)
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def decoded(path: Path, data: Bytes) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return str(data, "utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data[: error.start].count(b"\n") + 1
         raise InputError(
             f"{path}, line {line}, is not UTF-8 text: save the file as UTF-8."
         ) from None

@@ -80,11 +80,17 @@ def test_labels_from_a_second_table_and_graphs_without_edges(write):
         sg.read_graphs(path, labels)
 
 
+def test_a_graphs_label_is_no_feature_where_the_nodes_repeat_it(write):
+    nodes = write("id,kind,age\na,x,1\nb,x,2\nc,y,3\n", "nodes.csv")
+    graphs = sg.read_graphs(write(TWO), nodes, graph_column="day", label="kind")
+    assert list(graphs.nodes.features) == ["age"]
+
+
 def test_a_column_is_judged_on_all_the_graphs():
     first, second = nx.path_graph(2), nx.path_graph(1)
     nx.set_node_attributes(first, "12", "code")
     second.add_node(0, code="007", age=3)
-    features = as_data([first, second]).nodes.features
+    features = as_data([first, nx.Graph(), second]).nodes.features
     assert features["code"].tolist() == ["12", "12", "007"]
     assert_array_equal(features["age"], [np.nan, np.nan, 3])
 

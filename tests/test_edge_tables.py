@@ -249,7 +249,9 @@ def test_folders_sheets_json_and_other_libraries_tables(write, tmp_path):
 
 
 def test_a_sheet_keeps_integers_and_codes_apart(tmp_path):
-    pd.DataFrame([[1, 2], [2, 3]]).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        for name, rows in {"About": [["Made today"]], "Data": [[1, 2], [2, 3]]}.items():
+            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
     pd.DataFrame([[7, "007"], [7, "x"]]).to_excel(tmp_path / "b.xlsx", header=False, index=False)
     assert sg.read_graph(tmp_path / "a.xlsx").ids.tolist() == [1, 2, 3]
     assert sg.read_graph(tmp_path / "b.xlsx").ids.tolist() == ["7", "007", "x"]

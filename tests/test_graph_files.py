@@ -183,6 +183,11 @@ def test_networkx_graphs(kind):
     assert_array_equal(graph.adjacency.toarray(), nx.to_numpy_array(given))
 
 
+def test_an_undirected_graph_is_given_no_direction():
+    assert not sg.read_graph(people(), directed=True).directed
+    assert not sg.read_graph(people(nx.DiGraph), directed=False).directed
+
+
 def test_pyg_graphs():
     import torch
     from torch_geometric.data import Batch, Data, InMemoryDataset

@@ -167,9 +167,12 @@ def linked(sources: Array, targets: Array, size: int, both_ways: bool = False) -
     keys = pairs.view("<i8").ravel()
     keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1])
-    starts = keys.searchsorted(np.arange(size + 1) << 32)
-    starts = (starts - repeats.searchsorted(starts)).astype(np.int32)
-    columns = np.ascontiguousarray(np.delete(pairs[..., 0].reshape(-1), repeats))
+    columns, rows = pairs.reshape(-1, 2).T
+    lasts = np.flatnonzero(np.append(rows[1:] != rows[:-1], len(rows) > 0))
+    degrees = np.zeros(size + 1, np.int64)
+    degrees[rows[lasts] + 1] = np.diff(lasts, prepend=-1)
+    starts = (degrees - np.bincount(rows[repeats] + 1, minlength=size + 1)).cumsum(dtype=np.int32)
+    columns = np.ascontiguousarray(np.delete(columns, repeats))
     ones = keys.view(np.float64)[: len(columns)]  # New memory costs more than the sort did.
     ones.fill(1)
     return sparse.csr_array((ones, columns, starts), (size, size))

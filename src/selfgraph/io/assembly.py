@@ -20,7 +20,7 @@ from selfgraph.io.nodes import read_keyed, refuse_repeats
 from selfgraph.io.numbering import number
 from selfgraph.io.options import Options
 from selfgraph.io.roles import Described, assign_roles, check_named
-from selfgraph.io.tables import UNNAMED
+from selfgraph.io.tables import UNNAMED, is_position
 from selfgraph.wording import counted, listed
 
 
@@ -73,7 +73,9 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
             contents.append((listing.content, rows_of(places, len(ids))))
         ends = own[network.sources], own[network.targets]
         network = replace(network, ids=ids, sources=ends[0], targets=ends[1])
-    directed = network.directed if options.directed is None else options.directed
+    directed = bool(network.directed if options.directed is None else options.directed)
+    if directed and network.directed is False:
+        directed, notes = False, [*notes, "Edges: undirected, as the input gives no direction."]
     adjacency, merges = network.adjacency(directed)
     rows = rows_of(own, len(network.ids))
     if network.attributes is not None:
@@ -107,20 +109,23 @@ def _columns(
     tables = [(part, rows) for part, rows in contents if isinstance(part, Described)]
     blocks = [reordered(part.values, rows) for part, rows in contents if isinstance(part, Rows)]
     notes = ["Nodes: the graph's own matrix of features is replaced."] * (len(blocks) > 1)
+    # A model that needs no column by name was fitted on the matrix, if there is one.
+    only = options.needed or options.keep or ([] if options.needed == [] and blocks else None)
     if blocks and not any(part.table.get(feature_files.NAME) for part, _ in tables):
-        options = options.without([feature_files.NAME])
+        options = replace(options, keep=[n for n in options.keep if n != feature_files.NAME])
     if tables:
         check_named([part for part, _ in tables], options)
     elif options.label or options.keep or options.drop:
         name = (*options.label, *options.keep, *options.drop)[0]
         raise InputError(f"The column {name!r} would belong to a node table, but none was given.")
-    # A model that needs no column by name was fitted on the matrix, if there is one.
-    only = options.needed or options.keep or ([] if options.needed == [] and blocks else None)
     features: dict[str, pd.Series] = {}
     labels: dict[str, pd.Series] = {}
     for part, rows in tables:
         roles = assign_roles(part, options, only)
         notes += roles.notes
+        # Positions count the first table's columns only.
+        options = options.without([*filter(is_position, (*options.label, *options.drop))])
+        only = only and [name for name in only if not is_position(name)]
         for found, frame in (features, roles.features), (labels, roles.labels):
             for title, column in aligned(frame, rows).items():
                 if found.setdefault(str(title), column) is not column:

@@ -61,6 +61,7 @@ def tabulate(molecules: Iterable[Any]) -> tuple[Network, Array, Array]:
         np.arange(sizes.sum()),
         ends[0],
         ends[1],
+        directed=False,
         edge_columns=Table("The bonds", pd.DataFrame({"bond_type": kinds})),
         attributes=Described(Table("The table of atoms", pd.DataFrame(columns))),
     )

@@ -20,7 +20,7 @@ from selfgraph.io.network import Network, side_by_side
 from selfgraph.io.nodes import read_keyed, refuse_repeats
 from selfgraph.io.options import Options
 from selfgraph.io.roles import LABEL, Described
-from selfgraph.io.tables import UNNAMED, Table
+from selfgraph.io.tables import UNNAMED, Table, is_position
 from selfgraph.wording import counted, listed
 
 GRAPH_COLUMNS = ["graph", "graphid", "graphidx", "graphindex", "graphname"]
@@ -47,7 +47,7 @@ def from_grouped_edges(
     labelled = {
         name: found
         for name, found in labelled.items()
-        if not isinstance(name, int) or options.nodes is None
+        if not is_position(name) or options.nodes is None
     }
     network = from_edge_table(table, options, column, *labelled.values())
     network.notes.append(f"Graphs: told apart by {column!r}.")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.headers import GAPS
 from selfgraph.io.numbers import read_numbers
@@ -26,6 +27,8 @@ def read_feature(table: Table, name: str) -> pd.Series:
         or is_nested(column)
     ):
         return column
+    if is_binary(column):
+        raise InputError(f"{table.title} has bytes in {name!r}, which cannot be a feature.")
     numbers = read_numbers(table, name, required=False)
     if numbers is not None:
         table.refuse(numbers.abs() == np.inf, lambda _: f"has an infinite value in {name!r}")
@@ -54,6 +57,11 @@ def is_nested(column: pd.Series) -> bool:
         kind = column.dtype.pyarrow_dtype
         return bool(pa.types.is_nested(kind) and not pa.types.is_struct(kind))
     return _holds(column, list, tuple, set, frozenset, np.ndarray)
+
+
+def is_binary(column: pd.Series) -> bool:
+    """Whether its cells are bytes, such as a picture or a geometry."""
+    return column.dtype.type is bytes or _holds(column, bytes)
 
 
 def _holds(column: pd.Series, *kinds: type) -> bool:

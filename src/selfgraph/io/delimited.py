@@ -1,9 +1,11 @@
 """Delimited text as a grid of strings in which every line is accounted for."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from selfgraph.wording import counted
 COMMENT = r"[#%]+(?:\s|$)"
 """How a comment starts. `#python,#java` is an edge between two hashtags."""
 
-_SAMPLE_BYTES = 2**22
+_SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 200
 
 
@@ -42,11 +44,12 @@ def read_grid(path: Path) -> Grid:
     if np.frombuffer(data, np.int8).min(initial=1) <= 0 and "\0" in decoded(path, data):
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or as Parquet.")
     top = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore")
-    lines = (line.strip(" ") for line in re.split("\r\n?|\n", top, maxsplit=20 * _SAMPLE_LINES))
-    sample = [line for line in lines if line.strip() and not re.match(COMMENT, line)]
+    lines = (line.strip(" \n") for line in io.StringIO(top, newline=None))
+    rows = (line for line in lines if line.strip() and not re.match(COMMENT, line))
+    sample = list(islice(rows, _SAMPLE_LINES))
     if not sample:
         raise InputError(f"{path} is empty.")
-    separator, width = _layout(sample[:_SAMPLE_LINES])
+    separator, width = _layout(sample)
     check_size(path, columns=width)
     if separator == " " and any(
         data.find(gap) >= 0 for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")
@@ -98,7 +101,6 @@ def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
     except pa.ArrowInvalid:
         with parsing(path, "a table"):
             table = _split(data, names, separator, on_misfit)
-    pa.default_memory_pool().release_unused()
     padded = [cells for cells in table.columns if _may_have_blanks(cells)]
     quoted = bool(padded) and data.find(b'"') >= 0
     breaks = [pc.count_substring(cells, "\n").to_numpy() for cells in padded if quoted]

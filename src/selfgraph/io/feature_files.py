@@ -54,14 +54,15 @@ def read_rows(source: Any) -> Rows | None:
 
 def _as_vectors(lists: pa.Array) -> Matrix | pa.Array:
     """A matrix if they are numbers and all of one length; sets of tags never are."""
-    kind = getattr(lists.type, "value_type", pa.null())
-    numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
-    lengths = lists.drop_null().value_lengths().unique().to_pylist() if numeric else []
-    if len(lengths) != 1:
+    lengths = lists.drop_null().value_lengths().unique() if pa.types.is_list(lists.type) else []
+    if len(lengths) != 1 or not (width := lengths[0].as_py()):
         return lists
-    matrix = np.full((len(lists), lengths[0]), np.nan)
-    numbers = lists.flatten().cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    matrix[np.asarray(lists.is_valid())] = numbers.reshape(-1, lengths[0])
+    try:
+        numbers = lists.flatten().cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    except pa.ArrowException:
+        return lists
+    matrix = np.full((len(lists), width), np.nan)
+    matrix[np.asarray(lists.is_valid())] = numbers.reshape(-1, width)
     return matrix
 
 

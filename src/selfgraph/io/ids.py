@@ -128,6 +128,8 @@ def match(columns: Sequence[Ids], *, by_row: bool = False) -> tuple[Array, list[
     shares = np.split(places, np.cumsum([len(part) for part in parts]))
     if not integers and not any(column.is_text for column in columns):
         ids = _as_integers(ids)
+    del joined, order
+    pa.default_memory_pool().release_unused()
     found = [share[column.codes] for share, column in zip(shares, columns, strict=False)]
     return ids.to_numpy(zero_copy_only=False, writable=True), found
 

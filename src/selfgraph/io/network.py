@@ -24,8 +24,8 @@ class Network:
     sources: Array
     targets: Array
     weights: Array | None = None
-    directed: bool = False
-    """Whether the input says so itself."""
+    directed: bool | None = None
+    """What the input itself says, if anything."""
     edge_columns: Table | None = None
     """The columns to make features of, with a row for each edge."""
     sides: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ def checked_weights(title: object, weights: Array, sources: Array, targets: Arra
 def side_by_side(title: str, parts: Sequence[Network]) -> Network:
     """Separate graphs as one, so that each column is judged once, on all of its values."""
     linked_parts = [part for part in parts if len(part.sources)] or parts
-    if len({part.directed for part in linked_parts}) > 1:
+    if len({bool(part.directed) for part in linked_parts}) > 1:
         raise InputError(f"{title} has directed and undirected graphs, but must have one kind.")
     starts = np.cumsum([0, *(len(part.ids) for part in parts)])
     shifts = np.repeat(starts[:-1], [len(part.sources) for part in parts])

@@ -16,6 +16,7 @@ from selfgraph.graph import Array
 
 _BLOCK = 2**16  # Rows whose temporaries stay in the cache.
 _LONGEST = 64  # Bytes. Padding every string to a longer one would cost more than it saves.
+_FIRST_SLOTS = 4_000_000  # Growing is slow, and this many are quick to clear.
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 Block: TypeAlias = tuple[slice, pa.Array]
@@ -64,7 +65,8 @@ class _Table:
     def __init__(self, most: int, words: int) -> None:
         # Memory that is never written to is never taken.
         self.keys, self.firsts = np.empty((most, words), np.uint64), np.empty(most, np.int64)
-        self.slots, self.size = np.full(2, -1, np.int32), 0
+        self.size = 0
+        self._grow(min(3 * most + 1, _FIRST_SLOTS))
 
     def look_up(self, keys: Array, start: int) -> Array:
         """The places of these keys, which are added if they are new. `start` is the first's row."""
@@ -127,9 +129,9 @@ def _keys(block: pa.Array, words: int) -> Array:
     bounds, width = np.frombuffer(offsets, np.int64, len(block) + 1, 8 * block.offset), 8 * words
     padded = text[int(bounds[0]) : int(bounds[-1])].to_pybytes() + bytes(width)
     windows = np.ndarray(len(padded) - width + 1, f"V{width}", padded, strides=(1,))
-    keys = windows[bounds[:-1] - bounds[0]].view(np.uint64).reshape(-1, words)
+    keys = np.asarray(windows[bounds[:-1] - bounds[0]]).view(np.uint64).reshape(-1, words)
     paddings = np.triu(np.full((width + 1, width), 0xFF, np.uint8)).view(np.uint64)
-    np.bitwise_or(keys, paddings.take(np.diff(bounds), 0), out=keys)
+    keys |= paddings.take(np.diff(bounds), 0)
     return keys
 
 

@@ -25,7 +25,9 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
     column = table.frame[name]
     if column.dtype.kind in "biuf":
         return _floats(column)
-    if column.dtype.kind != "U":
+    if isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(pd.ArrowDtype(pa.large_string()))
+    elif column.dtype.kind != "U":
         column = column.astype(object).map(str, na_action="ignore").astype(_TEXT)
     if not required and column.str.match(r"0\d+$").any():
         return None  # Leading zeros mark codes, such as postcodes.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from selfgraph.errors import InputError
-from selfgraph.io.tables import Column
+from selfgraph.io.tables import Column, is_position
 
 _FLAGS = {"id_column": "id", "graph_column": "graph", "edge_features": "edge-feature"}
 _REMEMBERED = (
@@ -42,8 +42,11 @@ class Options:
     needed: Sequence[str] | None = None
     """The features of a fitted model. No other column, a label or not, is then even read."""
 
+    barred: Sequence[Column] = ()
+    """Names that were found as labels elsewhere, and are no features wherever else they occur."""
+
     def __post_init__(self) -> None:
-        for name in (*NODE_COLUMNS, "edge_features"):
+        for name in (*NODE_COLUMNS, "edge_features", "barred"):
             columns = getattr(self, name)
             many = [columns] if isinstance(columns, str | int) else columns
             object.__setattr__(self, name, [] if many is None else list(many))
@@ -80,4 +83,5 @@ class Options:
             [name for name in names if name not in columns]
             for names in (self.label, self.keep, self.drop)
         )
-        return replace(self, label=label, keep=keep, drop=drop)
+        barred = [name for name in self.label if name in columns and not is_position(name)]
+        return replace(self, label=label, keep=keep, drop=drop, barred=[*self.barred, *barred])

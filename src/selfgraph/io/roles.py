@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from selfgraph.graph import Array
-from selfgraph.io.columns import is_nested, read_feature, read_label
+from selfgraph.io.columns import is_binary, is_nested, read_feature, read_label
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, Column, Table
 from selfgraph.wording import listed
@@ -53,7 +53,7 @@ def assign_roles(
     table = source.table
     named, dropped = (
         [found for name in names if (found := table.get(name))]
-        for names in (options.label, options.drop)
+        for names in (options.label, [*options.drop, *options.barred])
     )
     # A kept column goes by the name it was asked for, which may be a fitted model's.
     kept = {found: name for name in only or () if (found := table.get(name))}
@@ -61,7 +61,7 @@ def assign_roles(
     free = [name for name in others if name not in dropped]
     usual = [name for name in free if LABEL.fullmatch(name) or name in source.labels]
     if only is None:
-        barred = {*usual, *source.drawing}
+        barred = {*usual, *source.drawing, *(name for name in free if is_binary(table.frame[name]))}
         wanted = [
             name
             for name in free

@@ -17,18 +17,21 @@ SHEETS = (".xlsx", ".xlsm")
 
 
 def read_sheet(path: Path, title: str) -> tuple[Grid, list[str]]:
-    """The sheet named for its role, such as "Edges" for the edge table, or else the first."""
+    """The sheet named for its role, such as "Edges" for the edge table, or else the first table."""
     with parsing(path, "a workbook"), warnings.catch_warnings():
         # It is about how pandas calls calamine, which is no concern of the user's.
         warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
         _check_extent(path)
         with pd.ExcelFile(path, engine="calamine") as book:
             names, words = list(map(str, book.sheet_names)), title.lower().split()
+            sheets = {}
             for name in sorted(names, key=lambda name: plain(name).removesuffix("s") not in words):
-                cells = pd.read_excel(book, name, header=None, dtype=str, na_filter=False)
-                if not cells.empty:
+                sheets[name] = pd.read_excel(book, name, header=None, dtype=str, na_filter=False)
+                if sheets[name].shape[1] > 1:  # A single column is most likely a page of notes.
                     break
-    cells = cells.astype(pd.ArrowDtype(pa.string())).fillna("").rename(columns=str)
+            else:
+                name = max(sheets, key=lambda name: len(sheets[name]))
+    cells = sheets[name].astype(pd.ArrowDtype(pa.string())).fillna("").rename(columns=str)
     cells = cells.apply(lambda column: column.str.strip()).set_axis(range(1, len(cells) + 1))
     others = [other for other in names if other != name]
     notes = [f"{path}: read the sheet {name!r}, and not {listed(others)}."] if others else []

@@ -80,7 +80,7 @@ class Table:
             if len(same) == 1:
                 return same[0]
         columns = self.names[self.n_index :]
-        if re.fullmatch(r"-?\d+", str(wanted)) and -len(columns) <= int(wanted) < len(columns):
+        if is_position(wanted) and -len(columns) <= int(wanted) < len(columns):
             return columns[int(wanted)]
         return None
 
@@ -106,6 +106,10 @@ class Table:
             row = bad.index[int(bad.to_numpy(bool, na_value=False).argmax())]
             unit = "row" if self.separator is None else "line"
             raise InputError(f"{self.title}, {unit} {row}, {complaint(row)}.")
+
+
+def is_position(column: Column) -> bool:
+    return re.fullmatch(r"-?\d+", str(column)) is not None
 
 
 def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None) -> Table:

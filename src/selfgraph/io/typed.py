@@ -1,23 +1,24 @@
 """Tables whose columns have types already: Parquet, JSON, and other libraries' frames."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet
 
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_size, check_unpacked
-from selfgraph.io.unpacking import parsing, read_json, read_text
+from selfgraph.io.unpacking import read_json, read_text
 
 PARQUET = (".parquet", ".pq", ".parq")
 
 
 def is_frame(data: Any) -> bool:
     """Whether it is a table of pandas, polars, Arrow or any library that speaks Arrow."""
-    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
+    streams = hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
+    return streams and not hasattr(type(data), "dtype")  # A single column has one.
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -64,13 +65,25 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def read_json_lines(path: Path) -> pd.DataFrame:
-    with parsing(path, "JSON Lines"):
-        lines = pa.BufferReader(read_text(path).encode())
-        return as_frame(pyarrow.json.read_json(lines, pyarrow.json.ReadOptions(block_size=2**24)))
+    """Arrow's reader is faster, but refuses NaN, and a word among numbers."""
+    rows = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        try:
+            rows += [json.loads(line)] if line.strip() else []
+        except ValueError:
+            raise InputError(f"Cannot read {path}: line {number} is not JSON.") from None
+    return _from_rows(path, rows)
 
 
 def read_json_rows(path: Path) -> pd.DataFrame:
-    rows = read_json(path)
-    if not isinstance(rows, list) or {type(row) for row in rows} not in ({dict}, {list}):
-        raise InputError(f"{path} is not a table, which in JSON is a list of rows.")
+    return _from_rows(path, read_json(path))
+
+
+def _from_rows(path: Path, rows: Any) -> pd.DataFrame:
+    kinds = {type(row) for row in rows} if isinstance(rows, list) else None
+    # A single line that holds a list of objects is a whole table, and not one row.
+    if kinds not in ({dict}, {list}) or (kinds == {list} and dict in map(type, rows[0])):
+        raise InputError(
+            f"{path} is not a table: each row should be a JSON object, or a list of values."
+        )
     return pd.DataFrame(rows)

@@ -21,8 +21,8 @@ from selfgraph.io.network import Network, from_matrix
 from selfgraph.io.objects import is_a
 from selfgraph.io.options import EDGE_TABLE, NODE_COLUMNS, NODE_FILES, Options
 from selfgraph.io.tables import read_table
+from selfgraph.io.tables.typed import is_frame, is_parquet_folder
 from selfgraph.io.tu import is_tu, read_tu
-from selfgraph.io.typed import is_frame, is_parquet_folder
 from selfgraph.io.unpacking import format_of, inner_name, read_json
 from selfgraph.wording import listed
 

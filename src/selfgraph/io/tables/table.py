@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.io.body import body_of
-from selfgraph.io.delimited import read_grid
 from selfgraph.io.files import existing_file
 from selfgraph.io.headers import HeaderRule, plain
 from selfgraph.io.limits import check_size
-from selfgraph.io.sheets import SHEETS, read_sheet
-from selfgraph.io.typed import (
+from selfgraph.io.tables.body import body_of
+from selfgraph.io.tables.delimited import read_grid
+from selfgraph.io.tables.sheets import SHEETS, read_sheet
+from selfgraph.io.tables.typed import (
     PARQUET,
     as_frame,
     is_frame,

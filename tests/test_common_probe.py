@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import planted, rings_and_trees
+from graphs import from_edges, planted, rings_and_trees
 from sklearn import linear_model
 from sklearn import metrics as reference
 
@@ -112,6 +112,16 @@ def test_diffusion_helps_where_neighbours_are_alike():
         for baseline in (evaluation.raw_features, evaluation.diffused_features)
     )
     assert diffused > raw + 15
+
+
+def test_subtrees_tell_apart_graphs_with_the_same_degrees_but_not_renumbered_ones():
+    path_and_triangle = [(0, 1), (2, 3), (3, 4), (4, 2)]
+    path, renumbered = [(0, 1), (1, 2), (2, 3), (3, 4)], [(3, 0), (0, 4), (4, 1), (1, 2)]
+    graphs = [from_edges(5, edges) for edges in [path, renumbered, *[path_and_triangle] * 2]]
+    raw, subtrees = evaluation.raw_features(graphs), evaluation.subtree_features(graphs)
+    np.testing.assert_array_equal(raw[0], raw[2])
+    np.testing.assert_array_equal(subtrees[0], subtrees[1])
+    assert abs(subtrees[0] - subtrees[2]).max() > 0.5
 
 
 def test_the_diffused_baseline_on_cora(data):

@@ -18,12 +18,13 @@ from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, ppr
 
 _FEW_WORDS = 32
+_ROUNDS = 2
 
 
 def baselines_for(data: Graph | Collection) -> dict[str, Callable[..., Array]]:
     """Those that suit this data, by name, the simplest first."""
     if isinstance(data, Collection):
-        return {"raw": raw_features}
+        return {"raw": raw_features, "subtree": subtree_features}
     return {"raw": raw_features, "diffused": diffused_features}
 
 
@@ -55,6 +56,31 @@ def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
 
 def diffused(graph: Graph, features: Array) -> Array:
     return ppr(Adjacency.from_graph(graph)).multiply(torch.tensor(features)).numpy()
+
+
+def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
+    """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
+    graphs = Collection.around(as_data(graphs))
+    return _reduced(_signed_log(_subtree_counts(graphs, seed)), dim, seed)
+
+
+def _subtree_counts(graphs: Collection, seed: int) -> sparse.csr_array:
+    """A node's colour is first its features, and then, each round, its and its neighbours'."""
+    random, edges = np.random.default_rng(seed), graphs.nodes.adjacency.sign().astype(np.uint64)
+    features = sparse.csr_array(FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs))
+    keys, blocks = features @ random.random(features.shape[1]), []
+    if 2 * len(np.unique(keys)) > len(keys):  # Measurements make every node one of a kind.
+        keys = np.diff(edges.indptr)
+    for _ in range(_ROUNDS + 1):
+        distinct, colours = np.unique(keys, return_inverse=True)
+        entries = np.ones(len(colours), np.float32), (graphs.owners, colours)
+        blocks.append(sparse.csr_array(entries, (len(graphs), len(distinct))))
+        own, other = random.integers(2**63, size=(2, len(distinct)), dtype=np.uint64)
+        keys = own[colours] + edges @ other[colours]
+    counts = sparse.hstack(blocks, format="csr")
+    shared = np.bincount(counts.indices, minlength=counts.shape[1]) > 1
+    # A subtree that only one graph has says nothing of the others.
+    return counts[:, shared] if shared.any() else counts
 
 
 def _are_counts(features: Features | None) -> bool:

@@ -35,8 +35,8 @@ def vectors_in(path):
 def test_the_example_with_default_settings(run):
     status, out, err = run("embed edges.csv --nodes nodes.csv --label segment -o out.parquet")
     assert (status, out) == (0, "")
-    assert "Trained MVGRL" in err
-    assert "150 vectors of width 512" in err
+    assert "Trained Embedder" in err
+    assert "150 vectors of width 256" in err
     nodes = pd.read_csv("nodes.csv")
     assert pd.read_parquet("out.parquet")["id"].tolist() == nodes["id"].tolist()
     assert accuracy(vectors_in("out.parquet"), nodes["segment"]) > 0.9
@@ -70,7 +70,7 @@ def test_column_options_choose_the_features(run, columns, used):
 
 def test_settings_reach_the_model(run):
     settings = "--set patience=none --set scaling=none --set learning-rate=1e-2 --seed 7"
-    run(f"embed edges.csv {SMALL} {settings} --save-model m -o out.csv")
+    run(f"embed edges.csv {SMALL} --method dgi {settings} --save-model m -o out.csv")
     model = sg.load("m")
     assert (model.dim, model.epochs, model.patience) == (8, 3, None)
     assert (model.scaling, model.learning_rate, model.random_state) == ("none", 0.01, 7)
@@ -91,7 +91,11 @@ def test_settings_reach_the_model(run):
         ("embed edges.csv -o out.csv --dim wide", "--dim"),
         ("embed edges.csv -o out.csv --set epoch=3", "try epochs"),
         ("embed edges.csv -o out.csv --set epochs", "KEY=VALUE"),
-        ("embed edges.csv -o out.csv --set alpha=2", "alpha must be"),
+        ("embed edges.csv -o out.csv --set alpha=2 --method mvgrl", "alpha must be"),
+        ("embed edges.csv -o out.csv --set alpha=0.5", "a setting of --method mvgrl"),
+        ("embed edges.csv -o out.csv --memory lots", "a size such as '8GB'"),
+        ("embed edges.csv -o out.csv --memory 100MB -q", "needs about 0.6 GB"),
+        ("embed edges.csv -o out.csv --report absent/page.html", "no folder absent"),
         ("embed edges.csv -o out.csv --set learning_rate=1e36 -q", "diverged"),
         ("embed edges.csv -o out.csv --nodes nodes.csv --label kind", "no column 'kind'"),
         ("embed edges.csv -o out.csv --label kind", "none was given"),

@@ -13,7 +13,7 @@ import selfgraph as sg
 from selfgraph.cli import main
 from selfgraph.evaluation import svm_scores
 from selfgraph.methods.registry import ESTIMATORS
-from selfgraph.training import batching
+from selfgraph.training import inference
 
 close = partial(assert_allclose, atol=1e-5, rtol=1e-5)
 EMPTY = sg.Graph(np.zeros((0, 0)))
@@ -26,7 +26,7 @@ def model(request, device):
 
 def test_shapes_are_told_apart_and_the_loss_falls(model):
     graphs, labels = rings_and_trees()
-    model.set_params(epochs=20, batch_size=16, learning_rate=0.01)
+    model.set_params(epochs=20, batch_size=256 if model.name == "auto" else 16, learning_rate=0.01)
     assert svm_scores(model.fit_transform(graphs), labels)["test"] > 95
     assert np.mean(model.losses_[-3:]) < model.losses_[0]
 
@@ -38,7 +38,7 @@ def test_a_graphs_vector_does_not_depend_on_its_company(model, monkeypatch):
     close(model.transform(graphs[::-1]), vectors[::-1])
     close(np.vstack([model.transform(graph) for graph in graphs]), vectors)
     close(model.transform([graphs[5].subgraph(np.arange(graphs[5].n_nodes)[::-1])]), vectors[[5]])
-    monkeypatch.setattr(batching, "_INFERENCE_VALUES", 40)
+    monkeypatch.setattr(inference, "_PART_VALUES", 40)
     close(model.transform(graphs), vectors)
     close(model.fit_transform(graphs), model.transform(graphs))
 
@@ -174,7 +174,7 @@ def test_a_bad_tu_collection_is_named(tu, changes, message):
 @pytest.mark.parametrize(("level", "ids"), [("auto", [1, 2, 3]), ("node", [1, 2, 3, 4, 5, 6])])
 def test_embed_and_apply_take_a_tu_collection(tu, tmp_path, level, ids):
     first, second, saved = (str(tmp_path / name) for name in ("a.csv", "b.csv", "model"))
-    settings = ["--set", f"level={level}", "--set", "views=adjacency,heat", "--dim", "4"]
+    settings = ["--set", f"level={level}", "--dim", "4"]
     assert main(["embed", str(tu()), *settings, "--save-model", saved, "-o", first]) == 0
     assert main(["apply", saved, str(tu(zipped=True)), "-o", second]) == 0
     assert pd.read_csv(first)["id"].tolist() == ids

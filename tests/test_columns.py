@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import selfgraph as sg
-from selfgraph.features import FeatureSet, GivenFeatures, has_given_features
+from selfgraph.features import FeatureSet, GivenFeatures
 from selfgraph.features.base import as_dense
 from selfgraph.features.columns import Table
 from selfgraph.graph import EdgeFeatures
@@ -256,7 +256,6 @@ def test_texts_that_share_words_are_near(texts):
 )
 def test_columns_that_say_nothing_give_way_to_structure(cells):
     graph = linked(pd.DataFrame({"x": cells}))
-    assert not has_given_features(graph)
     described = FeatureSet.fit(graph, "auto", "auto", 0).describe(graph)
     assert "structure" in described
     assert "'x' left out as" in described

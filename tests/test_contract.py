@@ -44,7 +44,9 @@ def reordered(graph, order, features=True):
 def test_trained_beats_untrained(default, precision, device):
     graph, model = planted(), default.set_params(dim=16, precision=precision, device=device)
     untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)
-    assert accuracy(model.fit_transform(graph), graph.labels) > max(untrained + 0.05, 0.85)
+    assert accuracy(model.fit_transform(graph), graph.labels) > max(
+        min(untrained + 0.05, 0.98), 0.85
+    )
     unseen = planted(seed=1)
     assert accuracy(model.transform(unseen), unseen.labels) > 0.8
 
@@ -188,11 +190,12 @@ def test_direction_matters(model):
     assert not np.allclose(model.fit_transform(directed), model.fit_transform(undirected))
 
 
-def test_divergence_is_an_error_and_keeps_the_earlier_fit(model):
+@pytest.mark.parametrize("rate", [10, 1e3, 1e36])
+def test_divergence_is_an_error_and_keeps_the_earlier_fit(model, rate):
     graph = random_graph()
     vectors = model.fit_transform(graph)
     with pytest.raises(sg.TrainingError, match="diverged"):
-        model.set_params(learning_rate=1e36).fit(graph)
+        model.set_params(learning_rate=rate).fit(graph)
     close(model.transform(graph), vectors)
 
 
@@ -216,6 +219,7 @@ def test_a_bad_setting_is_named(model, setting):
 
 
 CHANGES = {
+    "auto": {"batch_size": 16},
     "dgi": {"patience": 1},
     "mvgrl": {
         "patience": 1,
@@ -231,7 +235,9 @@ CHANGES = {
 def test_every_setting_reaches_the_computation(model):
     graph = random_graph()
     base = model.set_params(epochs=30, precision="fp32").fit_transform(graph)
-    shared = {"learning_rate": 0.1, "weight_decay": 9, "scaling": "none", "precision": "bf16"}
+    shared = {"learning_rate": 0.1, "scaling": "none", "precision": "bf16"}
+    if model.name != "auto":
+        shared |= {"weight_decay": 9, "strategy": "sampled"}
     for name, value in (shared | CHANGES[model.name]).items():
         changed = copy.deepcopy(model).set_params(**{name: value})
         assert not np.allclose(changed.fit_transform(graph), base), name

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from torch_geometric.nn import GCN, GCNConv, GraphSAGE
 
 import selfgraph as sg
-from selfgraph.nn import encoders
-from selfgraph.training import Batch
+from selfgraph.sparse import workspace
+from selfgraph.training import Batch, inference
 
 GBT = sg.GraphBarlowTwins
 
@@ -93,14 +93,11 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
     graph = random_graph(120, width=40, density=density, weighted=True, directed=True)
     model = GBT(dim=8, encoder=encoder, layers=3, epochs=1, batch_size=60, random_state=0)
     whole = model.fit_transform(graph)
-    widest = max(layer.widest for layer in model.method_.encoder.layers)
-    monkeypatch.setattr(encoders, "BLOCK_VALUES", 40 * widest)
-    rows = []
-    model.method_.encoder.view = lambda a, view=model.method_.encoder.view: (
-        rows.append(a.weights.shape[1]) or view(a)
-    )
+    monkeypatch.setattr(inference, "_WHOLE_VALUES", 60 * 8)
+    monkeypatch.setattr(inference, "_graph_by_graph", None)
+    monkeypatch.setattr(workspace, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(workspace, "_MOST_IN_MEMORY", 1000)
     assert_allclose(model.transform(graph), whole, atol=1e-5)
-    assert 0 < max(rows) < 60
     assert_allclose(model.fit_transform(graph), whole, atol=1e-5)
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from selfgraph.errors import InputError, SelfgraphError, TrainingError
+from selfgraph.errors import InputError, SelfgraphError, TeamError, TrainingError
 
 if TYPE_CHECKING:
     from selfgraph import datasets, evaluation, nn
@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from selfgraph.collection import Collection
     from selfgraph.evaluation import compare, evaluate, similar
     from selfgraph.graph import Graph
-    from selfgraph.io import read_graph, read_graphs
-    from selfgraph.methods import DGI, MVGRL, GraphBarlowTwins, load
+    from selfgraph.io import prepare, read_graph, read_graphs
+    from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, load
+    from selfgraph.parallel import together
     from selfgraph.report import write_report
 
 __version__ = "0.1.0"
@@ -20,10 +21,12 @@ __all__ = [
     "DGI",
     "MVGRL",
     "Collection",
+    "Embedder",
     "Graph",
     "GraphBarlowTwins",
     "InputError",
     "SelfgraphError",
+    "TeamError",
     "TrainingError",
     "compare",
     "datasets",
@@ -31,10 +34,12 @@ __all__ = [
     "evaluation",
     "load",
     "nn",
+    "prepare",
     "read_graph",
     "read_graphs",
     "recipe",
     "similar",
+    "together",
     "write_report",
 ]
 
@@ -42,6 +47,9 @@ __all__ = [
 _HOMES = {
     "DGI": "methods",
     "MVGRL": "methods",
+    "Embedder": "methods",
+    "prepare": "io",
+    "together": "parallel",
     "GraphBarlowTwins": "methods",
     "load": "methods",
     "Graph": "graph",

@@ -1,3 +1,3 @@
-from selfgraph.cli import main
+from selfgraph.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -11,3 +11,7 @@ class InputError(SelfgraphError, ValueError):
 
 class TrainingError(SelfgraphError, RuntimeError):
     """Training ran, but its result cannot be trusted."""
+
+
+class TeamError(SelfgraphError, RuntimeError):
+    """One of the processes that share a job has gone."""

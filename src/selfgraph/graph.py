@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from selfgraph.errors import InputError
+from selfgraph.memory import stretches
 from selfgraph.wording import counted, listed
 
 Array: TypeAlias = NDArray[Any]
@@ -98,6 +99,7 @@ class Graph:
         self.adjacency = _as_adjacency(adjacency, directed)
         self.features = None if features is None else _as_features(features)
         self.ids = np.arange(self.n_nodes) if ids is None else as_ids(ids)
+        self.has_ids = ids is not None
         self.labels = None if labels is None else np.asarray(labels)
         self.edge_features = edge_features
         self.reading = reading or Reading()
@@ -127,7 +129,8 @@ class Graph:
     @property
     def weighted(self) -> bool:
         """Whether some edges weigh more than others."""
-        return self.n_edges > 0 and bool(np.ptp(self.adjacency.data) > 0)
+        weights = self.adjacency.data
+        return any((some != weights[0]).any() for some in stretches(weights))
 
     def subgraph(self, rows: ArrayLike) -> "Graph":
         """The nodes at these rows, in this order, and the edges among them."""
@@ -141,6 +144,12 @@ class Graph:
             directed=self.directed,
             edge_features=self.edge_features and self.edge_features.among(rows, self.n_nodes),
         )
+
+    def apart(self, rows: slice) -> "Graph":
+        """The features of these nodes, without edges."""
+        features: Any = self.features
+        features = getattr(features, "iloc", features)[rows]
+        return Graph(Checked(sparse.csr_array((features.shape[0],) * 2)), features)
 
     def __str__(self) -> str:
         kind = "weighted " * self.weighted + ("directed" if self.directed else "undirected")

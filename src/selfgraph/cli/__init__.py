@@ -3,6 +3,6 @@
 Commands import the library when they run, so that `--help` and mistakes are answered at once.
 """
 
-from selfgraph.cli.app import main
+from selfgraph.cli.app import main, run
 
-__all__ = ["main"]
+__all__ = ["main", "run"]

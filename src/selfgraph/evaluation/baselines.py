@@ -11,8 +11,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from selfgraph.collection import Collection
-from selfgraph.features import FeatureSet
-from selfgraph.features.base import as_dense
+from selfgraph.features import FeatureSet, subtrees
+from selfgraph.features.base import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, ppr
@@ -38,11 +38,7 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     counts = isinstance(data, Graph) and _are_counts(data.features)
     features = FeatureSet.fit(data, "auto", "l2" if counts else "auto", seed).transform(data)
     if isinstance(data, Collection):
-        nodes = np.arange(len(data.owners))
-        owners = sparse.csr_array(
-            (np.ones(len(nodes), np.float32), (data.owners, nodes)), (len(data), len(nodes))
-        )
-        return _reduced(_signed_log(owners @ features), dim, seed)
+        return _reduced(log_totals(data, features), dim, seed)
     if counts or sparse.issparse(features):
         features = _tf_idf(sparse.csr_array(features))
     return _reduced(features, dim, seed)
@@ -61,26 +57,11 @@ def diffused(graph: Graph, features: Array) -> Array:
 def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = Collection.around(as_data(graphs))
-    return _reduced(_signed_log(_subtree_counts(graphs, seed)), dim, seed)
-
-
-def _subtree_counts(graphs: Collection, seed: int) -> sparse.csr_array:
-    """A node's colour is first its features, and then, each round, its and its neighbours'."""
-    random, edges = np.random.default_rng(seed), graphs.nodes.adjacency.sign().astype(np.uint64)
-    features = sparse.csr_array(FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs))
-    keys, blocks = features @ random.random(features.shape[1]), []
-    if 2 * len(np.unique(keys)) > len(keys):  # Measurements make every node one of a kind.
-        keys = np.diff(edges.indptr)
-    for _ in range(_ROUNDS + 1):
-        distinct, colours = np.unique(keys, return_inverse=True)
-        entries = np.ones(len(colours), np.float32), (graphs.owners, colours)
-        blocks.append(sparse.csr_array(entries, (len(graphs), len(distinct))))
-        own, other = random.integers(2**63, size=(2, len(distinct)), dtype=np.uint64)
-        keys = own[colours] + edges @ other[colours]
-    counts = sparse.hstack(blocks, format="csr")
-    shared = np.bincount(counts.indices, minlength=counts.shape[1]) > 1
-    # A subtree that only one graph has says nothing of the others.
-    return counts[:, shared] if shared.any() else counts
+    features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
+    if not subtrees.are_telling(colours := subtrees.colours(graphs, features, _ROUNDS)):
+        colours = subtrees.colours(graphs, None, _ROUNDS)
+    counts = subtrees.count_kinds(graphs, colours, subtrees.common_kinds(graphs, colours))
+    return _reduced(counts, dim, seed)
 
 
 def _are_counts(features: Features | None) -> bool:
@@ -95,12 +76,6 @@ def _tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
     rarity = 1 + np.log((1 + counts.shape[0]) / (1 + holders), dtype=np.float32)
     return sparse.csr_array(normalize(counts @ sparse.diags_array(rarity)))
-
-
-def _signed_log(matrix: Matrix) -> Matrix:
-    if isinstance(matrix, np.ndarray):
-        return np.asarray(np.sign(matrix) * np.log1p(abs(matrix)))
-    return sparse.csr_array(matrix.sign() * abs(matrix).log1p())
 
 
 def _reduced(matrix: Matrix, dim: int, seed: int) -> Array:

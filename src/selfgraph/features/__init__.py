@@ -1,6 +1,6 @@
 """From a graph's columns, or failing that its structure, to the matrix that encoders read."""
 
-from selfgraph.features.feature_set import KINDS, FeatureSet, has_given_features
+from selfgraph.features.feature_set import KINDS, FeatureSet
 from selfgraph.features.given import GivenFeatures, Scaling
 
-__all__ = ["KINDS", "FeatureSet", "GivenFeatures", "Scaling", "has_given_features"]
+__all__ = ["KINDS", "FeatureSet", "GivenFeatures", "Scaling"]

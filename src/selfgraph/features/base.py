@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.wording import listed
@@ -21,6 +23,9 @@ class FeatureMap(ABC):
 
     Each is a dataclass whose fields are arrays or JSON values, and is saved field by field.
     """
+
+    by_row: ClassVar[bool] = False
+    """Whether it reads nothing but each node's own features, and so can go block by block."""
 
     @abstractmethod
     def transform(self, graph: Graph) -> Matrix: ...
@@ -106,3 +111,13 @@ def by_blocks(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
     for rows, block in row_blocks(matrix):
         changed[rows] = change(block)
     return changed
+
+
+def log_totals(graphs: Collection, features: Matrix) -> Matrix:
+    """The sum of each graph's rows, on a signed logarithmic scale."""
+    count = len(graphs.owners)
+    members = np.ones(count, np.float32), (graphs.owners, np.arange(count))
+    totals = sparse.csr_array(members, (len(graphs), count)) @ features
+    values = totals if isinstance(totals, np.ndarray) else totals.data
+    values[...] = np.sign(values) * np.log1p(abs(values))
+    return totals

@@ -33,13 +33,22 @@ class Roles(FeatureMap):
 
     def transform(self, graph: Graph) -> Array:
         walk = random_walk(graph)
-        position = np.minimum(2 * np.log2(np.diff(walk.indptr)), _DEGREE_BINS - 1)
-        own = normalize(np.exp(-0.5 * (position[:, None] - np.arange(_DEGREE_BINS)) ** 2))
-        near = walk @ own.astype(np.float32)
+        own = degree_histogram(np.diff(walk.indptr))
+        near = walk @ own
         return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
 
     def describe(self, graph: Graph) -> str:
         return "derived from the degrees of each node and its neighbours"
+
+
+def degree_histogram(sizes: Array) -> Array:
+    """For neighbourhoods of these sizes, the node included, soft indicators of half octaves."""
+    distinct, places = np.unique(sizes, return_inverse=True)
+    position = np.minimum(2 * np.log2(distinct), _DEGREE_BINS - 1)
+    bumps = np.exp(-0.5 * (position[:, None] - np.arange(_DEGREE_BINS)) ** 2)
+    # The tails would be denormal numbers, on which processors crawl.
+    bumps = bumps * (bumps > 1e-9) / np.linalg.norm(bumps, axis=1, keepdims=True)
+    return np.asarray(bumps, np.float32)[places]
 
 
 def random_walk(graph: Graph) -> sparse.csr_array:

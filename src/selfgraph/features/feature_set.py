@@ -4,18 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
+import torch
+from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, features_of, joined, varies
+from selfgraph.features.base import FeatureMap, as_dense, features_of, joined, varies
 from selfgraph.features.categories import Categories
 from selfgraph.features.columns import Table
 from selfgraph.features.degrees import Degrees, Roles
 from selfgraph.features.edges import PooledEdges, edges_of
 from selfgraph.features.given import GivenFeatures, Scaling
-from selfgraph.features.structure import Structure
+from selfgraph.features.structure import Places, Structure
 from selfgraph.graph import Graph, Matrix
+from selfgraph.memory import release
+from selfgraph.sparse import Workspace
+
+_BLOCK_CELLS = 2**23
 
 KINDS: dict[str, type[FeatureMap]] = {
     "given": GivenFeatures,
@@ -23,6 +30,7 @@ KINDS: dict[str, type[FeatureMap]] = {
     "categories": Categories,
     "edges": PooledEdges,
     "structure": Structure,
+    "places": Places,
     "roles": Roles,
     "degrees": Degrees,
 }
@@ -79,10 +87,24 @@ class FeatureSet:
         """Whether it reads the nodes' own features."""
         return any(isinstance(part, GivenFeatures | Table | Categories) for part in self.parts)
 
-    def transform(self, data: Graph | Collection) -> Matrix:
-        keyed_by_id = any(isinstance(part, Structure) for part in self.parts)
+    def transform(self, data: Graph | Collection, space: Workspace | None = None) -> Matrix:
+        """Given a workspace, a large table goes by blocks, and its matrix may live in a file."""
+        keyed_by_id = any(type(part) is Structure for part in self.parts)
         graph = _one_graph(data) if keyed_by_id else Collection.around(data).nodes
-        return joined([part.transform(graph) for part in self.parts])
+        step = 1 + _BLOCK_CELLS // (features_of(graph).shape[1] if self.uses_given else 1)
+        if space is None or graph.n_nodes <= 2 * step or sparse.issparse(graph.features):
+            return joined([part.transform(graph) for part in self.parts])
+        whole = {part: part.transform(graph) for part in self.parts if not part.by_row}
+
+        def block(rows: slice) -> Matrix:
+            some = graph.apart(rows) if len(whole) < len(self.parts) else graph
+            release()
+            return joined([p.transform(some) if p.by_row else whole[p][rows] for p in self.parts])
+
+        blocks = [slice(start, start + step) for start in range(0, graph.n_nodes, step)]
+        if isinstance(block(slice(0, 1000)), np.ndarray):
+            return space.collect(lambda rows: torch.from_numpy(as_dense(block(rows))), blocks)
+        return sparse.vstack([sparse.csr_array(block(rows)) for rows in blocks], format="csr")
 
     def describe(self, data: Graph | Collection) -> str:
         graph = Collection.around(data).nodes
@@ -90,14 +112,6 @@ class FeatureSet:
         phrases = [part.describe(graph) for part in self.parts]
         phrases += ["the graph's own are not used"] * unused + [*self.omissions]
         return f"Features: {'; '.join(phrases)}."
-
-
-def has_given_features(data: Graph | Collection) -> bool:
-    """Whether features="auto" would use the nodes' own. It fits their encoding to find out."""
-    graph = Collection.around(data).nodes
-    if isinstance(graph.features, pd.DataFrame):
-        return bool(_given(data, "auto").columns)
-    return graph.features is not None and (data is not graph or _tells_nodes_apart(graph))
 
 
 def _given(data: Graph | Collection, scaling: Scaling) -> FeatureMap:

@@ -28,6 +28,8 @@ Scaling: TypeAlias = Literal["auto", "standard", "l2", "l1", "l1-clipped", "none
 class GivenFeatures(FeatureMap):
     """Columns become (x − center) / scale, gaps become zero, and then rows may be normalised."""
 
+    by_row = True
+
     scaling: Scaling
     names: list[str] | None
     """The frame's columns, in models of format 1."""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import Roles, random_walk
 from selfgraph.graph import Array, Graph
+from selfgraph.sparse import Adjacency, Chain, SparseMatrix, ppr, principal_directions
 
 _RANK = 128
 _ROLE_WEIGHT = 0.5
@@ -23,8 +23,9 @@ _ENOUGH = 0.5  # The share of nodes, or of edges, that makes a graph the fitted 
 class Structure(FeatureMap):
     """Whom a node is linked to, beside its role.
 
-    The edges' log(1 + transition probability / target's popularity) is reduced by SVD. The right
-    factor is kept by node id, so that a later graph's nodes are placed through known neighbours.
+    The edges' log(1 + transition probability / target's popularity) is reduced to the axes in
+    which its diffusion varies most. They are kept by node id, so that a later graph's nodes are
+    placed through known neighbours.
     """
 
     ids: list[str]
@@ -34,24 +35,27 @@ class Structure(FeatureMap):
     """The fitted edges, kept only if the ids are row numbers, which do not identify a node."""
 
     @classmethod
-    def fit(cls, graph: Graph, seed: int) -> Self:
+    def fit(cls, graph: Graph, seed: int, rank: int = _RANK) -> Self:
         walk = random_walk(graph)
         popularity = walk.sum(axis=0) ** 0.75
         popularity /= popularity.sum()
-        rank = min(_RANK, graph.n_nodes)
-        _, _, right = randomized_svd(_affinity(walk, popularity), rank, n_iter=4, random_state=seed)
-        edges = _edge_keys(walk, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
-        return cls(
-            [str(node) for node in graph.ids], popularity, np.ascontiguousarray(right.T), edges
+        affinity = SparseMatrix.from_scipy(sparse.csr_array(normalize(_affinity(walk, popularity))))
+        diffusion = ppr(Adjacency.from_graph(Graph(graph.adjacency)), tolerance=0.05)
+        factor = principal_directions(
+            Chain([diffusion, affinity]), rank, seed, rounds=2, centred=False
         )
+        edges = _edge_keys(walk, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
+        return cls([str(node) for node in graph.ids], popularity, factor.numpy(), edges)
 
     def transform(self, graph: Graph) -> Array:
         walk, places = random_walk(graph), self._places(graph)
-        self._check_overlap(walk, places)
-        known = places >= 0
-        affinity = _affinity(walk[:, known], self.popularity[places[known]])
-        structure = normalize(affinity @ self.factor[places[known]])
-        return np.hstack([structure, _ROLE_WEIGHT * Roles().transform(graph)], dtype=np.float32)
+        if reason := self._unrelated(walk, places):
+            raise InputError(
+                f"A model fitted without features cannot place this graph, as {reason}: "
+                "fit on this graph, or fit with features='roles', which carry over to any graph."
+            )
+        roles = _ROLE_WEIGHT * Roles().transform(graph)
+        return np.hstack([self._placed(walk, places), roles], dtype=np.float32)
 
     def describe(self, graph: Graph) -> str:
         new = np.count_nonzero(self._places(graph) < 0)
@@ -62,19 +66,20 @@ class Structure(FeatureMap):
         """Each node's row in the fitted graph, or −1."""
         return pd.Index(self.ids).get_indexer(pd.Index(graph.ids).astype(str))
 
-    def _check_overlap(self, walk: sparse.csr_array, places: Array) -> None:
+    def _placed(self, walk: sparse.csr_array, places: Array) -> Array:
+        known = places >= 0
+        affinity = _affinity(walk[:, known], self.popularity[places[known]])
+        return np.asarray(normalize(affinity @ self.factor[places[known]]), np.float32)
+
+    def _unrelated(self, walk: sparse.csr_array, places: Array) -> str | None:
+        """Why this is not the fitted graph, changed; or None if it is."""
         known = places >= 0
         # A graph that has only grown is still the fitted one, however much it has grown.
         if known.sum() < _ENOUGH * min(len(places), len(self.ids)):
-            reason = f"only {known.sum():,} of its {len(places):,} nodes were in the fitted graph"
-        elif self.edges is not None and self._shared_edges(walk, places) < _ENOUGH:
-            reason = "its ids are row numbers and its edges are not the fitted graph's"
-        else:
-            return
-        raise InputError(
-            f"A model fitted without features cannot place this graph, as {reason}: "
-            "fit on this graph, or fit with features='roles', which carry over to any graph."
-        )
+            return f"only {known.sum():,} of its {len(places):,} nodes were in the fitted graph"
+        if self.edges is not None and self._shared_edges(walk, places) < _ENOUGH:
+            return "its ids are row numbers and its edges are not the fitted graph's"
+        return None
 
     def _shared_edges(self, walk: sparse.csr_array, places: Array) -> float:
         """The Jaccard overlap of the old and new edges, among the nodes of both graphs."""
@@ -84,6 +89,22 @@ class Structure(FeatureMap):
         both = np.isin(new, old, assume_unique=True).sum()
         either = len(old) + len(new) - both
         return both / either if either else float(len(places) == len(self.ids))
+
+
+@dataclass(frozen=True, eq=False)
+class Places(Structure):
+    """Whom a node is linked to, as a help to a few columns. An unrelated graph does without."""
+
+    def transform(self, graph: Graph) -> Array:
+        walk, places = random_walk(graph), self._places(graph)
+        if self._unrelated(walk, places):
+            return np.zeros((graph.n_nodes, self.factor.shape[1]), np.float32)
+        return self._placed(walk, places)
+
+    def describe(self, graph: Graph) -> str:
+        if reason := self._unrelated(random_walk(graph), self._places(graph)):
+            return f"none from the fitted graph's structure, as {reason}"
+        return f"more {super().describe(graph)}"
 
 
 def _affinity(walk: sparse.csr_array, popularity: Array) -> sparse.csr_array:

@@ -2,6 +2,7 @@
 
 from selfgraph.io.files import check_destination, existing_file, replacing
 from selfgraph.io.inputs import as_data
+from selfgraph.io.prepared import check_prepared_folder, prepare
 from selfgraph.io.reading import read, read_graph, read_graphs
 from selfgraph.io.vectors import check_vector_file, write_vectors
 from selfgraph.io.vectors_reader import VectorFile, read_vectors
@@ -10,8 +11,10 @@ __all__ = [
     "VectorFile",
     "as_data",
     "check_destination",
+    "check_prepared_folder",
     "check_vector_file",
     "existing_file",
+    "prepare",
     "read",
     "read_graph",
     "read_graphs",

@@ -20,6 +20,7 @@ from selfgraph.io.ids import from_text
 from selfgraph.io.network import Network, from_matrix
 from selfgraph.io.objects import is_a
 from selfgraph.io.options import EDGE_TABLE, NODE_COLUMNS, NODE_FILES, Options
+from selfgraph.io.prepared import is_prepared, read_prepared
 from selfgraph.io.tables import read_table
 from selfgraph.io.tables.typed import is_frame, is_parquet_folder
 from selfgraph.io.tu import is_tu, read_tu
@@ -37,6 +38,8 @@ def read_any(source: Any, options: Options) -> Graph | Collection:
     if not isinstance(source, str | PathLike):
         return _from_object(source, options)
     path = Path(source).expanduser()
+    if is_prepared(path):
+        return _from_prepared(path, options)
     if is_tu(path):
         options.allow(f"{path}, a TU collection", "label", "drop")
         return read_tu(path, options)
@@ -58,6 +61,16 @@ def read_any(source: Any, options: Options) -> Graph | Collection:
     if not len((network := _from_file(path, options)).ids):
         raise InputError(f"{path} has no nodes.")
     return assemble(network, options)
+
+
+def _from_prepared(path: Path, options: Options) -> Graph | Collection:
+    options.allow(f"{path}, which was prepared: give it to `selfgraph prepare` instead")
+    data = read_prepared(path)
+    if options.directed not in (None, directed := Collection.around(data).nodes.directed):
+        raise InputError(
+            f"{path} was prepared as {'' if directed else 'un'}directed: prepare it anew."
+        )
+    return data
 
 
 def _holds_edge_lists(content: Any) -> bool:

@@ -18,6 +18,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.files import check_destination, replacing
 from selfgraph.io.ids import escape_formulas
+from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
 METADATA_KEY = "selfgraph"
@@ -73,6 +74,7 @@ class _Rows:
         for start in range(0, max(1, len(self.ids)), step):
             rows = slice(start, start + step)
             yield self.ids[rows], np.ascontiguousarray(self.vectors[rows], np.float32)
+            release(self.vectors)
 
 
 def _write_parquet(file: BinaryIO, rows: _Rows) -> None:

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods import settings
+from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.encoders import choose_fanouts, make_encoder
-from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.task import Task
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
@@ -27,13 +27,15 @@ class DGIMethod(EncoderMethod):
         rate: float | None,
         generator: torch.Generator,
     ) -> None:
-        super().__init__(encoder, fanouts)
+        super().__init__(encoder, fanouts if corruption == "shuffle" else ())
+        self.propagates_once = corruption == "shuffle" and encoder.propagates_once
         self.discriminator = nn.Discriminator(self.width, generator)
         self.corruption, self.rate = corruption, rate
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
         graphs, real, (view,) = batch.graphs, batch.features, batch.views
-        fake, fake_view, judges = real, view, graphs.owners
+        owners = graphs.numbers[graphs.owners]
+        fake, fake_view, judges = real, view, owners
         if self.corruption in ("shuffle", "both"):
             real, fake = real.with_shuffled(
                 nn.random_order(real.shape[0], generator, batch.patches)
@@ -45,11 +47,11 @@ class DGIMethod(EncoderMethod):
         if self.corruption == "graph":
             # Each graph is the negative of the next one in its batch, which was drawn at random.
             fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
-            judges = (judges + 1) % len(graphs)
+            judges = (judges + 1) % graphs.count
         clean = self.encoder(real, view, generator)
         corrupted = self.encoder(fake, fake_view, generator)
-        summaries = graphs.mean(clean).sigmoid()
-        positive = self.discriminator(clean, summaries).gather(1, graphs.owners[:, None])
+        summaries = graphs.everyones(graphs.mean(clean).sigmoid())
+        positive = self.discriminator(clean, summaries).gather(1, owners[:, None])
         negative = self.discriminator(corrupted, summaries).gather(1, judges[:, None])
         return nn.infomax_loss(positive, negative)
 
@@ -58,10 +60,10 @@ class DGIMethod(EncoderMethod):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DGI(Estimator):
+class DGI(EncoderEstimator):
     """Deep Graph Infomax. Its GCN has one layer; a graph's vector is the sum of its nodes'.
 
-    Takes the parameters of `Estimator`, and:
+    Takes the parameters of `EncoderEstimator`, and:
 
     Parameters
     ----------

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods import settings
+from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.encoders import choose_fanouts, make_encoder
-from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.task import Task
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
@@ -44,11 +44,11 @@ class BarlowTwinsMethod(EncoderMethod):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GraphBarlowTwins(Estimator):
+class GraphBarlowTwins(EncoderEstimator):
     """Graph Barlow Twins, trained by AdamW on a cosine schedule.
 
     Its GCN has two layers, the first twice as wide; at any other depth all are `dim` wide. A
-    graph's vector is the sum of its nodes'. Takes the parameters of `Estimator`, and:
+    graph's vector is the sum of its nodes'. Takes the parameters of `EncoderEstimator`, and:
 
     Parameters
     ----------

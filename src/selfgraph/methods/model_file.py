@@ -14,8 +14,9 @@ from selfgraph.features import KINDS, FeatureSet
 from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
 from selfgraph.methods.task import Task
+from selfgraph.training import Health
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to what is saved or what it means, and migrate the older files."""
 
 _KEY = "selfgraph_format"
@@ -31,6 +32,7 @@ class SavedModel:
     features: FeatureSet
     task: Task
     losses: list[float]
+    health: Health | None
 
     def write(self, path: str | PathLike[str]) -> None:
         kinds = {kind: name for name, kind in KINDS.items()}
@@ -49,6 +51,7 @@ class SavedModel:
             "features": parts,
             "task": vars(self.task),
             "losses": self.losses,
+            "health": self.health and vars(self.health),
         }
         # An array, because the header's size is limited and a description may list every node.
         text = json.dumps(description, default=_plain)
@@ -81,6 +84,7 @@ class SavedModel:
             FeatureSet(parts),
             Task(**description["task"]),
             description["losses"],
+            Health(**description["health"]) if description.get("health") else None,
         )
 
 

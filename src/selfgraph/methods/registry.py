@@ -6,6 +6,7 @@ import torch
 
 from selfgraph.errors import InputError
 from selfgraph.methods.dgi import DGI
+from selfgraph.methods.embedder import Embedder
 from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.gbt import GraphBarlowTwins
 from selfgraph.methods.model_file import SavedModel
@@ -13,7 +14,7 @@ from selfgraph.methods.mvgrl import MVGRL
 from selfgraph.wording import listed
 
 ESTIMATORS: dict[str, type[Estimator]] = {
-    estimator.name: estimator for estimator in (DGI, MVGRL, GraphBarlowTwins)
+    estimator.name: estimator for estimator in (Embedder, DGI, MVGRL, GraphBarlowTwins)
 }
 
 
@@ -30,14 +31,15 @@ def load(path: str | PathLike[str], *, encoder: torch.nn.Module | None = None) -
     """
     try:
         saved = SavedModel.read(path)
-        if (saved.settings["encoder"] is None) != (encoder is not None):
+        if (saved.settings.get("encoder", "") is None) != (encoder is not None):
             how = (
                 "has a built-in encoder"
                 if encoder is not None
                 else "needs load(path, encoder=module)"
             )
             raise InputError(f"The model in {path} {how}.")
-        saved.settings["encoder"] = saved.settings["encoder"] or encoder
+        if encoder is not None:
+            saved.settings["encoder"] = encoder
         return estimator_class(saved.method).restore(saved)
     except InputError:
         raise

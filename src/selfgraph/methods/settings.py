@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get
 from numpy.random import RandomState
 
 from selfgraph.errors import InputError
+from selfgraph.memory import parse_size
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ _FEATURES = Rule(
         or {*str(value).split("+")} <= {"given", "edges", "structure", "roles", "degrees"}
     ),
 )
+_MEMORY = Rule(
+    "a size such as '8GB'", lambda value: isinstance(value, str) and bool(parse_size(value))
+)
 _POSITIVE = number("a number above 0", math.ulp(0))
 
 Size: TypeAlias = Annotated[int, _SIZE]
@@ -78,6 +82,7 @@ OptionalSize: TypeAlias = Annotated[int | None, optional(_SIZE)]
 OptionalAmount: TypeAlias = Annotated[float | None, optional(_AMOUNT)]
 Fanouts: TypeAlias = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
 Seed: TypeAlias = Annotated[int | RandomState | None, optional(_SEED)]
+Memory: TypeAlias = Annotated[str | None, optional(_MEMORY)]
 FeatureChoice: TypeAlias = Annotated[str, _FEATURES]
 
 

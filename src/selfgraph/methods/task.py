@@ -1,10 +1,12 @@
 """What an estimator has to know of its data in order to build its networks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 from selfgraph.collection import Collection
+from selfgraph.features.base import FeatureMap
+from selfgraph.features.structure import Places, Structure
 from selfgraph.graph import Graph
 
 
@@ -20,6 +22,10 @@ class Task:
     directed: bool = False
     columns: Mapping[str, str | int] = field(default_factory=dict)
     """The columns that were named when the data was read."""
+    derived: bool = False
+    """Whether the features stand in for missing ones, and say whom each node is linked to."""
+    n_places: int = 0
+    """How many features at the end say so beside the nodes' own."""
 
     def is_sampled(self, batch_size: int | None) -> bool:
         """Whether a step sees only some nodes of a graph."""
@@ -30,8 +36,12 @@ class Task:
         return self.n_graphs > 1 and batch_size != 1
 
     @classmethod
-    def of(cls, data: Graph | Collection, n_features: int) -> Self:
+    def of(
+        cls, data: Graph | Collection, n_features: int, features: Sequence[FeatureMap] = ()
+    ) -> Self:
         graphs = Collection.around(data)
         filled, largest = int((graphs.sizes > 0).sum()), int(graphs.sizes.max())
         directed, columns = graphs.nodes.directed, dict(graphs.nodes.reading.columns)
-        return cls(n_features, graphs is data, filled, largest, directed, columns)
+        derived = [type(part) for part in features[:1]] == [Structure]
+        places = sum(part.factor.shape[1] for part in features if isinstance(part, Places))
+        return cls(n_features, graphs is data, filled, largest, directed, columns, derived, places)

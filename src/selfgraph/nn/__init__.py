@@ -12,7 +12,7 @@ from selfgraph.nn.augmentations import (
 from selfgraph.nn.encoders import Encoder, Stack, dense_skip, gat, gcn, mean_pool
 from selfgraph.nn.foreign import Foreign
 from selfgraph.nn.heads import DiffPool, ResidualHead, mlp
-from selfgraph.nn.layers import Layer
+from selfgraph.nn.layers import FixedLayer, Layer
 from selfgraph.nn.objectives import (
     Discriminator,
     Objective,
@@ -20,6 +20,7 @@ from selfgraph.nn.objectives import (
     contrastive_loss,
     dot_scores,
     infomax_loss,
+    pair_loss,
 )
 from selfgraph.nn.parts import PReLU, calibrate_batch_norm, glorot
 from selfgraph.sparse import (
@@ -40,6 +41,7 @@ __all__ = [
     "DiffPool",
     "Discriminator",
     "Encoder",
+    "FixedLayer",
     "Foreign",
     "Layer",
     "NeighborSampler",
@@ -70,6 +72,7 @@ __all__ = [
     "mask_features",
     "mean_pool",
     "mlp",
+    "pair_loss",
     "polynomial",
     "ppr",
     "random_order",

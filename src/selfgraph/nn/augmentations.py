@@ -10,6 +10,7 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.graph import linked
 from selfgraph.nn.parts import dropout
+from selfgraph.parallel import across
 from selfgraph.sparse import Adjacency, DenseMatrix, NodeFeatures, Segments, SparseMatrix, widened
 
 _MOST_NEW_EDGES = 100_000_000
@@ -26,7 +27,9 @@ def random_order(count: int, generator: torch.Generator, patches: Tensor | None 
 
 def mask_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
     """Zero each feature column with probability `rate`."""
-    return features.masked(_survivors(features.shape[1], rate, generator)) if rate else features
+    if not rate:
+        return features
+    return features.masked(across.agreed(_survivors(features.shape[1], rate, generator)))
 
 
 def drop_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:

@@ -10,18 +10,7 @@ from torch import Tensor, nn
 
 from selfgraph.nn.layers import Convolution, DenseSkip, GraphAttention, Layer, MeanPool
 from selfgraph.nn.parts import dropout
-from selfgraph.sparse import (
-    Adjacency,
-    Hidden,
-    NeighborSampler,
-    NodeFeatures,
-    Operator,
-    Rows,
-    split_by_size,
-)
-
-BLOCK_VALUES = 2**26
-"""The most values that inference holds at once, beside a layer's input and output."""
+from selfgraph.sparse import Adjacency, Hidden, NodeFeatures, Operator, Rows
 
 _HEAD_WIDTH = 256
 
@@ -35,6 +24,8 @@ class Encoder(nn.Module, ABC):
     """The width of each of its `outputs`."""
     view: Callable[[Adjacency], Operator]
     """The normalisation that it is written for."""
+    propagates_once = False
+    """Whether all that it reads of a graph is the view's product with the features."""
 
     @abstractmethod
     def outputs(
@@ -46,10 +37,6 @@ class Encoder(nn.Module, ABC):
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
     ) -> Tensor:
         return deque(self.outputs(features, view, generator), maxlen=1)[0]
-
-    def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
-        """The vectors of a whole graph, from all neighbours."""
-        return self.forward(features, self.view(adjacency))
 
 
 class Stack(Encoder):
@@ -65,6 +52,7 @@ class Stack(Encoder):
         super().__init__()
         self.layers = nn.ModuleList(layers)
         self.depth, self.widths, self.view, self.dropout = len(widths), list(widths), view, dropout
+        self.propagates_once = [type(layer) for layer in self.layers] == [Convolution]
 
     def outputs(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
@@ -74,25 +62,6 @@ class Stack(Encoder):
             hidden = layer(rows, view.for_layer(index))
             rows = Hidden(hidden if generator is None else dropout(hidden, self.dropout, generator))
             yield rows.values
-
-    def infer(self, features: NodeFeatures, adjacency: Adjacency) -> Tensor:
-        """A large graph goes layer by layer, and each layer block by block."""
-        layers = [layer for layer in self.layers if isinstance(layer, Layer)]
-        most = max(1, BLOCK_VALUES // max(layer.widest for layer in layers))
-        if features.shape[0] <= most:
-            return super().infer(features, adjacency)
-        # A block has at most as many sources as entries, so blocks are cut by entries.
-        parts = split_by_size(adjacency.weights.pattern.offsets[:-1], most)
-        sampler = NeighborSampler(adjacency)
-        rows: Rows = features
-        for layer, width in zip(layers, self.widths, strict=True):
-            mixed = features.matrix.values.new_empty(features.shape[0], width)
-            for centres in parts:
-                block = sampler.complete(centres)
-                mixed[centres] = layer.mix(rows.select(block.nodes), self.view(block))
-            rows = Hidden(mixed)  # Frees the layer's input before `finish` makes a copy.
-            rows = Hidden(mixed := layer.finish(mixed))
-        return mixed
 
 
 def gcn(

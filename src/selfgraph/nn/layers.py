@@ -1,17 +1,18 @@
 """Graph layers. Each reads one row for each of a view's columns, and gives one for each row."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.nn.parts import Bias, PReLU, glorot
-from selfgraph.sparse import Attention, Hidden, Operator, Rows, SparseMatrix, row_softmax, widened
+from selfgraph.nn.parts import BatchNorm, Bias, PReLU, glorot
+from selfgraph.sparse import Attention, Operator, Rows, SparseMatrix, row_softmax, widened
 
 
 class Layer(nn.Module, ABC):
-    """`mix` combines neighbours, and can go block by block. `finish` treats each node alone."""
+    """`mix` combines neighbours, and then `finish` treats each node alone."""
 
     finish: nn.Module
     widest: int
@@ -25,7 +26,20 @@ class Layer(nn.Module, ABC):
         return result
 
 
-class Convolution(Layer):
+class FixedLayer(Layer):
+    """A layer that reads its neighbours only through MHW, so that a large graph's can be stored."""
+
+    weight: nn.Parameter
+
+    @abstractmethod
+    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+        """Join some nodes' rows of MHW with their rows of H, which `own` fetches."""
+
+    def mix(self, rows: Rows, view: Operator) -> Tensor:
+        return self.merge(lambda: rows.head(view.shape[0]), rows.propagate(view, self.weight))
+
+
+class Convolution(FixedLayer):
     """PReLU(MHW + b). A batch norm takes the place of the bias, and a linear layer is just MHW."""
 
     def __init__(
@@ -39,14 +53,14 @@ class Convolution(Layer):
     ) -> None:
         super().__init__()
         self.weight, self.widest = glorot(inputs, outputs, generator), outputs
-        shift = nn.BatchNorm1d(outputs) if batch_norm else Bias(outputs)
+        shift = BatchNorm(outputs) if batch_norm else Bias(outputs)
         self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU())
 
-    def mix(self, rows: Rows, view: Operator) -> Tensor:
-        return rows.propagate(view, self.weight)
+    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+        return propagated
 
 
-class MeanPool(Layer):
+class MeanPool(FixedLayer):
     """PReLU(HΘ′ ‖ MHΘ): half the columns from the node, and half from its neighbourhood."""
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator | None = None) -> None:
@@ -55,13 +69,11 @@ class MeanPool(Layer):
         self.weight = glorot(inputs, outputs - outputs // 2, generator)
         self.finish, self.widest = PReLU(), outputs
 
-    def mix(self, rows: Rows, view: Operator) -> Tensor:
-        return torch.cat(
-            [rows.head(view.shape[0]) @ self.own, rows.propagate(view, self.weight)], 1
-        )
+    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+        return torch.cat([own() @ self.own, propagated], 1)
 
 
-class DenseSkip(Layer):
+class DenseSkip(FixedLayer):
     """PReLU(MHΘ) + H, which carries the sum of all earlier layers forward.
 
     The first layer adds XW in place of H, and the last adds nothing.
@@ -81,15 +93,11 @@ class DenseSkip(Layer):
         self.skip = glorot(inputs, outputs, generator) if first and not last else None
         self.finish, self.widest, self.last = nn.Identity(), outputs, last
 
-    def mix(self, rows: Rows, view: Operator) -> Tensor:
-        hidden: Tensor = self.activation(rows.propagate(view, self.weight))
+    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+        hidden: Tensor = self.activation(propagated)
         if self.last:
             return hidden
-        own = rows.head(view.shape[0])
-        if self.skip is not None:
-            return hidden + own @ self.skip
-        assert isinstance(own, Hidden)
-        return hidden + own.values
+        return hidden + (own().to_dense() if self.skip is None else own() @ self.skip)
 
 
 class GraphAttention(Layer):

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from selfgraph.nn.parts import standardized
+from selfgraph.parallel import across
 from selfgraph.sparse import matmul, widened
 
 Objective: TypeAlias = Literal["jsd", "nce", "nt-xent", "dv"]
@@ -50,7 +52,7 @@ def infomax_loss(positive: Tensor, negative: Tensor) -> Tensor:
     >>> infomax_loss(torch.zeros(3), torch.zeros(3))
     tensor(0.6931)
     """
-    return functional.softplus(torch.cat([-positive, negative])).mean()
+    return across.mean(functional.softplus(torch.cat([-positive, negative])).ravel())
 
 
 def contrastive_loss(scores: Tensor, positive: Tensor, objective: Objective = "jsd") -> Tensor:
@@ -58,17 +60,31 @@ def contrastive_loss(scores: Tensor, positive: Tensor, objective: Objective = "j
 
     `positive` marks the true pairs; a column's other scores are its anchor's negatives.
     """
-    n_positive = positive.sum()
-    n_negative = positive.numel() - n_positive
+    n_positive, n_negative = across.total(torch.stack([positive.sum(), (~positive).sum()])).unbind()
     if objective == "jsd":
         losses = functional.softplus(torch.where(positive, -scores, scores))
-        return (losses / torch.where(positive, n_positive, n_negative)).sum()
+        return across.total((losses / torch.where(positive, n_positive, n_negative)).sum())
     negatives = scores.masked_fill(positive, _NOTHING).logsumexp(0)
+    negatives = across.joined(negatives[None]).logsumexp(0)
     if objective == "dv":
-        mean_positive = (scores * positive).sum() / n_positive
+        mean_positive = across.total((scores * positive).sum()) / n_positive
         return negatives.logsumexp(0) - n_negative.to(scores.dtype).log() - mean_positive
     # NT-Xent differs from NCE only in its scores, which are cosines.
-    return (functional.softplus(negatives - scores) * positive).sum() / n_positive
+    return across.total((functional.softplus(negatives - scores) * positive).sum()) / n_positive
+
+
+def pair_loss(first: Tensor, second: Tensor, temperature: float, rivals: int = 256) -> Tensor:
+    """NT-Xent between rows that go together, each among a group of about `rivals` pairs.
+
+    The groups keep the cost linear in the rows. Rows left over from them are not used.
+    """
+    groups = max(1, len(first) // rivals)
+    first, second = (
+        functional.normalize(rows[: len(rows) // groups * groups]).unflatten(0, (groups, -1))
+        for rows in (first, second)
+    )
+    scores = widened((first / temperature) @ second.mT)
+    return across.mean(-scores.log_softmax(2).diagonal(dim1=1, dim2=2).ravel())
 
 
 def barlow_twins_loss(first: Tensor, second: Tensor, redundancy: float | None = None) -> Tensor:
@@ -77,14 +93,9 @@ def barlow_twins_loss(first: Tensor, second: Tensor, redundancy: float | None = 
     `redundancy` is λ, by default one over the width.
     """
     count, width = first.shape
-    correlation = widened(matmul(_standardized(first).T, _standardized(second))) / count
+    products = widened(matmul(standardized(first, 1e-12).T, standardized(second, 1e-12)))
+    correlation = across.total(products) / (count + sum(across.around(count)))
     diagonal = correlation.diagonal()
     off_diagonal = correlation.square().sum() - diagonal.square().sum()
     weight = 1 / width if redundancy is None else redundancy
     return (1 - diagonal).square().sum() + weight * off_diagonal
-
-
-def _standardized(columns: Tensor) -> Tensor:
-    # One fused kernel each way. Its float32 scale makes it keep its statistics in float32.
-    scale = widened(columns.new_ones(columns.shape[1]))
-    return functional.batch_norm(columns, None, None, scale, training=True, eps=1e-12)

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.sparse import matmul
+from selfgraph.parallel import across
+from selfgraph.sparse import matmul, widened
 
 
 def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
@@ -80,6 +81,26 @@ class _VectorizedPReLU(torch.autograd.Function):
         return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
 
 
+def standardized(columns: Tensor, eps: float) -> Tensor:
+    """Each column less its mean, over its spread, which are those of all ranks' rows."""
+    if across.is_spread():
+        centred = columns - across.mean(columns)
+        return (centred * (across.mean(centred.square()) + eps).rsqrt()).to(columns.dtype)
+    # One fused kernel each way. Its float32 scale makes it keep its statistics in float32.
+    scale = widened(columns.new_ones(columns.shape[1]))
+    return functional.batch_norm(columns, None, None, scale, training=True, eps=eps)
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """Torch's own batch norm over several ranks runs only on GPUs."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not across.is_spread():
+            return super().forward(input)
+        weight, bias = self.weight.to(input.dtype), self.bias.to(input.dtype)
+        return torch.addcmul(bias, standardized(input, self.eps), weight)
+
+
 @contextmanager
 def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
     """Within this context, each batch norm in `module` takes its input's statistics for its own.
@@ -88,8 +109,8 @@ def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
     """
 
     def adopt(norm: Any, inputs: tuple[Tensor]) -> None:
-        norm.running_mean = inputs[0].detach().mean(0)
-        norm.running_var = (inputs[0].detach() - norm.running_mean).square_().mean(0)
+        norm.running_mean = (rows := widened(inputs[0].detach())).mean(0)
+        norm.running_var = (rows - norm.running_mean).square_().mean(0)
 
     with ExitStack() as hooks:
         for part in module.modules():

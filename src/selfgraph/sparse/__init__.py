@@ -7,29 +7,42 @@ from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsif
 from selfgraph.sparse.distance import distance
 from selfgraph.sparse.features import Hidden, NodeFeatures, Rows
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator, widened
+from selfgraph.sparse.operator import Chain, Gather, Operator, widened
 from selfgraph.sparse.pattern import ranges, split_by_size
+from selfgraph.sparse.propagated import Propagated
 from selfgraph.sparse.sampling import Block, NeighborSampler
 from selfgraph.sparse.segments import Segments
+from selfgraph.sparse.svd import axes, gram, principal_directions
+from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace
 
 __all__ = [
     "Adjacency",
     "Attention",
     "Block",
+    "Chain",
     "DenseMatrix",
     "Diffusion",
+    "Gather",
     "Hidden",
     "NeighborSampler",
     "NodeFeatures",
+    "Nodes",
     "Operator",
+    "Panels",
+    "PerNode",
+    "Propagated",
     "Rows",
     "Segments",
     "SparseMatrix",
+    "Workspace",
+    "axes",
     "distance",
+    "gram",
     "heat",
     "matmul",
     "polynomial",
     "ppr",
+    "principal_directions",
     "ranges",
     "row_softmax",
     "sparsify",

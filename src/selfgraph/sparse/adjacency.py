@@ -1,6 +1,7 @@
 """A graph's edges on a device, and their normalisations."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from selfgraph.graph import Graph
+from selfgraph.memory import release
 from selfgraph.sparse.matrix import SparseMatrix
 
 
@@ -31,11 +33,10 @@ class Adjacency:
     def from_graph(
         cls, graph: Graph, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
     ) -> Self:
+        exact = dtype == torch.float64
+        looped = _with_self_loops(graph, np.float64 if exact else np.float32)
         weights = SparseMatrix.from_scipy(
-            _with_self_loops(graph),
-            torch.promote_types(dtype, torch.float32),
-            device,
-            symmetric=not graph.directed,
+            looped, dtype if exact else torch.float32, device, symmetric=not graph.directed
         )
         return cls(weights, dtype)
 
@@ -47,10 +48,17 @@ class Adjacency:
 
     def normalized(self) -> SparseMatrix:
         """Â: each weight over the square root of its target's in-degree and source's out-degree."""
+        return self._normalized
+
+    @cached_property
+    def _normalized(self) -> SparseMatrix:
         weights, pattern = self.weights, self.weights.pattern
-        targets = weights.row_sums().rsqrt().index_select(0, pattern.rows)
-        sources = self.out_degrees().rsqrt().index_select(0, pattern.columns)
-        return replace(weights, values=targets.mul_(sources).mul_(weights.values).to(self.dtype))
+        targets = weights.row_sums().rsqrt()
+        sources = targets if weights.symmetric else self.out_degrees().rsqrt()
+        values = sources.index_select(0, pattern.columns)
+        for entries, rows in pattern.stretches():
+            values[entries] *= targets.index_select(0, rows)
+        return replace(weights, values=values.mul_(weights.values).to(self.dtype))
 
     def mean(self) -> SparseMatrix:
         """D⁻¹(A + I): the mean of a node and its neighbours. Each row sums to one."""
@@ -59,7 +67,7 @@ class Adjacency:
     def relative(self) -> SparseMatrix:
         """Each weight over its target's mean edge weight, which is that of its self-loop."""
         pattern = self.weights.pattern
-        return self._divided_by(self.weights.values[pattern.diagonal], pattern.rows)
+        return self._divided_by(self.weights.values[pattern.loops], pattern.rows)
 
     def transition(self) -> SparseMatrix:
         """(A + I)D⁻¹: one step of a random walk. Each column sums to one."""
@@ -81,13 +89,20 @@ class Adjacency:
         return SparseMatrix(self.weights.pattern, values.to(self.dtype))
 
 
-def _with_self_loops(graph: Graph) -> sparse.csr_array:
+def _with_self_loops(graph: Graph, dtype: type[np.floating]) -> sparse.csr_array:
     """Each loop weighs its node's mean edge weight, so that the unit of weight never matters."""
-    incoming = sparse.csr_array(graph.adjacency.T if graph.directed else graph.adjacency, copy=True)
-    if incoming.nnz:
-        # Scaled to a range in which float32 degrees neither overflow nor vanish.
-        incoming.data = np.maximum(incoming.data / incoming.data.max(), 1e-30)
-    total = incoming.sum(axis=0) + incoming.sum(axis=1)
-    count = np.diff(incoming.indptr) + np.bincount(incoming.indices, minlength=graph.n_nodes)
-    loops = np.divide(total, count, out=np.ones(graph.n_nodes), where=count > 0)
-    return sparse.csr_array(incoming + sparse.diags_array(loops))
+    given = graph.adjacency
+    # Scaled to a range in which float32 degrees neither overflow nor vanish.
+    scaled = np.divide(given.data, given.data.max(initial=0), out=np.empty(given.nnz, dtype))
+    release(given.data)
+    edges = sparse.csr_array(
+        (scaled.clip(1e-30, out=scaled), given.indices, given.indptr), given.shape
+    )
+    total, count = edges @ np.ones(graph.n_nodes, dtype), np.diff(edges.indptr)
+    if graph.directed:
+        edges = sparse.csr_array(edges.T)
+        total, count = total + edges @ np.ones_like(total), count + np.diff(edges.indptr)
+    loops = np.divide(total, count, out=np.ones_like(total), where=count > 0)
+    looped = sparse.csr_array(edges + sparse.diags_array(loops))
+    release(given.indices)
+    return looped

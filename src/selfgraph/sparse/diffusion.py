@@ -72,24 +72,29 @@ class Diffusion(Operator):
         return SparseMatrix(pattern, blocks[ranks < sizes[:, None]], self.step.symmetric)
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
-        diagonal = step.pattern.diagonal.to(step.values.dtype)
-        result = torch.empty_like(dense, dtype=self.dtype, memory_format=torch.contiguous_format)
-        # A narrow block of columns stays in a CPU's cache through all the products.
-        width = _BLOCK_BYTES // step.values.itemsize if dense.is_cpu else dense.shape[1]
-        for source, target in zip(dense.split(width, 1), result.split(width, 1), strict=True):
-            block = source.to(step.values.dtype).contiguous()
+        shifted, loops = replace(step, values=step.values * self.gain), step.pattern.loops
+        diagonal = step.values[loops]
+
+        def evaluate(columns: Tensor) -> Tensor:
+            block = columns.to(step.values.dtype).contiguous()
             total = block * self.coefficients[-1]
             for coefficient, shift in zip(
                 self.coefficients[-2::-1], self.shifts[::-1], strict=True
             ):
-                values = step.values.sub(diagonal, alpha=shift).mul_(self.gain)
-                total = replace(step, values=values).multiply(total).add_(block, alpha=coefficient)
-            target.copy_(total)
-        return result
+                shifted.values.index_copy_(0, loops, (diagonal - shift) * self.gain)
+                total = shifted.multiply(total).add_(block, alpha=coefficient)
+            return total.to(self.dtype)
+
+        # A narrow block of columns stays in a CPU's cache through all the products.
+        width = _BLOCK_BYTES // step.values.itemsize if dense.is_cpu else dense.shape[1]
+        blocks = [evaluate(columns) for columns in torch.split(dense, width, 1)]
+        return blocks[0] if len(blocks) == 1 else torch.cat(blocks, 1)
 
 
-def ppr(adjacency: Adjacency, alpha: float = 0.2, tolerance: float = TOLERANCE) -> Diffusion:
-    """Personalised PageRank, α(I − (1 − α)Â)⁻¹.
+def ppr(
+    adjacency: Adjacency, alpha: float = 0.2, tolerance: float = TOLERANCE, *, hops: int = 0
+) -> Diffusion:
+    """Personalised PageRank, α(I − (1 − α)Â)⁻¹, for a walk that first takes `hops` steps.
 
     >>> from selfgraph import Graph
     >>> ppr(Adjacency.from_graph(Graph([[0, 1], [1, 0]])), tolerance=1e-6) @ torch.eye(2)
@@ -97,7 +102,7 @@ def ppr(adjacency: Adjacency, alpha: float = 0.2, tolerance: float = TOLERANCE) 
             [0.4000, 0.6000]])
     """
     length = np.ceil(np.log(tolerance * _SERIES_SHARE) / np.log1p(-alpha))
-    weights = alpha * (1 - alpha) ** np.arange(length)
+    weights = np.pad(alpha * (1 - alpha) ** np.arange(length), (hops, 0))
     return _diffusion(adjacency, Adjacency.normalized, weights, tolerance)
 
 
@@ -157,7 +162,8 @@ def _diffusion(
 
 
 def _in_full_precision(adjacency: Adjacency) -> Adjacency:
-    return replace(adjacency, dtype=adjacency.weights.values.dtype)
+    full = adjacency.weights.values.dtype
+    return adjacency if adjacency.dtype == full else replace(adjacency, dtype=full)
 
 
 @lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.

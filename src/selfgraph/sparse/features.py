@@ -23,11 +23,11 @@ class Hidden:
 
     values: Tensor
 
-    def select(self, rows: Tensor) -> "Hidden":
-        return Hidden(self.values.index_select(0, rows))
-
     def head(self, count: int) -> "Hidden":
         return self if count == len(self.values) else Hidden(self.values[:count])
+
+    def to_dense(self) -> Tensor:
+        return self.values
 
     def __matmul__(self, weight: Tensor) -> Tensor:
         return matmul(self.values, weight)

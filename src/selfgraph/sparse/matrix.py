@@ -36,13 +36,14 @@ class SparseMatrix(Operator):
         *,
         symmetric: bool = False,
     ) -> Self:
+        """It shares the matrix's arrays where it can, and never changes them."""
         index_type = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
         pattern = Pattern(
-            torch.tensor(matrix.indptr, dtype=index_type, device=device),
-            torch.tensor(matrix.indices, dtype=index_type, device=device),
+            torch.as_tensor(matrix.indptr, dtype=index_type, device=device),
+            torch.as_tensor(matrix.indices, dtype=index_type, device=device),
             matrix.shape,
         )
-        return cls(pattern, torch.tensor(matrix.data, dtype=dtype, device=device), symmetric)
+        return cls(pattern, torch.as_tensor(matrix.data, dtype=dtype, device=device), symmetric)
 
     @property
     def shape(self) -> tuple[int, int]:

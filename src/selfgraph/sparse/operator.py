@@ -1,6 +1,7 @@
 """An operator multiplies a dense matrix and knows its transpose. That is all autograd needs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +82,31 @@ class Gather(Operator):
         inverse = torch.empty_like(self.order)
         inverse[self.order] = torch.arange(self.size, device=inverse.device)
         return dense.index_select(0, inverse)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Operator):
+    """The product of some operators, which is never formed."""
+
+    factors: Sequence[Operator]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.factors[0].shape[0], self.factors[-1].shape[1]
+
+    @property
+    def cost(self) -> int:
+        return sum(factor.cost for factor in self.factors)
+
+    def multiply(self, dense: Tensor) -> Tensor:
+        for factor in reversed(self.factors):
+            dense = factor.multiply(dense)
+        return dense
+
+    def multiply_transposed(self, dense: Tensor) -> Tensor:
+        for factor in self.factors:
+            dense = factor.multiply_transposed(dense)
+        return dense
 
 
 @dataclass(frozen=True, eq=False)

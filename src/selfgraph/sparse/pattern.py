@@ -1,11 +1,14 @@
 """Where a CSR matrix has entries. Matrices that differ only in values share one pattern."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
+
+_STRETCH = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,24 @@ class Pattern:
     def diagonal(self) -> Tensor:
         """Which entries lie on the diagonal."""
         return self.rows == self.columns
+
+    @cached_property
+    def loops(self) -> Tensor:
+        """Where each row's diagonal entry is. It needs no tensor as large as the matrix."""
+        found = [
+            (self.columns[entries] == rows).nonzero()[:, 0] + entries.start
+            for entries, rows in self.stretches()
+        ]
+        return torch.cat(found)
+
+    def stretches(self) -> Iterator[tuple[slice, Tensor]]:
+        """The entries a few million at a time, with the row of each."""
+        if len(self.columns) <= _STRETCH:
+            yield slice(0, None), self.rows
+            return
+        for rows in split_by_size(self.offsets[:-1], _STRETCH):
+            offsets = self.offsets[rows[0] : rows[-1] + 2]
+            yield slice(int(offsets[0]), int(offsets[-1])), rows.repeat_interleave(offsets.diff())
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:

@@ -39,16 +39,17 @@ class NeighborSampler:
 
     def __init__(self, adjacency: Adjacency) -> None:
         weights, self.dtype = adjacency.weights, adjacency.dtype
-        self.edges = edges = weights.select_entries(~weights.pattern.diagonal)
-        self.loops = weights.values[weights.pattern.diagonal]
-        self.degrees, self.incoming = edges.pattern.offsets.diff().long(), edges.row_sums()
+        self.weights, pattern = weights, weights.pattern
+        self.loops, self.degrees = weights.values[pattern.loops], pattern.offsets.diff().long() - 1
+        edges = replace(weights, values=weights.values.index_fill(0, pattern.loops, 0))
+        self.incoming = edges.row_sums()
         self.outgoing = self.incoming if weights.symmetric else edges.T.row_sums()
         self.cumulative = None
-        if len(edges.values) and edges.values.min() < edges.values.max():
+        if weights.values.min() < weights.values.max():
             # Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
-            shares = edges.values.double() / self.incoming[edges.pattern.rows]
-            self.cumulative = torch.nn.functional.pad(shares.cumsum(0), (1, 0))
-        self._places = torch.full_like(edges.pattern.offsets[1:], -1)
+            shares = weights.values.double() / self.incoming[pattern.rows]
+            self.cumulative = torch.nn.functional.pad(shares[~pattern.diagonal].cumsum(0), (1, 0))
+        self._places = torch.full_like(pattern.offsets[1:], -1)
 
     def sample(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
         """The centres' neighbourhoods. Each node is held once, with at most `fanout` edges in."""
@@ -61,6 +62,12 @@ class NeighborSampler:
     def complete(self, centres: Tensor) -> Block:
         """Every edge into the centres."""
         return self._grow(centres, [len(self.degrees)], None, trees=False)
+
+    def step(self, nodes: Tensor, generator: torch.Generator) -> Tensor:
+        """One step of a random walk from each node, which may stay where it is."""
+        stays = torch.rand(len(nodes), generator=generator, device=generator.device)
+        moved = self._draw(nodes, 1, generator, replace=True)[1]
+        return torch.where(stays * (self.degrees[nodes] + 1) < 1, nodes, moved)
 
     def _grow(
         self,
@@ -96,24 +103,27 @@ class NeighborSampler:
         self, nodes: Tensor, fanout: int, generator: torch.Generator | None, replace: bool
     ) -> tuple[Tensor, Tensor, Tensor]:
         """How many neighbours each node drew, who they are, and the weight each stands for."""
-        degrees, starts = self.degrees[nodes], self.edges.pattern.offsets[nodes].long()
+        # Edges are numbered without the loops, which spares a copy of the graph that has none.
+        pattern = self.weights.pattern
+        degrees, starts = self.degrees[nodes], pattern.offsets[nodes] - nodes
         counts = torch.full_like(degrees, fanout) if replace else degrees.clamp(max=fanout)
-        if not self.edges.cost:
-            return counts, nodes.repeat_interleave(counts), self.loops.new_zeros(int(counts.sum()))
         owners = torch.repeat_interleave(counts)
 
         def spread(per_node: Tensor) -> Tensor:
             return per_node.index_select(0, owners)
+
+        def past_loops(edges: Tensor) -> Tensor:
+            entries = edges + spread(nodes)
+            return entries + (entries >= spread(pattern.loops[nodes]))
 
         values = spread(self.incoming[nodes] / counts)
         if generator is not None:
             shape, device = owners.shape, generator.device
             quantiles = torch.rand(shape, generator=generator, device=device, dtype=torch.float64)
         if replace:
-            entries = self._entries_at(quantiles, starts, degrees, owners)
-            entries.clamp_(0, self.edges.cost - 1)
+            entries = past_loops(self._entries_at(quantiles, starts, degrees, owners))
             # A node without neighbours fills its places with itself, at no weight.
-            drawn = self.edges.pattern.columns.index_select(0, entries)
+            drawn = pattern.columns.index_select(0, entries.clamp_(min=0))
             return counts, torch.where(spread(degrees > 0), drawn, spread(nodes)), values
         entries, whole = ranges(starts, counts), spread(degrees <= fanout)
         if generator is not None:
@@ -122,8 +132,9 @@ class NeighborSampler:
             entries = torch.where(
                 whole, entries, self._entries_at(quantiles, starts, degrees, owners)
             )
-        values = torch.where(whole, self.edges.values.index_select(0, entries), values)
-        return counts, self.edges.pattern.columns.index_select(0, entries).long(), values
+        entries = past_loops(entries)
+        values = torch.where(whole, self.weights.values.index_select(0, entries), values)
+        return counts, pattern.columns.index_select(0, entries).long(), values
 
     def _entries_at(
         self, quantiles: Tensor, starts: Tensor, degrees: Tensor, owners: Tensor

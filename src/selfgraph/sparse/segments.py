@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import torch
 from torch import Tensor
 
+from selfgraph.parallel import across
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import widened
 from selfgraph.sparse.pattern import Pattern
@@ -20,6 +22,13 @@ class Segments:
     """
 
     sizes: Tensor
+    partial: bool = False
+    """Whether it is some rows of one graph, of which other ranks may hold more."""
+
+    @classmethod
+    def part(cls, nodes: Tensor) -> Self:
+        """One segment for these nodes of a graph."""
+        return cls(nodes.new_tensor([len(nodes)]), partial=True)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -36,11 +45,32 @@ class Segments:
     def sum(self, rows: Tensor) -> Tensor:
         """Each segment's sum, in at least float32."""
         if len(self) == 1:  # A sparse product would leave one long row to one thread.
-            return widened(rows.sum(0, keepdim=True))
+            return self._completed(widened(rows.sum(0, keepdim=True)))
         return widened(SparseMatrix(self._members, rows.new_ones(len(rows))) @ rows)
 
     def mean(self, rows: Tensor) -> Tensor:
-        return self.sum(rows) / self.sizes.clamp(min=1)[:, None]
+        return self.sum(rows) / self._completed(self.sizes).clamp(min=1)[:, None]
+
+    def everyones(self, per_segment: Tensor) -> Tensor:
+        """Values for these segments, among those for the other ranks' segments."""
+        return per_segment if self.partial else across.joined(per_segment)
+
+    @cached_property
+    def numbers(self) -> Tensor:
+        """Each segment's place among all ranks' segments."""
+        return torch.arange(len(self), device=self.sizes.device) + self._elsewhere[0]
+
+    @property
+    def count(self) -> int:
+        """How many segments all ranks have."""
+        return len(self) + sum(self._elsewhere)
+
+    @cached_property
+    def _elsewhere(self) -> tuple[int, int]:
+        return (0, 0) if self.partial else across.around(len(self))
+
+    def _completed(self, sums: Tensor) -> Tensor:
+        return across.total(sums) if self.partial else sums
 
     @cached_property
     def _members(self) -> Pattern:

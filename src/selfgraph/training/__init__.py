@@ -1,22 +1,43 @@
 """The one training loop, what it runs on, and what it asks of a method."""
 
 from selfgraph.training.batch import Batch
-from selfgraph.training.batching import infer, training_batches
+from selfgraph.training.batching import MiniBatches, training_batches
+from selfgraph.training.checkpoint import Checkpoint
 from selfgraph.training.hardware import choose_device, choose_precision, reuse_memory
+from selfgraph.training.health import Health
+from selfgraph.training.inference import infer
+from selfgraph.training.job import Job
 from selfgraph.training.loop import Callback, Plan, train
-from selfgraph.training.method import EncoderMethod, Method
-from selfgraph.training.progress import progress_bar
+from selfgraph.training.method import EncoderMethod, Learner, Method
+from selfgraph.training.run import Run
+from selfgraph.training.strategy import (
+    Strategy,
+    StrategyChoice,
+    choose_strategy,
+    least_memory,
+    refuse_if_over,
+)
 
 __all__ = [
     "Batch",
     "Callback",
+    "Checkpoint",
     "EncoderMethod",
+    "Health",
+    "Job",
+    "Learner",
     "Method",
+    "MiniBatches",
     "Plan",
+    "Run",
+    "Strategy",
+    "StrategyChoice",
     "choose_device",
     "choose_precision",
+    "choose_strategy",
     "infer",
-    "progress_bar",
+    "least_memory",
+    "refuse_if_over",
     "reuse_memory",
     "train",
     "training_batches",

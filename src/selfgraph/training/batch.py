@@ -48,14 +48,21 @@ class Batch:
     def select_nodes(self, nodes: Tensor) -> "Batch":
         """These nodes, with the edges and the part of each view that lie among them."""
         views = tuple(view.restricted(nodes) for view in self.views)
-        return replace(self._induced(nodes, _one_graph(nodes)), views=views)
+        return replace(self._induced(nodes, Segments.part(nodes)), views=views)
 
     def around(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
     ) -> "Batch":
         """These nodes and a sample of their neighbourhoods."""
         block = self._sampler.sample(centres, fanouts, generator)
-        return Batch(self.features.select(block.nodes), block, _one_graph(centres))
+        return Batch(self.features.select(block.nodes), block, Segments.part(centres))
+
+    def region_around(
+        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
+    ) -> "Batch":
+        """These nodes and a sample of their neighbourhoods, as a graph of its own."""
+        nodes = self._sampler.sample(centres, fanouts, generator).nodes
+        return self._induced(nodes, Segments.part(nodes))
 
     def patches_around(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
@@ -67,7 +74,7 @@ class Batch:
             torch.arange(*span, device=centres.device).view(len(centres), -1) for span in bounds
         ]
         features = self.features.select(block.nodes)
-        return Batch(features, block, _one_graph(centres), torch.cat(levels, 1))
+        return Batch(features, block, Segments.part(centres), torch.cat(levels, 1))
 
     def _induced(self, nodes: Tensor, graphs: Segments) -> "Batch":
         return Batch(self.features.select(nodes), self.adjacency.subgraph(nodes), graphs)
@@ -75,7 +82,3 @@ class Batch:
     @cached_property
     def _sampler(self) -> NeighborSampler:
         return NeighborSampler(self.adjacency)
-
-
-def _one_graph(nodes: Tensor) -> Segments:
-    return Segments(nodes.new_tensor([len(nodes)]))

@@ -1,77 +1,137 @@
-"""How the data is cut into batches, for training and for inference."""
+"""How the data is cut into batches for training. Each rank takes its part of every batch."""
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Generic, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from selfgraph.errors import InputError
-from selfgraph.nn import calibrate_batch_norm
-from selfgraph.sparse import split_by_size
+from selfgraph.parallel import team
+from selfgraph.sparse import (
+    Chain,
+    DenseMatrix,
+    Gather,
+    Operator,
+    Propagated,
+    Segments,
+    principal_directions,
+)
 from selfgraph.training.batch import Batch
-from selfgraph.training.method import Method
+from selfgraph.training.job import Job
+from selfgraph.training.method import AnyBatch, Method
+from selfgraph.training.strategy import Strategy
 
-GRAPHS_PER_BATCH = 64
-_INFERENCE_VALUES = 2**22  # Nodes times width: small enough to stay near the cache.
-_CALIBRATION_PARTS = 4
+_POOL = 2**16  # The nodes whose propagated rows are kept to train on.
+_MOST_SHUFFLES = 4
+_WIDEST = 512  # Wider features are reduced before they are propagated.
 
 
 @dataclass(frozen=True, eq=False)
-class MiniBatches:
-    """Each pass deals the items out anew, evenly, into batches of about `size`."""
+class MiniBatches(Generic[AnyBatch]):
+    """Each epoch deals the items out anew, evenly, into batches of about `size`.
+
+    Unless it is a `full_pass`, an epoch is one step, as it is on a whole graph.
+    """
 
     items: Tensor
     size: int
-    make: Callable[[Tensor], Batch]
+    make: Callable[[Tensor], AnyBatch]
     generator: torch.Generator
+    full_pass: bool = True
+
+    def __post_init__(self) -> None:
+        if min(self.size, len(self.items)) < team.size():
+            raise InputError(
+                f"A batch of {min(self.size, len(self.items))} cannot be shared among "
+                f"{team.size()} ranks: use fewer ranks, or a larger batch_size."
+            )
 
     def __len__(self) -> int:
         # An item left alone would have nothing to be contrasted with.
-        count = len(self.items)
-        return min(math.ceil(count / self.size), max(1, count // min(self.size, 2)))
+        count, least = len(self.items), max(min(self.size, 2), team.size())
+        return min(math.ceil(count / self.size), max(1, count // least)) if self.full_pass else 1
 
-    def __iter__(self) -> Iterator[Batch]:
-        order = torch.randperm(len(self.items), generator=self.generator, device=self.items.device)
-        return map(self.make, self.items[order].tensor_split(len(self)))
+    def __iter__(self) -> Iterator[AnyBatch]:
+        count, device = len(self.items), self.items.device
+        order = torch.randperm(count, generator=self.generator, device=device)
+        order = team.agreed(order if self.full_pass else order[: self.size])
+        return (self.make(team.my_part(each)) for each in self.items[order].tensor_split(len(self)))
+
+
+Batches: TypeAlias = MiniBatches[AnyBatch] | list[AnyBatch]
 
 
 def training_batches(
-    method: Method, whole: Batch, size: int | None, generator: torch.Generator, *, of_graphs: bool
-) -> MiniBatches | list[Batch]:
-    """One epoch's batches, of `size` graphs or of `size` nodes. There are none for a lone node."""
-    if whole.features.shape[0] < 2:
+    method: Method, job: Job, strategy: Strategy, dtype: torch.dtype, generator: torch.Generator
+) -> Batches[Batch]:
+    """One epoch's batches. There are none for a lone node."""
+    count, size, device = job.workspace.count, strategy.batch_size, job.workspace.device
+    if count < 2:
         return []
-    sizes = whole.graphs.sizes
-    select: Callable[[Tensor], Batch]
-    if size == 1 and (not of_graphs or sizes.max() < 2):
-        raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")
-    if of_graphs:
-        size = size or GRAPHS_PER_BATCH
-        items, select = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0], whole.select_graphs
-    elif size is None:
+    if strategy.name == "rows":
+        return _row_batches(method, job, size, dtype, generator)
+    whole = job.whole(dtype)
+    if strategy.name == "whole":
         return [method.prepare(whole)]
+    sizes = whole.graphs.sizes
+    if size == 1 and (strategy.name == "sampled" or sizes.max() < 2):
+        raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")
+
+    def select(items: Tensor) -> Batch:
+        if strategy.name == "graphs":
+            return method.prepare(whole.select_graphs(items))
+        return method.prepare(method.sample(whole, items, generator))
+
+    if strategy.name == "graphs":
+        items = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0]
     else:
-        items = torch.arange(whole.features.shape[0], device=sizes.device)
-        select = partial(method.sample, method.prepare(whole), generator=generator)
-    return MiniBatches(items, size, lambda part: method.prepare(select(part)), generator)
+        items = torch.arange(count, device=device)
+    if strategy.name == "sampled" and method.samples_views:
+        whole = method.prepare(whole)
+    return MiniBatches(items, size, select, generator, strategy.full_pass)
 
 
-@torch.no_grad()
-def infer(method: Method, whole: Batch, *, of_graphs: bool, calibrate: bool = False) -> Tensor:
-    """The vectors of all nodes or graphs, in order. `calibrate` first sets the batch norms."""
-    embed = method.eval().embed_graphs if of_graphs else method.eval().embed
-    graphs, most = whole.graphs, max(1, _INFERENCE_VALUES // method.width)
-    parts = split_by_size(graphs.starts, most)
-    if len(parts) == 1:
-        with calibrate_batch_norm(method) if calibrate else nullcontext():
-            return embed(method.prepare(whole)).cpu()
-    if calibrate and any(isinstance(part, torch.nn.BatchNorm1d) for part in method.modules()):
-        # On graphs from all through the collection, as one may be sorted by label.
-        stride = math.ceil(len(parts) / _CALIBRATION_PARTS)
-        with calibrate_batch_norm(method):
-            embed(method.prepare(whole.select_graphs(graphs.sizes.nonzero()[::stride, 0])))
-    return torch.cat([embed(method.prepare(whole.select_graphs(part))).cpu() for part in parts])
+def _row_batches(
+    method: Method, job: Job, size: int, dtype: torch.dtype, generator: torch.Generator
+) -> MiniBatches[Batch]:
+    """Propagate the features and a few shuffles of them once. A step's cost is then constant."""
+    space, edges = job.workspace, method.prepare(job.edges())
+    seed = team.everyones(generator.initial_seed())[0]
+    random, basis = np.random.default_rng(seed), None
+    if job.features.shape[1] > _WIDEST:
+        sample = space.features(job.features, space.sample).matrix
+        basis = principal_directions(sample, _WIDEST, seed, space.device, centred=False)
+
+    def reduced(nodes: slice | np.ndarray) -> Tensor:
+        rows = space.features(job.features, nodes)
+        return rows.to_dense() if basis is None else rows @ basis
+
+    def shuffle(count: int | None = None) -> Gather:
+        order = torch.from_numpy(random.permutation(space.count)[:count])
+        return Gather(order.to(space.device), space.count)
+
+    features, pool = space.store(reduced), shuffle(_POOL)
+    shuffles = [shuffle() for _ in range(min(_MOST_SHUFFLES, math.ceil(_POOL / space.count)))]
+
+    def pooled(*factors: Operator) -> Tensor:
+        return space.propagate(Chain([pool, *factors]), features)(slice(None)).to(dtype)
+
+    clean = {view: pooled(view) for view in edges.views}
+    corrupted = {view: torch.cat([pooled(view, each) for each in shuffles]) for view in edges.views}
+    count, small_basis = pool.shape[0], None if basis is None else basis.to(dtype)
+
+    def rows_of(products: dict[Operator, Tensor], rows: Tensor) -> Propagated:
+        taken = {view: product.index_select(0, rows) for view, product in products.items()}
+        return Propagated(DenseMatrix(taken[edges.views[0]]), products=taken, basis=small_basis)
+
+    def select(items: Tensor) -> Batch:
+        # An item is a node, with one of the shuffles for its negative.
+        features = replace(rows_of(clean, items % count), corrupted=rows_of(corrupted, items))
+        return replace(edges, features=features, graphs=Segments.part(items))
+
+    items = torch.arange(count * len(shuffles), device=space.device)
+    return MiniBatches(items, size, select, generator, full_pass=False)

@@ -8,8 +8,9 @@ from typing import TypeAlias
 import torch
 
 from selfgraph.errors import TrainingError
-from selfgraph.training.batch import Batch
-from selfgraph.training.method import Method
+from selfgraph.parallel import across, team
+from selfgraph.training.checkpoint import Checkpoint, Progress
+from selfgraph.training.method import AnyBatch, Learner
 
 Callback: TypeAlias = Callable[[int, float], bool | None]
 """Called with each epoch's number, from 1, and its loss. Returning true stops the run."""
@@ -43,31 +44,34 @@ class Plan:
 
 @torch.enable_grad()
 def train(
-    method: Method,
-    batches: Iterable[Batch],
+    learner: Learner[AnyBatch],
+    batches: Iterable[AnyBatch],
     plan: Plan,
     generator: torch.Generator,
     callbacks: Sequence[Callback] = (),
+    checkpoint: Checkpoint | None = None,
 ) -> list[float]:
-    """Train `method` in place, one pass over `batches` an epoch, and return the mean losses."""
+    """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
     optimizer = torch.optim.Adam(
-        method.parameters(),
+        learner.parameters(),
         weight_decay=plan.weight_decay,
         decoupled_weight_decay=plan.decoupled,
         fused=True,
     )
 
-    def step(batch: Batch) -> torch.Tensor:
-        loss = method.loss(batch, generator)
-        loss.backward()
+    def step(batch: AnyBatch) -> torch.Tensor:
+        with across.spread_step(learner.parameters()):
+            loss = learner.loss(batch, generator)
+            loss.backward()
         optimizer.step()
         optimizer.zero_grad()
         return loss.detach()
 
-    losses: list[float] = []
-    best_epoch, best_weights = 0, None
-    method.train()
-    for epoch in range(1, plan.epochs + 1):
+    progress = Progress(learner.train(), optimizer, generator)
+    if checkpoint and checkpoint.saved:
+        progress.restore(checkpoint.saved)
+    losses = progress.losses
+    for epoch in range(len(losses) + 1, plan.epochs + 1):
         optimizer.param_groups[0]["lr"] = plan.rate(epoch)
         loss = torch.stack([step(batch) for batch in batches]).mean().item()
         if not math.isfinite(loss):
@@ -75,15 +79,16 @@ def train(
                 f"Training diverged: the loss is {loss} at epoch {epoch}, "
                 f"so try a learning_rate below {plan.learning_rate:g}."
             )
+        if plan.patience is not None and loss < min(losses, default=math.inf):
+            progress.best = {name: value.clone() for name, value in learner.state_dict().items()}
         losses.append(loss)
-        stops = [callback(epoch, loss) for callback in callbacks]
+        stops = [bool(callback(epoch, loss)) for callback in callbacks]
         if plan.patience is not None:
-            if best_weights is None or loss < losses[best_epoch - 1]:
-                best_epoch = epoch
-                best_weights = {name: value.clone() for name, value in method.state_dict().items()}
-            stops.append(epoch - best_epoch >= plan.patience)
-        if any(stops):
+            stops.append(losses.index(min(losses)) < epoch - plan.patience)
+        if any(team.everyones(any(stops))):
             break
-    if best_weights is not None:
-        method.load_state_dict(best_weights)
+        if checkpoint:
+            checkpoint.save_if_due(progress)
+    if progress.best:
+        learner.load_state_dict(progress.best)
     return losses

@@ -1,7 +1,10 @@
 """What the loop trains."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -10,23 +13,48 @@ from selfgraph.nn import Encoder
 from selfgraph.sparse import Operator
 from selfgraph.training.batch import Batch
 
+AnyBatch = TypeVar("AnyBatch")
 
-class Method(nn.Module, ABC):
-    """A method's networks, its loss and its embedding. It knows nothing of files or devices."""
+
+class Learner(nn.Module, ABC, Generic[AnyBatch]):
+    """Networks, their loss and their embedding. It knows nothing of files or devices."""
 
     width: int
     """The width of its vectors."""
 
     @abstractmethod
+    def loss(self, batch: AnyBatch, generator: torch.Generator) -> Tensor: ...
+
+    @abstractmethod
+    def embed(self, batch: AnyBatch) -> Tensor:
+        """A vector for each node."""
+
+
+class Method(Learner[Batch]):
+    """A learner made of graph encoders, one for each of its views."""
+
+    fanouts: tuple[int, ...] = ()
+    """How many neighbours each hop of a sample draws. Without them it trains on whole graphs."""
+    samples_views = False
+    """Whether `sample` cuts down the whole graph's views, which must then be built first."""
+    propagates_once = False
+    """Whether its loss reads the graph only through each view's product with the features."""
+
+    @property
+    def branches(self) -> list[Encoder]:
+        return [module for module in self.modules() if isinstance(module, Encoder)]
+
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         """The operators that stay the same at every step, and so are built once a batch."""
+        return tuple(encoder.view(batch.adjacency) for encoder in self.branches)
 
-    @abstractmethod
-    def loss(self, batch: Batch, generator: torch.Generator) -> Tensor: ...
+    def join(self, outputs: Iterable[Tensor]) -> Tensor:
+        """The nodes' vectors, from what each encoder gives for them."""
+        return reduce(torch.add, outputs)
 
-    @abstractmethod
     def embed(self, batch: Batch) -> Tensor:
-        """A vector for each node."""
+        sides = zip(self.branches, batch.views, strict=True)
+        return self.join(encoder(batch.features, view) for encoder, view in sides)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         """A vector for each graph."""
@@ -34,7 +62,7 @@ class Method(nn.Module, ABC):
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         """The batch with which to train on some nodes of a large graph."""
-        return whole.select_nodes(nodes)
+        return whole.around(nodes, self.fanouts, generator)
 
     def prepare(self, batch: Batch) -> Batch:
         """The batch with this method's views, unless it has them already."""
@@ -42,17 +70,8 @@ class Method(nn.Module, ABC):
 
 
 class EncoderMethod(Method):
-    """A method whose vectors are one encoder's. `fanouts` is how many neighbours each hop draws."""
+    """A method whose vectors are one encoder's."""
 
     def __init__(self, encoder: Encoder, fanouts: tuple[int, ...]) -> None:
         super().__init__()
         self.encoder, self.fanouts, self.width = encoder, fanouts, encoder.widths[-1]
-
-    def views(self, batch: Batch) -> tuple[Operator, ...]:
-        return (self.encoder.view(batch.adjacency),) if self.training else ()
-
-    def embed(self, batch: Batch) -> Tensor:
-        return self.encoder.infer(batch.features, batch.adjacency)
-
-    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
-        return whole.around(nodes, self.fanouts, generator)

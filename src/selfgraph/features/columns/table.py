@@ -27,6 +27,7 @@ from selfgraph.features.columns.terms import Category, Tags, Text
 from selfgraph.features.columns.vectors import Block, SparseVector, Vector
 from selfgraph.features.given import Scaling, check_width
 from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
 _ENCODINGS: dict[str, type[Encoding]] = {
@@ -45,6 +46,8 @@ _ENCODINGS: dict[str, type[Encoding]] = {
 @dataclass(frozen=True, eq=False)
 class Table(FeatureMap):
     """Every column gets the same share of a row's squared length, which is about one."""
+
+    by_row = True
 
     names: list[str]
     encodings: list[dict[str, Any]]
@@ -65,6 +68,7 @@ class Table(FeatureMap):
         for name in frame.columns:
             with _noting(left_out, [name]):
                 found[name] = fit_column(frame[name], rows, scaling, keep_constant)
+            release()
         samples = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
         encodings = _fit_numbers(frame, samples, scaling, left_out)
         encodings += [each for each in found.values() if isinstance(each, Encoding)]

@@ -8,8 +8,8 @@ import torch
 
 from selfgraph import nn
 from selfgraph.methods import settings
+from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.encoders import make_encoder
-from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.mvgrl.method import Head, Mode, MVGRLMethod, Readout
 from selfgraph.methods.mvgrl.views import DIFFUSIONS, NAMES, SETTINGS, View
 from selfgraph.methods.settings import Rule, number, optional, several
@@ -24,11 +24,11 @@ _WEIGHTS: Rule = optional(several("a list of numbers", number("", -1e9, 1e9).all
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MVGRL(Estimator):
+class MVGRL(EncoderEstimator):
     """MVGRL. Its GCNs have one layer for one graph, and two for a collection.
 
     On one graph, a `batch_size` cuts each view down to that many random nodes. Takes the
-    parameters of `Estimator`, and:
+    parameters of `EncoderEstimator`, and:
 
     Parameters
     ----------
@@ -104,6 +104,7 @@ class MVGRL(Estimator):
             mode=self.mode,
             objective=self.objective,
             temperature=self.temperature,
+            sub_samples=task.is_sampled(self.batch_size),
         )
 
     def plan(self, epochs: int) -> Plan:

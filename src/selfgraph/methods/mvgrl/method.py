@@ -1,6 +1,6 @@
 """MVGRL's networks and loss: what one view says of the parts should fit another's of the whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import permutations
@@ -10,13 +10,15 @@ import torch
 from torch import Tensor
 
 from selfgraph import nn
-from selfgraph.methods.mvgrl.views import View
+from selfgraph.methods.mvgrl.views import RANDOM, View
 from selfgraph.sparse import NodeFeatures, Operator, Segments, widened
 from selfgraph.training import Batch, Method
 
 Head: TypeAlias = Literal["none", "mlp", "residual"]
 Readout: TypeAlias = Literal["sum", "mean", "diffpool"]
 Mode: TypeAlias = Literal["local-global", "global-global", "hybrid", "multi-scale", "ensemble"]
+
+_REGION_CENTRES = 256
 
 # For each mode, the scales that are scored and the scales that they are scored against.
 _CONTRASTS = {
@@ -46,6 +48,7 @@ class MVGRLMethod(Method):
         mode: Mode,
         objective: nn.Objective,
         temperature: float,
+        sub_samples: bool,
     ) -> None:
         super().__init__()
         self.specifications, self.encoders = views, torch.nn.ModuleList(encoders)
@@ -66,17 +69,20 @@ class MVGRLMethod(Method):
         self.score = nn.Discriminator(dim, generator) if head == "none" else nn.dot_scores
         pooling = readout == "diffpool" or mode == "multi-scale"
         self.pool = nn.DiffPool(dim, clusters, generator, mean=head == "none") if pooling else None
+        self.samples_views, self.fanouts = sub_samples, () if pooling else (10, 5)
+        fixed = not any(view.name in RANDOM for view in views)
+        self.propagates_once = fixed and not pooling and encoders[0].propagates_once
 
     def views(self, batch: Batch) -> tuple[Operator, ...]:
-        pairs = zip(self.specifications, self._encoders, strict=True)
+        pairs = zip(self.specifications, self.branches, strict=True)
         return tuple(view.operator(batch, encoder) for view, encoder in pairs)
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        sides = zip(self.specifications, batch.views, self._encoders, strict=True)
+        sides = zip(self.specifications, batch.views, self.branches, strict=True)
         drawn = [view.draw(batch, fixed, encoder, generator) for view, fixed, encoder in sides]
         features, operators = zip(*drawn, strict=True)
         inputs = [features]
-        if len(batch.graphs) == 1:  # With no other graphs for negatives, a corruption serves.
+        if batch.graphs.count == 1:  # With no other graphs for negatives, a corruption serves.
             order = nn.random_order(batch.features.shape[0], generator)
             inputs = list(zip(*(each.with_shuffled(order) for each in features), strict=True))
         encodings = [self._encode(each, operators, batch.graphs, generator) for each in inputs]
@@ -85,16 +91,13 @@ class MVGRLMethod(Method):
         ]
         return torch.stack(losses).mean()
 
-    def embed(self, batch: Batch) -> Tensor:
-        """View by view and layer by layer, so that no earlier layer is kept."""
-        features, edges = batch.features, batch.adjacency
-        sides = zip(self.specifications, batch.views, self._encoders, strict=True)
-        nodes = (
-            encoder.infer(features, edges) if view.is_local else encoder(features, operator)
-            for view, operator, encoder in sides
-        )
-        vectors: Tensor = reduce(torch.add, map(self.node_head, nodes))
-        return vectors
+    def join(self, outputs: Iterable[Tensor]) -> Tensor:
+        return super().join(map(self.node_head, outputs))
+
+    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
+        if self.samples_views:  # The paper's way, which costs a diffusion of the whole graph.
+            return whole.select_nodes(nodes)
+        return whole.region_around(nodes[:_REGION_CENTRES], self.fanouts, generator)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         features = [batch.features] * len(batch.views)
@@ -105,14 +108,15 @@ class MVGRLMethod(Method):
     ) -> Iterator[Tensor]:
         """For each pair of views, all of one's vectors against the other's clean ones."""
         clean, *corrupted = encodings
-        same = clean.owners(scale)[:, None] == clean.owners(anchor_scale)
+        everyones = clean.segments.everyones
+        same = clean.owners(scale)[:, None] == everyones(clean.owners(anchor_scale))
         positive = torch.cat([same, torch.zeros_like(same)]) if corrupted else same
         views = range(len(self.encoders))
         pairs = (
             zip(views, views, strict=True) if self.mode == "ensemble" else permutations(views, 2)
         )
         for view, other in pairs:
-            anchors = getattr(clean, anchor_scale)[other]
+            anchors = everyones(getattr(clean, anchor_scale)[other])
             if self.head == "none" and anchor_scale == "graphs":
                 anchors = anchors.sigmoid()
             scores = [
@@ -127,15 +131,11 @@ class MVGRLMethod(Method):
         graphs: Segments,
         generator: torch.Generator | None = None,
     ) -> "_Encoding":
-        sides = zip(self._encoders, features, operators, strict=True)
+        sides = zip(self.branches, features, operators, strict=True)
         layers = [
             [*encoder.outputs(rows, operator, generator)] for encoder, rows, operator in sides
         ]
         return _Encoding(self, layers, operators, graphs)
-
-    @property
-    def _encoders(self) -> list[nn.Encoder]:
-        return [encoder for encoder in self.encoders if isinstance(encoder, nn.Encoder)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,9 +169,9 @@ class _Encoding:
 
     def owners(self, scale: str) -> Tensor:
         """The graph of each vector at a scale."""
+        graphs = self.segments.numbers
         if scale == "nodes":
-            return self.segments.owners
-        graphs = torch.arange(len(self.segments), device=self.segments.sizes.device)
+            return graphs[self.segments.owners]
         return graphs if scale == "graphs" else graphs.repeat_interleave(self._pooled[0].shape[1])
 
     @cached_property

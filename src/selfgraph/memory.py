@@ -1,0 +1,98 @@
+"""How much memory a job may take, and arrays that live in files instead."""
+
+import mmap
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+from weakref import WeakSet
+
+import numpy as np
+import psutil
+from numpy.typing import DTypeLike, NDArray
+
+_SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
+_inputs: WeakSet[mmap.mmap] = WeakSet()
+
+
+def parse_size(text: str) -> int | None:
+    """The bytes in a size, or None if it is not one.
+
+    >>> parse_size("8GB"), parse_size("1.5 kiB"), parse_size("lots")
+    (8000000000, 1536, None)
+    """
+    if (match := _SIZE.fullmatch(text)) is None:
+        return None
+    number, prefix, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(prefix.upper()) + 1))
+
+
+def in_gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e9:.1g} GB"
+
+
+def available_memory() -> int:
+    """The bytes that this process can grow to, shared evenly among the ranks on its machine."""
+    ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    machine = psutil.virtual_memory().available // ranks + psutil.Process().memory_info().rss
+    return int(min([machine, *(limit // ranks for limit in _container_limits())]))
+
+
+def _container_limits(proc: Path = Path("/proc"), sys: Path = Path("/sys")) -> Iterator[int]:
+    """The limits of this process's control group, and of those above it, in either version."""
+    if not (groups := proc / "self/cgroup").exists():
+        return
+    for line in groups.read_text().splitlines():
+        _, controller, name = line.split(":", 2)
+        file = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller)
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents) if file else ():
+            limit = sys / "fs/cgroup" / controller / level / str(file)
+            if limit.exists() and (text := limit.read_text().strip()).isdecimal():
+                yield int(text)
+
+
+def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An array in a file without a name, so that it goes with the process, however that ends."""
+    with tempfile.TemporaryFile() as file:
+        if hasattr(os, "posix_fallocate"):  # Otherwise a full disk would be a crash, not an error.
+            size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+            try:
+                os.posix_fallocate(file.fileno(), 0, size)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
+        return np.memmap(file, dtype, "w+", shape=shape)
+
+
+def mapped_input(array: "np.memmap[Any, Any]") -> NDArray[Any]:
+    """Note that this array is never written to, so that every `release` may drop its pages."""
+    assert isinstance(array.base, mmap.mmap)
+    _inputs.add(array.base)
+    return array
+
+
+def release(*arrays: Any) -> None:
+    """Stop counting the inputs' and these arrays' mapped pages as ours. Their files keep them."""
+    mappings = list(_inputs)
+    for array in arrays:
+        while isinstance(array, np.ndarray) and not isinstance(array.base, mmap.mmap):
+            array = array.base
+        # A copy-on-write array's changes are in its pages alone.
+        if isinstance(array, np.memmap) and array.mode != "c":
+            mappings.append(cast(mmap.mmap, array.base))
+    for mapping in mappings if hasattr(mmap, "MADV_DONTNEED") else ():
+        mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def stretches(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """An array's rows in pieces, of which only one is in memory at a time if it is mapped."""
+    step = max(1, 2**26 * len(array) // max(1, array.nbytes))
+    for start in range(0, len(array), step):
+        yield array[start : start + step]
+        release(array)
+
+
+def all_finite(array: NDArray[Any]) -> bool:
+    return all(np.isfinite(rows).all() for rows in stretches(array))

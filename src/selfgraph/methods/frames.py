@@ -1,0 +1,49 @@
+"""`set_output`: vectors as a data frame that knows whose they are."""
+
+from abc import abstractmethod
+from typing import Any, Self, cast
+
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import TransformerMixin
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Graph
+
+
+# Scikit-learn's own wrapping would index the rows like the input's, which are edges.
+class FrameOutput(TransformerMixin):
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None)
+
+    @abstractmethod
+    def ids_of(self, data: Graph | Collection) -> Array: ...
+
+    @abstractmethod
+    def provenance(self, data: Graph | Collection) -> dict[str, Any]: ...
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """With "pandas", give a frame indexed by id; with "polars", one that starts with `id`."""
+        if transform not in (None, "default", "pandas", "polars"):
+            raise InputError(
+                f"transform must be 'default', 'pandas' or 'polars', not {transform!r}."
+            )
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # `clone` copies this name.
+        return self
+
+    def _output(self, vectors: Array, data: Graph | Collection) -> Array:
+        """Typed as scikit-learn's transformers are, by what it gives unless told otherwise."""
+        chosen = getattr(self, "_sklearn_output_config", {})
+        kind = chosen.get("transform", get_config()["transform_output"])
+        if kind == "default":
+            return vectors
+        index = pd.Index(self.ids_of(data), name="id", tupleize_cols=False)
+        frame = pd.DataFrame(vectors, index, self.get_feature_names_out(), copy=False)
+        if kind == "polars":
+            import polars
+
+            return cast(Array, polars.from_pandas(frame, include_index=True))
+        frame.attrs.update({k: v for k, v in self.provenance(data).items() if k != "settings"})
+        return cast(Array, frame)

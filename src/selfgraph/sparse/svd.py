@@ -1,0 +1,60 @@
+"""The directions in which the rows of a matrix differ most."""
+
+import torch
+from torch import Tensor
+
+from selfgraph.sparse.dense import DenseMatrix
+from selfgraph.sparse.operator import Operator
+
+_SPARE = 16  # Directions beyond those wanted, which make the wanted ones converge sooner.
+
+
+def principal_directions(
+    matrix: Operator,
+    rank: int,
+    seed: int,
+    device: torch.device | str = "cpu",
+    *,
+    rounds: int = 3,
+    centred: bool = True,
+) -> Tensor:
+    """The first right singular vectors of the matrix, by randomised subspace iteration.
+
+    Directions in which the rows do not differ at all are zero.
+
+    >>> rows = DenseMatrix(torch.tensor([[0.0, 1.0], [4.0, 1.0]]))
+    >>> principal_directions(rows, 1, seed=0).abs().round()
+    tensor([[1.],
+            [0.]])
+    """
+
+    def project(directions: Tensor) -> Tensor:
+        rows = matrix.multiply(directions)
+        return rows.sub_(rows.mean(0)) if centred else rows
+
+    width, generator = matrix.shape[1], torch.Generator().manual_seed(seed)
+    basis = torch.randn(width, min(width, rank + _SPARE), generator=generator).to(device)
+    for _ in range(rounds):
+        basis = _orthonormal(matrix.multiply_transposed(_orthonormal(project(basis))))
+    return DenseMatrix(basis).multiply(axes(gram(project(basis)))[1][:, :rank])
+
+
+def gram(rows: Tensor) -> Tensor:
+    """XᵀX in float64, to which the rows are added a block at a time."""
+    blocks = (DenseMatrix(block).multiply_transposed(block) for block in torch.split(rows, 2**14))
+    return sum((block.double() for block in blocks), rows.new_zeros(()).double())
+
+
+def axes(gram: Tensor) -> tuple[Tensor, Tensor]:
+    """A Gram matrix's eigenvalues and eigenvectors in float32, the largest first."""
+    # LAPACK can fail to converge on many equal eigenvalues, so they are set a hair apart.
+    apart = torch.linspace(0, 1e-13, len(gram), dtype=gram.dtype, device=gram.device) * gram.trace()
+    values, vectors = torch.linalg.eigh(gram + apart.diag())
+    return values.flip(0).clamp(min=0).float(), vectors.flip(1).float().contiguous()
+
+
+def _orthonormal(columns: Tensor) -> Tensor:
+    """Through the Gram matrix, which for a tall matrix is several times as fast as QR."""
+    values, vectors = axes(gram(columns))
+    scale = torch.where(values > 1e-6 * values[0], values.rsqrt(), 0)
+    return DenseMatrix(columns).multiply(vectors * scale)

@@ -1,0 +1,84 @@
+"""A run's progress in a file, from which a stopped run goes on to the very same result."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from selfgraph.errors import InputError
+from selfgraph.io import replacing
+from selfgraph.parallel import team
+
+_SECONDS = 2.0
+_WORK_PER_SAVE = 30  # Saving takes at most this small a part of the time.
+
+
+@dataclass
+class Progress:
+    """All that the loop changes."""
+
+    learner: torch.nn.Module
+    optimizer: torch.optim.Optimizer
+    generator: torch.Generator
+    losses: list[float] = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+    """The weights of the epoch with the lowest loss, if training stops early."""
+
+    def tensors(self) -> dict[str, Tensor]:
+        groups = {
+            "weights": self.learner.state_dict(),
+            "best": self.best,
+            "generators": dict(enumerate(team.everyones(self.generator.get_state()))),
+            **{f"adam{i}": state for i, state in self.optimizer.state_dict()["state"].items()},
+        }
+        named = {f"{g}/{k}": v.cpu() for g, group in groups.items() for k, v in group.items()}
+        return named | {"losses/": torch.tensor(self.losses, dtype=torch.float64)}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        groups: dict[str, dict[str, Tensor]] = {"best": {}}
+        for name, value in tensors.items():
+            group, key = name.split("/")
+            groups.setdefault(group, {})[key] = value
+        self.learner.load_state_dict(groups.pop("weights"))
+        self.generator.set_state(groups.pop("generators")[str(team.rank())])
+        self.best, self.losses = groups.pop("best"), groups.pop("losses")[""].tolist()
+        state = {int(name.removeprefix("adam")): group for name, group in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+
+
+class Checkpoint:
+    """The first rank keeps the file. `fingerprint` stands for the data and the settings."""
+
+    def __init__(self, path: Path, resume: bool, fingerprint: str) -> None:
+        self.path, self.fingerprint, self._due = path, fingerprint, time.monotonic() + _SECONDS
+        found = self._read() if resume and team.rank() == 0 and path.exists() else {}
+        if isinstance(found := team.everyones(found)[0], str):
+            raise InputError(found)
+        self.saved = found
+
+    def save_if_due(self, progress: Progress) -> None:
+        start = time.monotonic()
+        if not team.agreed(torch.tensor(start >= self._due)):
+            return
+        tensors = progress.tensors()
+        if team.rank() == 0:
+            with replacing(self.path) as file:
+                file.write(save(tensors, {"fingerprint": self.fingerprint}))
+        self._due = start + max(_SECONDS, _WORK_PER_SAVE * (time.monotonic() - start))
+
+    def _read(self) -> dict[str, Tensor] | str:
+        """The tensors, or else the complaint that every rank is to make."""
+        try:
+            with safe_open(self.path, framework="pt") as file:
+                if (file.metadata() or {}).get("fingerprint") == self.fingerprint:
+                    return {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        except SafetensorError:
+            return f"{self.path} is not a checkpoint."
+        return (
+            f"{self.path} is from a run with other data, settings, seed or number of ranks: "
+            "repeat that run's command, or start afresh without --resume."
+        )

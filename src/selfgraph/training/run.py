@@ -1,0 +1,74 @@
+"""One training run, with all that surrounds the loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import torch
+
+from selfgraph.errors import TrainingError
+from selfgraph.parallel import team
+from selfgraph.training.batching import Batches
+from selfgraph.training.checkpoint import Checkpoint
+from selfgraph.training.hardware import reuse_memory
+from selfgraph.training.health import Health, divergence, observe
+from selfgraph.training.loop import Callback, Plan, train
+from selfgraph.training.method import AnyBatch, Learner
+from selfgraph.training.progress import progress_bar
+from selfgraph.wording import counted
+
+_USUAL_STEPS = 500  # With many batches an epoch, default training ends after about this many.
+
+
+@dataclass(eq=False)
+class Run:
+    """`plan` is given the most epochs that are worth their time. `say` is None for silence."""
+
+    title: str
+    plan: Callable[[int], Plan]
+    dtype: torch.dtype
+    device: torch.device
+    seed: int
+    """The same on every rank, whereas each has a `generator` of its own."""
+    callback: Callback | None = None
+    checkpoint: Checkpoint | None = None
+    say: Callable[[str], None] | None = None
+    losses: list[float] = field(default_factory=list)
+    health: Health | None = None
+
+    def __post_init__(self) -> None:
+        self.generator = torch.Generator(self.device).manual_seed(self.seed + team.rank())
+
+    def train(self, learner: Learner[AnyBatch], batches: Batches[AnyBatch], how: object) -> None:
+        """Train, and refuse a result that has collapsed. `how` describes the batches."""
+        if not batches:
+            return
+        say, start = self.say or (lambda _: None), time.perf_counter()
+        plan = self.plan(math.ceil(_USUAL_STEPS / len(batches)))
+        say(f"Training on {how}.")
+        if self.checkpoint and self.checkpoint.saved:
+            say(f"Resuming after epoch {len(self.checkpoint.saved['losses/']):,}.")
+        state = self.generator.get_state()
+        witness = next(iter(batches))
+        self.generator.set_state(state)
+        untrained, initial = observe(learner, witness), _weights(learner)
+        bar = progress_bar(self.title, plan.epochs, visible=self.say is not None)
+        with reuse_memory() as tidy, bar as show:
+            callbacks = [tidy, show, *filter(None, [self.callback])]
+            self.losses = train(learner, batches, plan, self.generator, callbacks, self.checkpoint)
+        self.health = Health.of(observe(learner, witness) if self.losses else untrained, untrained)
+        remedy = f"so try a learning_rate below {plan.learning_rate:g}"
+        if sign := divergence(self.losses, _weights(learner) - initial, self.health):
+            raise TrainingError(f"Training diverged: {sign}, {remedy}.")
+        if self.health.collapsed:
+            raise TrainingError(f"Training collapsed: the vectors have {self.health}, {remedy}.")
+        say(
+            f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "
+            f"{time.perf_counter() - start:.1f} s "
+            f"({self.device}, {str(self.dtype).split('.')[-1]}): {self.health}."
+        )
+
+
+def _weights(module: torch.nn.Module) -> torch.Tensor:
+    return torch.cat([weight.detach().ravel() for weight in module.parameters()])

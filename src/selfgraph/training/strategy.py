@@ -1,0 +1,105 @@
+"""How to train within a memory budget: on the whole graph, on rows, or on samples."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import torch
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Graph
+from selfgraph.memory import in_gigabytes
+from selfgraph.parallel import team
+from selfgraph.sparse.workspace import NARROWEST_PANEL
+from selfgraph.training.job import Job
+from selfgraph.training.method import Method
+from selfgraph.wording import counted
+
+StrategyChoice: TypeAlias = Literal["auto", "whole", "rows", "sampled"]
+
+GRAPHS_PER_BATCH = 64
+ROWS_PER_BATCH = 4096
+_SAMPLED_NODES = 2**18  # In the outermost hop of a batch.
+_MOST_WHOLE = 2**16  # Past this many nodes, a whole step costs much more and teaches no more.
+
+# Measured, and rounded up.
+_LIBRARIES = 0.6e9
+_BYTES_AN_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
+_ACTIVATIONS = 14  # Copies of each layer's output that a step holds.
+
+
+@dataclass(frozen=True)
+class Strategy:
+    name: Literal["whole", "rows", "sampled", "graphs"]
+    batch_size: int = 0
+    full_pass: bool = True
+    """Whether an epoch visits everything, or is one step."""
+
+    def __str__(self) -> str:
+        return {
+            "whole": "the whole graph at each step",
+            "rows": f"batches of {counted(self.batch_size, 'row')}, propagated beforehand",
+            "sampled": f"batches of {counted(self.batch_size, 'node')} with sampled neighbours",
+            "graphs": f"batches of {counted(self.batch_size, 'graph')}",
+        }[self.name]
+
+
+def least_memory(graph: Graph) -> float:
+    """The bytes that any job on this graph takes, once all that can be in files is."""
+    entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
+    return _LIBRARIES + _BYTES_AN_EDGE * entries + 4 * (4 * NARROWEST_PANEL + 8) * graph.n_nodes
+
+
+def refuse_if_over(needed: float, budget: int, remedy: str = "") -> None:
+    if needed > budget:
+        raise InputError(
+            f"This job needs about {in_gigabytes(needed)} of memory, and may take "
+            f"{in_gigabytes(budget)}: raise --memory or free some{remedy}."
+        )
+
+
+def choose_strategy(
+    method: Method,
+    job: Job,
+    dtype: torch.dtype,
+    choice: StrategyChoice,
+    batch_size: int | None,
+    collection: bool,
+) -> Strategy:
+    """The first strategy that the settings allow and that fits."""
+    count, fanouts = job.workspace.count, math.prod(method.fanouts)
+    options = [Strategy("graphs", batch_size or GRAPHS_PER_BATCH)]
+    if not collection:
+        centres = batch_size or min(max(_SAMPLED_NODES // fanouts, 256), ROWS_PER_BATCH)
+        whole = [Strategy("whole")] * (team.size() == 1 and not batch_size)
+        rows = [Strategy("rows", batch_size or ROWS_PER_BATCH, full_pass=False)]
+        rows *= method.propagates_once and (choice == "rows" or not batch_size)
+        sampled = [Strategy("sampled", centres, bool(batch_size))] * bool(
+            method.fanouts or batch_size
+        )
+        options = [*whole, *rows, *sampled] if count <= _MOST_WHOLE else [*rows, *sampled, *whole]
+    if not (options := [option for option in options if choice in ("auto", option.name)]):
+        wanted = "several ranks" if choice == "auto" else f"strategy={choice!r}"
+        raise InputError(f"These settings and this data cannot be trained with {wanted}.")
+
+    def needed(option: Strategy) -> float:
+        nodes = {
+            "whole": count,
+            "rows": option.batch_size,
+            # The outermost hop is read, but not encoded.
+            "sampled": min(count, option.batch_size * math.prod(method.fanouts[:-1]) * 2),
+            "graphs": min(
+                count, option.batch_size * count / len(job.graphs) + job.graphs.sizes.max()
+            ),
+        }[option.name]
+        widths = sum(sum(encoder.widths) for encoder in method.branches)
+        features = job.features
+        held = features.size * (dtype.itemsize if isinstance(features, np.ndarray) else 24)
+        step = _ACTIVATIONS * dtype.itemsize * nodes * widths
+        return float(least_memory(job.graphs.nodes) + step + held * (option.name != "rows"))
+
+    budget = job.workspace.budget
+    fitting = next((each for each in options if needed(each) <= budget), min(options, key=needed))
+    refuse_if_over(needed(fitting), budget, ", or lower dim or batch_size")
+    return fitting

@@ -266,3 +266,16 @@ def test_a_json_map_holds_vectors_or_tags(read, write):
     assert pa.array(features["features"]).to_pylist() == [[9, 7], [], [7], None]
     with pytest.raises(sg.InputError, match="repeats the key '1'"):
         read(write('{"1": [1], "1": [2]}', "x.json"), NUMBERED)
+
+
+def test_labels_keep_their_names(tmp_path):
+    edges = pd.DataFrame({"source": [0, 1], "target": [1, 2]})
+    nodes = pd.DataFrame({"id": [0, 1, 2], "Churn": [0, 1, 0], "plan": list("aab")})
+    graph = sg.read_graph(edges, nodes, label=["churn", 2])
+    assert graph.reading.labels == graph.subgraph([0, 1]).reading.labels == ["Churn", "plan"]
+    many = sg.read_graphs(
+        edges.assign(graph=[7, 8], kind=["x", "y"]), nodes, label=["kind", "plan"]
+    )
+    sg.prepare(many, tmp_path / "many")
+    reading = sg.read_graphs(tmp_path / "many").nodes.reading
+    assert (reading.labels, reading.graph_labels) == (["plan"], ["kind"])

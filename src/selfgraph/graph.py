@@ -1,7 +1,7 @@
 """The one data type: readers make a `Graph`, and estimators take one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -26,6 +26,10 @@ class Reading:
     """What was understood of the input, for the summary."""
     columns: Mapping[str, Any] = field(default_factory=dict)
     """The columns that the user named. A model keeps them, so that `apply` reads alike."""
+    labels: Sequence[str] = ()
+    """The names of the columns of `Graph.labels`. A stored matrix has one name for all of its."""
+    graph_labels: Sequence[str] = ()
+    """The same for `Collection.labels`, if these are a collection's nodes."""
 
 
 class Checked(NamedTuple):
@@ -143,6 +147,7 @@ class Graph:
             labels=None if self.labels is None else self.labels[rows],
             directed=self.directed,
             edge_features=self.edge_features and self.edge_features.among(rows, self.n_nodes),
+            reading=replace(self.reading, notes=()),
         )
 
     def apart(self, rows: slice) -> "Graph":

@@ -1,4 +1,8 @@
-"""Readers that make a `Graph`, and writers of vectors."""
+"""Readers that make a `Graph`, and writers of vectors.
+
+`inputs` picks a reader from `formats`, whose edges `joining` matches by id with what describes
+their nodes. Both get their columns from `tables`.
+"""
 
 from selfgraph.io.files import check_destination, existing_file, replacing
 from selfgraph.io.inputs import as_data

@@ -2,7 +2,6 @@
 
 import io
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,12 @@ import scipy.io
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Matrix
-from selfgraph.io.headers import plain
+from selfgraph.graph import Matrix
 from selfgraph.io.limits import check_declared, check_size, check_unpacked
-from selfgraph.io.network import Network, from_matrix
-from selfgraph.io.options import Options
+from selfgraph.io.tables.headers import plain
 from selfgraph.io.unpacking import format_of, open_zip, parsing, read_bytes
-from selfgraph.wording import listed
 
-_EDGES = ("edges", "edgeindex", "edgelist")
-_ADJACENCY = ("network", "adjacency", "adj", "adjmatrix", "a", "graph", "w", "g", *_EDGES)
-_FEATURES = ("nodefeatures", "features", "feature", "feat", "attr", "x")
-_LABELS = ("nodelabels", "labels", "label", "y")
+FEATURES = ("nodefeatures", "features", "feature", "feat", "attr", "x")
 _CSR = ("data", "indices", "indptr", "shape")
 
 
@@ -102,7 +95,7 @@ ARRAYS = tuple(_READERS)
 def read_matrix(path: Path) -> Matrix:
     """The matrix of features in a file."""
     arrays = read_arrays(path)
-    name = next(iter(arrays)) if len(arrays) == 1 else _usual(arrays, _FEATURES)
+    name = next(iter(arrays)) if len(arrays) == 1 else usual_name(arrays, FEATURES)
     if name is None:
         raise InputError(f"{path} should hold one matrix, or one named 'features'.")
     return as_matrix(path, arrays[name])
@@ -118,82 +111,6 @@ def as_matrix(title: object, array: Any) -> Matrix:
     return matrix
 
 
-def read_array_graph(path: Path, options: Options) -> Network:
-    """The adjacency in a file, with the features and labels that are stored beside it."""
-    arrays = read_arrays(path)
-    links = _links(path, arrays, options)
-    others = {name: array for name, array in arrays.items() if name != links}
-    claimed = {
-        role: [name for name in map(str, names) if name in others and name not in options.drop]
-        for role, names in {"label": options.label, "keep": options.keep}.items()
-    }
-    free = {n: a for n, a in others.items() if n not in (*options.drop, *claimed["label"])}
-    # In MATLAB files the labels go by any name, so nothing there is a feature unless it is named.
-    usual = None if format_of(path) == ".mat" else _usual(free, _FEATURES)
-    features = claimed["keep"] or list(filter(None, [usual]))
-    features = [name for name in features if name in free]
-    labels = claimed["label"] or list(filter(None, [_usual(free, _LABELS)]))
-    labels = [name for name in labels if name not in features]
-
-    matrix = arrays[links]
-    if plain(links) in _EDGES:
-        sizes = [others[name].shape[0] for name in (*features, *labels)]
-        matrix = _from_pairs(path, links, matrix, max(sizes, default=0))
-    check_declared(path, max(matrix.shape), 0)
-    network = from_matrix(path, matrix, int(format_of(path) == ".mtx"), options.bipartite)
-    size = len(network.ids)
-    roles = {
-        "the edges are in": [links] * bool(others),
-        "the features are in": features,
-        "kept as labels, not as features": labels,
-        "left out": [name for name in others if name not in (*features, *labels)],
-    }
-    marks = _joined(path, {name: others[name] for name in labels}, size)
-    marks = marks.toarray() if isinstance(marks, sparse.csr_array) else marks
-    return replace(
-        network,
-        matrix=_joined(path, {name: others[name] for name in features}, size),
-        labels=marks[:, 0] if marks is not None and marks.shape[1] == 1 else marks,
-        claimed=claimed | {"drop": [name for name in others if name in options.drop]},
-        notes=[f"{path}: {role} {listed(names, 10)}." for role, names in roles.items() if names],
-    )
-
-
-def _usual(arrays: dict[str, Any], usual: tuple[str, ...]) -> str | None:
+def usual_name(arrays: dict[str, Any], usual: tuple[str, ...]) -> str | None:
     found = {plain(name): name for name in arrays}
     return next((found[name] for name in usual if name in found), None)
-
-
-def _links(path: Path, arrays: dict[str, Any], options: Options) -> str:
-    matrices = {name: array for name, array in arrays.items() if array.ndim == 2}
-    square = [name for name, array in matrices.items() if array.shape[0] == array.shape[1] > 1]
-    sole = next((names[0] for names in (square, list(matrices)) if len(names) == 1), None)
-    name = (_usual(matrices, _ADJACENCY) or sole) if options.source is None else str(options.source)
-    if name not in matrices:
-        raise InputError(
-            f"{path} holds {listed(matrices) or 'no matrix'}: name the adjacency with --source."
-        )
-    return name
-
-
-def _from_pairs(path: Path, name: str, pairs: Array, size: int) -> sparse.coo_array:
-    pairs = pairs if plain(name) == "edgeindex" or pairs.shape[1] != 2 else pairs.T
-    if len(pairs) != 2 or pairs.dtype.kind not in "iu" or (pairs < 0).any():
-        raise InputError(f"In {path}, {name!r} should hold pairs of node numbers from 0.")
-    size = max(size, int(pairs.max(initial=0)) + 1)
-    return sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (size, size))
-
-
-def _joined(path: Path, arrays: dict[str, Any], size: int) -> Any:
-    """These arrays side by side, each with a row per node."""
-    parts: list[Any] = []
-    for name, array in arrays.items():
-        part = as_matrix(path, array.T if array.shape == (1, size) else array)
-        if part.shape[0] != size:
-            raise InputError(f"In {path}, {name!r} has {part.shape[0]:,} rows for {size:,} nodes.")
-        parts.append(part)
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    if any(map(sparse.issparse, parts)):
-        return sparse.hstack(list(map(sparse.csr_array, parts)), format="csr")
-    return np.hstack(parts)

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.headers import GAPS
 from selfgraph.io.numbering import number
 from selfgraph.io.tables import Table
+from selfgraph.io.tables.headers import GAPS
 
 # What a spreadsheet would run, after any apostrophes. Numbers and handles such as @ann are safe.
 _FORMULA = r"^'*\s*[=+\-@]|^'*[\t\r]"

@@ -1,6 +1,7 @@
 """Which reader an input needs."""
 
 import re
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,20 +11,21 @@ from scipy import sparse
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Graph
-from selfgraph.io import collections, molecules, objects
-from selfgraph.io.arrays import ARRAYS, read_array_graph
-from selfgraph.io.assembly import assemble
-from selfgraph.io.attributed import ATTRIBUTED, from_networkx, read_attributed
-from selfgraph.io.edges import EdgeHeader, from_edge_table
+from selfgraph.io.arrays import ARRAYS
 from selfgraph.io.files import existing_file
+from selfgraph.io.formats import collections, molecules, objects
+from selfgraph.io.formats.attributed import ATTRIBUTED, from_networkx, read_attributed
+from selfgraph.io.formats.edges import EdgeHeader, from_edge_table
+from selfgraph.io.formats.matrices import read_array_graph
+from selfgraph.io.formats.objects import is_a
+from selfgraph.io.formats.tu import is_tu, read_tu
 from selfgraph.io.ids import from_text
-from selfgraph.io.network import Network, from_matrix
-from selfgraph.io.objects import is_a
+from selfgraph.io.joining.assembly import assemble
+from selfgraph.io.joining.network import Network, from_matrix
 from selfgraph.io.options import EDGE_TABLE, NODE_COLUMNS, NODE_FILES, Options
 from selfgraph.io.prepared import is_prepared, read_prepared
 from selfgraph.io.tables import read_table
 from selfgraph.io.tables.typed import is_frame, is_parquet_folder
-from selfgraph.io.tu import is_tu, read_tu
 from selfgraph.io.unpacking import format_of, inner_name, read_json
 from selfgraph.wording import listed
 
@@ -143,7 +145,9 @@ def _from_object(data: Any, options: Options) -> Graph | Collection:
     ):
         options.allow("PyG's graphs")
         network, sizes, labels = objects.from_pyg_graphs(data)
-        return Collection(assemble(network, options), sizes, labels=labels)
+        nodes = assemble(network, options)
+        nodes.reading = replace(nodes.reading, graph_labels=[] if labels is None else ["y"])
+        return Collection(nodes, sizes, labels=labels)
     if many and objects.holds_only(data, "networkx", "Graph"):
         options.allow("a list of graphs", *_MANY, "weight", "edge_features")
         networks = [from_networkx(graph, options) for graph in data]

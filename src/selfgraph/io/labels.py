@@ -10,17 +10,17 @@ import pandas as pd
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.arrays import ARRAYS
-from selfgraph.io.attributed import ATTRIBUTED
-from selfgraph.io.collections import GRAPH_COLUMNS
-from selfgraph.io.columns import is_nested
-from selfgraph.io.headers import is_number, plain
+from selfgraph.io.formats.attributed import ATTRIBUTED
+from selfgraph.io.formats.collections import GRAPH_COLUMNS
+from selfgraph.io.formats.molecules import SDF, smiles_column
+from selfgraph.io.formats.tu import is_tu
 from selfgraph.io.ids import IdColumn, Ids, match
-from selfgraph.io.molecules import SDF, smiles_column
-from selfgraph.io.numbers import read_numbers
+from selfgraph.io.joining.roles import LABEL
 from selfgraph.io.options import Options
-from selfgraph.io.roles import LABEL
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
-from selfgraph.io.tu import is_tu
+from selfgraph.io.tables.columns import is_nested
+from selfgraph.io.tables.headers import is_number, plain
+from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.headers import TITLE_LINES, HeaderRule, find_header
 from selfgraph.io.tables.delimited import COMMENT, Grid
+from selfgraph.io.tables.headers import TITLE_LINES, HeaderRule, find_header
 from selfgraph.wording import counted, listed
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.io.headers import plain
 from selfgraph.io.limits import check_unpacked
 from selfgraph.io.tables.delimited import Grid
+from selfgraph.io.tables.headers import plain
 from selfgraph.io.unpacking import open_zip, parsing
 from selfgraph.wording import listed
 

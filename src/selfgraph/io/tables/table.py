@@ -11,10 +11,10 @@ import pandas as pd
 
 from selfgraph.errors import InputError
 from selfgraph.io.files import existing_file
-from selfgraph.io.headers import HeaderRule, plain
 from selfgraph.io.limits import check_size
 from selfgraph.io.tables.body import body_of
 from selfgraph.io.tables.delimited import read_grid
+from selfgraph.io.tables.headers import HeaderRule, plain
 from selfgraph.io.tables.sheets import SHEETS, read_sheet
 from selfgraph.io.tables.typed import (
     PARQUET,

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.columns import is_nested
-from selfgraph.io.edges import side_name
-from selfgraph.io.headers import is_number, plain
 from selfgraph.io.ids import IdColumn, Ids
+from selfgraph.io.joining.network import side_name
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
+from selfgraph.io.tables.columns import is_nested
+from selfgraph.io.tables.headers import is_number, plain
 from selfgraph.wording import listed
 
 _IDS = ["id", "nodeid", "node", "vertex", "vertexid"]

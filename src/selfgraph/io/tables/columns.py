@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.headers import GAPS
-from selfgraph.io.numbers import read_numbers
 from selfgraph.io.tables import Table
+from selfgraph.io.tables.headers import GAPS
+from selfgraph.io.tables.numbers import read_numbers
 
 _WORDS = {"na", "none"}  # Namibia, and a fair answer to many questions.
 

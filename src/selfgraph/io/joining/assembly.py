@@ -10,17 +10,17 @@ import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Checked, Features, Graph, Reading
-from selfgraph.io import feature_files
-from selfgraph.io.columns import aligned, as_labels
-from selfgraph.io.feature_files import Rows, as_column, ids_for, read_rows, reordered
 from selfgraph.io.ids import Ids, match, rows_of
+from selfgraph.io.joining import feature_files
+from selfgraph.io.joining.feature_files import Rows, as_column, ids_for, read_rows, reordered
+from selfgraph.io.joining.network import Network
+from selfgraph.io.joining.nodes import read_keyed, refuse_repeats
+from selfgraph.io.joining.roles import Described, assign_roles, check_named
 from selfgraph.io.limits import check_size
-from selfgraph.io.network import Network
-from selfgraph.io.nodes import read_keyed, refuse_repeats
 from selfgraph.io.numbering import number
 from selfgraph.io.options import Options
-from selfgraph.io.roles import Described, assign_roles, check_named
 from selfgraph.io.tables import UNNAMED, is_position
+from selfgraph.io.tables.columns import aligned, as_labels
 from selfgraph.wording import counted, listed
 
 
@@ -86,8 +86,9 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
 
     claimed = [name for names in network.claimed.values() for name in names]
     features, labels, roles = _columns(contents, options.without(claimed))
-    if network.labels is not None and (labels is None or network.claimed.get("label")):
-        labels = as_labels(aligned(pd.DataFrame(network.labels), rows))
+    names = list(labels.columns)
+    if network.labels is not None and (not names or network.claimed.get("label")):
+        labels, names = aligned(pd.DataFrame(network.labels), rows), list(network.label_names)
     remembered = options.remembered()
     if kept := network.claimed.get("keep"):
         remembered["keep"] = kept
@@ -95,16 +96,16 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
         Checked(adjacency),
         features,
         ids=Checked(network.ids),
-        labels=labels,
+        labels=as_labels(labels),
         directed=directed,
         edge_features=network.edge_features(),
-        reading=Reading(notes + roles + merges + _lookalikes(network.ids), remembered),
+        reading=Reading(notes + roles + merges + _lookalikes(network.ids), remembered, names),
     )
 
 
 def _columns(
     contents: list[tuple[Described | Rows, Array]], options: Options
-) -> tuple[Features | None, Array | None, list[str]]:
+) -> tuple[Features | None, pd.DataFrame, list[str]]:
     """The features and labels of all nodes, from sources in the order of their precedence."""
     tables = [(part, rows) for part, rows in contents if isinstance(part, Described)]
     blocks = [reordered(part.values, rows) for part, rows in contents if isinstance(part, Rows)]
@@ -130,7 +131,7 @@ def _columns(
             for title, column in aligned(frame, rows).items():
                 if found.setdefault(str(title), column) is not column:
                     notes.append(f"Nodes: took {title!r} from the node table, not from the graph.")
-    marks = as_labels(pd.DataFrame(labels))
+    marks = pd.DataFrame(labels)
     if blocks:
         name = feature_files.NAME + "_" * (feature_files.NAME in features)
         if not features and not isinstance(blocks[0], pa.Array) and name not in (only or ()):

@@ -1,5 +1,6 @@
 """What every reader of edges hands over: the input's contents, before any rule is applied."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,9 +11,9 @@ from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, EdgeFeatures, Matrix, linked
-from selfgraph.io.columns import read_feature
-from selfgraph.io.roles import Described
+from selfgraph.io.joining.roles import Described
 from selfgraph.io.tables import Column, Table
+from selfgraph.io.tables.columns import read_feature
 from selfgraph.wording import counted, listed
 
 
@@ -35,6 +36,7 @@ class Network:
     attributes: Described | None = None
     matrix: Matrix | None = None
     labels: Array | None = None
+    label_names: Sequence[str] = ()
     claimed: Mapping[str, Sequence[Column]] = field(default_factory=dict)
     """The names under `label` and `keep` that meant `labels` and `matrix`."""
     notes: list[str] = field(default_factory=list)
@@ -75,6 +77,15 @@ class Network:
         if self.weights is not None:
             real &= self.weights != 0
         return slice(None) if real.all() else real
+
+
+def side_name(column: str) -> str:
+    """What the ids in a column are ids of.
+
+    >>> side_name("user_id"), side_name("movieId"), side_name("Paid")
+    ('user', 'movie', 'paid')
+    """
+    return re.sub(r"(?<=.)[_ ](?i:id)$|(?<=[a-z])(Id|ID)$", "", column).casefold()
 
 
 def from_matrix(

@@ -12,14 +12,14 @@ import pandas as pd
 
 from selfgraph.errors import InputError
 from selfgraph.graph import as_ids
-from selfgraph.io.columns import is_nested
-from selfgraph.io.edges import read_weights, unused_columns
+from selfgraph.io.formats.edges import read_weights, unused_columns
+from selfgraph.io.formats.pajek import parse_pajek
 from selfgraph.io.ids import from_text
-from selfgraph.io.network import Network
+from selfgraph.io.joining.network import Network
+from selfgraph.io.joining.roles import Described
 from selfgraph.io.options import Options
-from selfgraph.io.pajek import parse_pajek
-from selfgraph.io.roles import Described
 from selfgraph.io.tables import Table
+from selfgraph.io.tables.columns import is_nested
 from selfgraph.io.unpacking import format_of, parsing, read_bytes, read_json, read_text
 
 _BOOKKEEPING = ("id", "key", "networkx_key")

@@ -1,6 +1,5 @@
 """An edge table: which columns are its ends and its weight."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -10,12 +9,12 @@ import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.headers import is_number, plain
 from selfgraph.io.ids import IdColumn, Ids, match
-from selfgraph.io.network import Network
-from selfgraph.io.numbers import read_numbers
+from selfgraph.io.joining.network import Network, side_name
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, Column, Table
+from selfgraph.io.tables.headers import is_number, plain
+from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.wording import listed
 
 _STEMS = [
@@ -104,15 +103,6 @@ def unused_columns(names: list[str], weight: str | None) -> list[str]:
     unused = [name for name in names if name != weight]
     hint = "--weight or --edge-feature" if weight is None else "--edge-feature"
     return [f"Edges: did not use {listed(unused, 10)} (see {hint})."] if unused else []
-
-
-def side_name(column: str) -> str:
-    """What the ids in a column are ids of.
-
-    >>> side_name("user_id"), side_name("movieId"), side_name("Paid")
-    ('user', 'movie', 'paid')
-    """
-    return re.sub(r"(?<=.)[_ ](?i:id)$|(?<=[a-z])(Id|ID)$", "", column).casefold()
 
 
 def _sides(source: str, target: str, named: bool) -> tuple[str, ...]:

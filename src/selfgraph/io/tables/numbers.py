@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.io.headers import GAPS
 from selfgraph.io.tables import Table
+from selfgraph.io.tables.headers import GAPS
 
 Numbers: TypeAlias = "pd.Series[float]"
 

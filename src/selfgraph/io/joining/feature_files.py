@@ -14,7 +14,7 @@ from selfgraph.graph import Array, Matrix
 from selfgraph.io.arrays import ARRAYS, as_matrix, read_matrix
 from selfgraph.io.files import existing_file
 from selfgraph.io.ids import Ids, from_text
-from selfgraph.io.network import Network
+from selfgraph.io.joining.network import Network
 from selfgraph.io.unpacking import format_of, read_json
 from selfgraph.wording import counted, listed
 

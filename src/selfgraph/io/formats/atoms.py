@@ -8,8 +8,8 @@ import pandas as pd
 from rdkit import Chem
 
 from selfgraph.graph import Array
-from selfgraph.io.network import Network
-from selfgraph.io.roles import Described
+from selfgraph.io.joining.network import Network
+from selfgraph.io.joining.roles import Described
 from selfgraph.io.tables import Table
 
 _YES_NO = ("no", "yes").__getitem__

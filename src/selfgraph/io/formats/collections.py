@@ -11,16 +11,16 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph
-from selfgraph.io.assembly import Listing, join, node_table
-from selfgraph.io.columns import aligned, as_labels, read_label
-from selfgraph.io.edges import from_edge_table
+from selfgraph.graph import Array
+from selfgraph.io.formats.edges import from_edge_table
 from selfgraph.io.ids import IdColumn, Ids, from_text, match, rows_of
-from selfgraph.io.network import Network, side_by_side
-from selfgraph.io.nodes import read_keyed, refuse_repeats
+from selfgraph.io.joining.assembly import Listing, join, node_table
+from selfgraph.io.joining.network import Network, side_by_side
+from selfgraph.io.joining.nodes import read_keyed, refuse_repeats
+from selfgraph.io.joining.roles import LABEL, Described
 from selfgraph.io.options import Options
-from selfgraph.io.roles import LABEL, Described
 from selfgraph.io.tables import UNNAMED, Table, is_position
+from selfgraph.io.tables.columns import aligned, as_labels, read_label
 from selfgraph.wording import counted, listed
 
 GRAPH_COLUMNS = ["graph", "graphid", "graphidx", "graphindex", "graphname"]
@@ -88,10 +88,7 @@ def from_grouped_edges(
 
     labels = {name: _per_graph(table, name, owners, len(graph_ids)) for name in labelled.values()}
     sizes = np.bincount(homes, minlength=len(graph_ids))
-    collection = collect(network, sizes, graph_ids, options.without(labelled))
-    if labels:
-        collection.labels = as_labels(pd.DataFrame(labels))
-    return collection
+    return collect(network, sizes, graph_ids, options.without(labelled), pd.DataFrame(labels))
 
 
 def _described(network: Network, listing: Listing, rows: Array, column: str | None) -> Network:
@@ -156,18 +153,30 @@ def from_networks(
     return collect(network, [len(part.ids) for part in networks], ids, options)
 
 
-def collect(network: Network, sizes: Any, ids: Array | None, options: Options) -> Collection:
-    """The graphs whose nodes follow one another in `network`, with labels from a graph table."""
+def collect(
+    network: Network,
+    sizes: Any,
+    ids: Array | None,
+    options: Options,
+    own: pd.DataFrame | None = None,
+) -> Collection:
+    """The graphs whose nodes follow one another in `network`.
+
+    Their labels are the input's `own`, a row for each graph, and those in a graph table.
+    """
     ids = np.arange(len(sizes)) if ids is None else ids
-    labels, options, notes = graph_labels(ids, options)
-    nodes: Graph = join(replace(network, notes=network.notes + notes), [], options)
-    return Collection(nodes, sizes, ids=ids, labels=labels)
+    labels = pd.DataFrame() if own is None else own.reset_index(drop=True)
+    if options.graph_table is not None:
+        more, options, notes = _graph_table(ids, options)
+        labels = pd.DataFrame(dict([*labels.items(), *more.items()]))
+        network = replace(network, notes=network.notes + notes)
+    nodes = join(network, [], options)
+    nodes.reading = replace(nodes.reading, graph_labels=list(labels.columns))
+    return Collection(nodes, sizes, ids=ids, labels=as_labels(labels))
 
 
-def graph_labels(ids: Array, options: Options) -> tuple[Array | None, Options, list[str]]:
-    """The labels in the graph table, if there is one; the options that remain; and notes."""
-    if options.graph_table is None:
-        return None, options, []
+def _graph_table(ids: Array, options: Options) -> tuple[pd.DataFrame, Options, list[str]]:
+    """The labels in the graph table; the options that remain; and notes."""
     table, key, keys = read_keyed(
         options.graph_table,
         "The graph table",
@@ -196,4 +205,4 @@ def graph_labels(ids: Array, options: Options) -> tuple[Array | None, Options, l
         for where, some in alone.items()
         if len(some)
     ]
-    return as_labels(aligned(labels, rows)), options.without(named), notes
+    return aligned(labels, rows), options.without(named), notes

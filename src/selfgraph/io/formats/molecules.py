@@ -12,15 +12,14 @@ import pandas as pd
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.collections import collect
-from selfgraph.io.columns import as_labels
-from selfgraph.io.edges import EdgeHeader, names_ends
-from selfgraph.io.headers import plain
+from selfgraph.io.formats.collections import collect
+from selfgraph.io.formats.edges import EdgeHeader, names_ends
 from selfgraph.io.ids import IdColumn, match
-from selfgraph.io.nodes import refuse_repeats
+from selfgraph.io.joining.nodes import refuse_repeats
+from selfgraph.io.joining.roles import Described, assign_roles, check_named
 from selfgraph.io.options import Options
-from selfgraph.io.roles import Described, assign_roles, check_named
 from selfgraph.io.tables import Table
+from selfgraph.io.tables.headers import plain
 from selfgraph.io.unpacking import read_bytes
 from selfgraph.wording import counted, listed
 
@@ -108,7 +107,7 @@ def _collection(
     molecules: Iterable[Any], places: list[str], table: Table, taken: list[str], options: Options
 ) -> Collection:
     with _rdkit().rdBase.BlockLogs():
-        from selfgraph.io.atoms import tabulate
+        from selfgraph.io.formats.atoms import tabulate
 
         network, sizes, unusual = tabulate(molecules)
     good = np.flatnonzero(sizes)
@@ -143,10 +142,7 @@ def _collection(
         drop=[],
     )
     network = replace(network, notes=notes + roles.notes)
-    collection = collect(network, sizes[good], good if ids is None else ids, rest)
-    if collection.labels is None:
-        collection.labels = as_labels(roles.labels)
-    return collection
+    return collect(network, sizes[good], good if ids is None else ids, rest, roles.labels)
 
 
 def _ids(table: Table, options: Options, taken: list[str]) -> tuple[str | None, Array | None]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, as_ids, linked
 from selfgraph.io.arrays import as_matrix
-from selfgraph.io.network import Network, checked_weights, from_matrix
+from selfgraph.io.joining.network import Network, checked_weights, from_matrix
 from selfgraph.io.tables import Table
 from selfgraph.wording import listed
 
@@ -75,6 +75,7 @@ def from_pyg(data: Any) -> Network:
         labels=labels
         if labels is not None and labels.ndim < 3 and labels.shape[:1] == (size,)
         else None,
+        label_names=["y"],
     )
 
 

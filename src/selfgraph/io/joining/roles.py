@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from selfgraph.graph import Array
-from selfgraph.io.columns import is_binary, is_nested, read_feature, read_label
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, Column, Table
+from selfgraph.io.tables.columns import is_binary, is_nested, read_feature, read_label
 from selfgraph.wording import listed
 
 LABEL = re.compile(r"(.*[_ ])?(labels?|target)|(modularity[_ ])?class", re.IGNORECASE)

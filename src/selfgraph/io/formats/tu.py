@@ -136,7 +136,8 @@ def _assemble(parts: _Parts, wanted: list[str], used: list[str], directed: bool)
     )
     if (np.diff(owners) < 0).any():
         nodes = nodes.subgraph(owners.argsort(kind="stable"))
-    nodes.reading = Reading([note for note, applies in notes.items() if applies])
+    said = [note for note, applies in notes.items() if applies]
+    nodes.reading = Reading(said, labels=node_parts, graph_labels=graph_parts)
     return Collection(nodes, sizes, ids=np.arange(1, len(sizes) + 1), labels=labels)
 
 

@@ -30,6 +30,8 @@ class Reading:
     """The names of the columns of `Graph.labels`. A stored matrix has one name for all of its."""
     graph_labels: Sequence[str] = ()
     """The same for `Collection.labels`, if these are a collection's nodes."""
+    kept: Sequence[str] = ()
+    """The columns that the user chose as features, even if they look like identifiers."""
 
 
 class Checked(NamedTuple):

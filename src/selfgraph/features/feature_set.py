@@ -117,7 +117,7 @@ class FeatureSet:
 def _given(data: Graph | Collection, scaling: Scaling) -> FeatureMap:
     graph = Collection.around(data).nodes
     if isinstance(features := features_of(graph), pd.DataFrame):
-        return Table.fit(features, scaling, keep_constant=isinstance(data, Collection))
+        return Table.fit(features, scaling, isinstance(data, Collection), graph.reading.kept)
     return GivenFeatures.fit(graph, scaling)
 
 
@@ -125,7 +125,7 @@ def _edges(data: Graph | Collection, scaling: Scaling, beside: list[FeatureMap])
     """Pooled edge columns, or their empty table if none is of use."""
     graph = Collection.around(data).nodes
     values = edges_of(graph).values
-    table = Table.fit(values, scaling, keep_constant=isinstance(data, Collection))
+    table = Table.fit(values, scaling, isinstance(data, Collection), chosen=list(values.columns))
     if not table.names:
         return table
     # An edge column counts for no more than a node column.

@@ -18,6 +18,8 @@ from selfgraph.io.tables.headers import GAPS
 # What a spreadsheet would run, after any apostrophes. Numbers and handles such as @ann are safe.
 _FORMULA = r"^'*\s*[=+\-@]|^'*[\t\r]"
 _HARMLESS = r"^'*([+-]?\d+(\.\d+)?|@[\pL\pN_.]+)$"
+_AS_FLOAT = r"^-?\d+\.0$|^\d(\.\d+)?e\+\d\d$"
+_ROUNDED = r"^\d[.,]\d{1,5}E\+[12]\d$"
 
 
 def escape_formulas(ids: pa.Array) -> tuple[pa.Array, int]:
@@ -159,15 +161,21 @@ def _as_integers(ids: pa.Array) -> pa.Array:
 
 
 def _refuse_damaged_integers(ids: pa.Array) -> None:
-    """A gap in a column of integers is saved as NA by R, and makes pandas write 2 as 2.0."""
-    if pc.match_substring_regex(ids[:100], r"^-?\d+(\.0)?$").false_count > 1:
+    """R saves a gap as NA and 100000 as 1e+05, pandas 2 as 2.0, and Excel rounds long numbers."""
+    if pc.match_substring_regex(ids[:100], rf"^-?\d+$|{_AS_FLOAT}|{_ROUNDED}").false_count > 1:
         return
     others = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))
     if len(others) == 1 < len(ids) - 1 and (gap := others[0].as_py()).casefold() in GAPS:
         raise InputError(f"All ids are integers but {gap!r}, which marks a gap: remove its rows.")
-    if not pc.match_substring_regex(others, r"^-?\d+\.0$").false_count:
-        for twin in others.filter(pc.is_in(pc.utf8_slice_codeunits(others, 0, -2), ids))[:1]:
+    for rounded in others.filter(pc.match_substring_regex(others, _ROUNDED))[:1]:
+        raise InputError(
+            f"The id {rounded.as_py()!r} has lost digits, as long numbers do in a spreadsheet: "
+            "export the ids again, as text."
+        )
+    if not pc.match_substring_regex(others, _AS_FLOAT).false_count:
+        whole = others.cast(pa.float64()).cast(pa.int64(), safe=False).cast(ids.type)
+        for row in np.flatnonzero(pc.is_in(whole, ids))[:1]:
             raise InputError(
-                f"The ids {twin.as_py()[:-2]!r} and {twin.as_py()!r} look like one node: "
+                f"The ids {whole[row].as_py()!r} and {others[row].as_py()!r} look like one node: "
                 "save every id as an integer."
             )

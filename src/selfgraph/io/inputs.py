@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from scipy import sparse
 
 from selfgraph.collection import Collection
@@ -15,7 +16,8 @@ from selfgraph.io.arrays import ARRAYS
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats import collections, molecules, objects
 from selfgraph.io.formats.attributed import ATTRIBUTED, from_networkx, read_attributed
-from selfgraph.io.formats.edges import EdgeHeader, from_edge_table
+from selfgraph.io.formats.edges import from_edge_table
+from selfgraph.io.formats.ends import EdgeHeader
 from selfgraph.io.formats.matrices import read_array_graph
 from selfgraph.io.formats.objects import is_a
 from selfgraph.io.formats.tu import is_tu, read_tu
@@ -25,8 +27,9 @@ from selfgraph.io.joining.network import Network, from_matrix
 from selfgraph.io.options import EDGE_TABLE, NODE_COLUMNS, NODE_FILES, Options
 from selfgraph.io.prepared import is_prepared, read_prepared
 from selfgraph.io.tables import read_table
+from selfgraph.io.tables.delimited import SMILES
 from selfgraph.io.tables.typed import is_frame, is_parquet_folder
-from selfgraph.io.unpacking import format_of, inner_name, read_json
+from selfgraph.io.unpacking import format_of, inner_name, parts_of, read_json
 from selfgraph.wording import listed
 
 _ONE_GRAPH = (*NODE_COLUMNS, *NODE_FILES)
@@ -46,7 +49,8 @@ def read_any(source: Any, options: Options) -> Graph | Collection:
         options.allow(f"{path}, a TU collection", "label", "drop")
         return read_tu(path, options)
     if path.is_dir():
-        return (_from_table if is_parquet_folder(path) else _from_folder)(path, options)
+        one_table = is_parquet_folder(path) or parts_of(path)
+        return (_from_table if one_table else _from_folder)(path, options)
     kind = format_of(existing_file(path))
     if kind in molecules.SDF:
         options.allow(f"{path}, a file of molecules", *_MANY, "id_column")
@@ -90,9 +94,10 @@ def _from_file(path: Path, options: Options) -> Network:
 
 
 def _from_table(source: Any, options: Options) -> Graph | Collection:
-    by_name = isinstance(source, Path) and format_of(source) in molecules.SMILES
+    by_name = isinstance(source, Path) and format_of(source) in SMILES
     rule = molecules.InputHeader(options, by_name or options.smiles is not None)
     table = read_table(source, "The edge table", rule, options.header)
+    table = table.without_total(lambda row: all(row.iloc[table.n_index :][:2].fillna("") != ""))
     if column := molecules.smiles_column(table, options) or (table.names[0] if by_name else None):
         options.allow(f"{table.title}, a table of SMILES", *_MANY, "smiles", "id_column", "header")
         return molecules.from_smiles(table, column, options)
@@ -128,8 +133,6 @@ def _from_folder(folder: Path, options: Options) -> Collection:
         raise InputError(
             f"{folder} holds one graph: name its edge table, and the other as --nodes."
         )
-    if all(name.startswith("part-") for name in names):
-        raise InputError(f"{folder} holds parts of one table: join them, or save them as Parquet.")
     skipped = sorted({entry.name for entry in entries} - {file.name for file in files})
     notes = [f"{folder}: did not use {listed(skipped)}."] if skipped else []
     networks = [_from_file(file, options) for file in files]
@@ -152,6 +155,11 @@ def _from_object(data: Any, options: Options) -> Graph | Collection:
         options.allow("a list of graphs", *_MANY, "weight", "edge_features")
         networks = [from_networkx(graph, options) for graph in data]
         return collections.from_networks("The list", networks, None, options)
+    if many and data and all(isinstance(item, tuple) and len(item) in (2, 3) for item in data):
+        edges = pd.DataFrame(data)  # As in NetworkX: two ends, and perhaps a weight.
+        return _from_table(
+            edges.set_axis(["source", "target", "weight"][: edges.shape[1]], axis=1), options
+        )
     if many:
         options.allow("a list of graphs")
         return Collection.of([one_graph(as_data(item)) for item in data])

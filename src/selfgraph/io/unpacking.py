@@ -27,6 +27,21 @@ def format_of(path: Path) -> str:
     return inner_name(path).suffix.lower()
 
 
+def parts_of(folder: Path) -> list[Path]:
+    """The files of one table, as Spark and Hadoop write it. Any other folder has none."""
+    files = sorted(file for file in folder.glob("*") if file.name[0] not in "._")
+    text = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl")
+    return files if all(f.name.startswith("part-") and format_of(f) in text for f in files) else []
+
+
+def _joined(parts: list[Path]) -> bytes:
+    """End to end. A line that starts every part is their header, and is given once."""
+    texts = [text.removesuffix(b"\n") + b"\n" for text in map(read_bytes, parts) if text]
+    if len({text[: text.index(b"\n")] for text in texts}) == 1:
+        texts[1:] = [text.partition(b"\n")[2] for text in texts[1:]]
+    return b"".join(texts)
+
+
 @contextmanager
 def parsing(path: Path, kind: str) -> Iterator[None]:
     """Put in one sentence whatever a parser raises, which for a damaged file can be anything."""
@@ -57,6 +72,8 @@ def members(archive: ZipFile) -> list[str]:
 
 
 def read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        return _joined(parts_of(path))
     suffix = path.suffix.lower()
     if suffix not in (*_CODECS, ".zip"):
         return path.read_bytes()
@@ -76,7 +93,7 @@ def read_bytes(path: Path) -> bytes:
 
 def mapped(path: Path) -> Bytes:
     """As `read_bytes`, but a large plain file stays in the system's cache and is not copied."""
-    if inner_name(path).name != path.name or path.stat().st_size < 2**24:
+    if inner_name(path).name != path.name or path.is_dir() or path.stat().st_size < 2**24:
         return read_bytes(path)
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

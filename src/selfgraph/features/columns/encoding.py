@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -15,6 +16,13 @@ FEW_ROWS = 10
 
 class Unusable(Exception):
     """A column would teach an encoder nothing. The argument says what it is instead."""
+
+
+class Keep(NamedTuple):
+    """Which of the reasons to leave a column out do not count."""
+
+    constant: bool = False
+    identifiers: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from selfgraph.features.columns import cells
 from selfgraph.features.columns.cells import BRACKETED, NUMBER, share
 from selfgraph.features.columns.dates import DATE, Dates, are_compact_dates
-from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
+from selfgraph.features.columns.encoding import CONSTANT, Encoding, Keep, Unusable
 from selfgraph.features.columns.numbers import is_serial, sample_of
 from selfgraph.features.columns.terms import UNSPACED, Category, Tags, Text
 from selfgraph.features.columns.vectors import BETWEEN_NUMBERS, SparseVector, Vector
@@ -23,42 +23,40 @@ _NUMBERS = rf"^[\[({{]?\s*(?:(?:{NUMBER}|nan|NaN)(?:{BETWEEN_NUMBERS}+|[\])}}]$|
 _LOCAL_NUMBER = r"^-?\d+(?:[ .,']\d{3})*(?:[.,]\d+)?$"  # Such as 1.234,5.
 
 
-def fit_column(
-    column: pd.Series, rows: Array, scaling: Scaling, keep_constant: bool
-) -> Encoding | Array:
+def fit_column(column: pd.Series, rows: Array, scaling: Scaling, keep: Keep) -> Encoding | Array:
     """The column's encoding; or, as numbers are encoded together, a sample of those in `rows`."""
     if column.dtype.kind in "biufm":
-        return _numbers(column, rows, scaling)
+        return _numbers(column, rows, scaling, keep)
     if column.isna().all():
         raise Unusable("blank")
     if column.dtype.kind == "M":
         return Dates.fit(column)
     if (lists := cells.real_lists(column)) is not None:
-        return _nested(column, lists, scaling)
+        return _nested(column, lists, scaling, keep)
     if column.dtype.kind == "c" or isinstance(column.dropna().iloc[0], dict | bytes):
         raise Unusable("an unsupported type")
     text = cells.as_text(column)
     if _is_categorical(column) and len(text.values) <= Category.most:
-        return Category.fit(column, keep_constant=keep_constant)
+        return Category.fit(column, keep)
     values = text.values.drop_null()
     values = values.take(cells.sample_rows(len(values), _LOOK_AT))
     known = cells.without_gaps(values).drop_null()
     if not len(known):
-        return Category.fit(column, keep_constant=keep_constant)
+        return Category.fit(column, keep)
     if _all(pc.mean(pc.is_valid(cells.parse_numbers(known))).as_py(), known):
         # A zero in front marks a code, such as a postcode.
         codes = share(known, r"^0\d") or _is_categorical(column)
-        return Category.fit(column) if codes else _numbers(column, rows, scaling)
+        return Category.fit(column, keep) if codes else _numbers(column, rows, scaling, keep)
     if _all(share(known, DATE), known):
         return Dates.fit(column)
     if share(known, _LOCAL_NUMBER) == 1 and share(known, ","):
         unclear = known.filter(pc.match_substring(known, ","))[0]
         cells.refuse(column, unclear, "and its like, which may be numbers or lists")
     if _all(share(known, _NUMBERS), known):
-        return _lists(column, cells.split(known, BETWEEN_NUMBERS), scaling)
+        return _lists(column, cells.split(known, BETWEEN_NUMBERS), scaling, keep)
     if separator := _tag_separator(known):
-        return Tags.fit(column, separator)
-    return _words(column, values, keep_constant)
+        return Tags.fit(column, keep, separator)
+    return _words(column, values, keep)
 
 
 def _all(found: float, values: pa.Array) -> bool:
@@ -71,7 +69,7 @@ def _is_categorical(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype) or pa.types.is_dictionary(arrow)
 
 
-def _numbers(column: pd.Series, rows: Array, scaling: Scaling) -> Encoding | Array:
+def _numbers(column: pd.Series, rows: Array, scaling: Scaling, keep: Keep) -> Encoding | Array:
     sample = sample_of(column, rows)
     if not len(sample):
         raise Unusable("blank")
@@ -79,7 +77,7 @@ def _numbers(column: pd.Series, rows: Array, scaling: Scaling) -> Encoding | Arr
         return sample
     if are_compact_dates(sample):
         return Dates.fit(column)
-    if is_serial(column, sample):
+    if not keep.identifiers and is_serial(column, sample):
         raise Unusable("serial numbers")
     return sample
 
@@ -88,27 +86,27 @@ def fit_lone_number(column: pd.Series) -> Encoding:
     """A column with one value, such as a tick, may still tell rows apart by its gaps."""
     if not np.isnan(cells.as_numbers(column)).any():
         raise Unusable(CONSTANT)
-    return Category.fit(column)
+    return Category.fit(column, Keep())
 
 
-def _nested(column: pd.Series, lists: pa.Array, scaling: Scaling) -> Encoding:
+def _nested(column: pd.Series, lists: pa.Array, scaling: Scaling, keep: Keep) -> Encoding:
     if pa.types.is_map(lists.type) and _is_numeric(lists.type.item_type):
         return SparseVector.fit(column, scaling)
     item = getattr(lists.type, "value_type", None)
     if item is None or pa.types.is_nested(item):
         raise Unusable("an unsupported type")
     if not _is_numeric(item):
-        return Tags.fit(column, _ANY_SEPARATOR)
+        return Tags.fit(column, keep, _ANY_SEPARATOR)
     if pa.types.is_fixed_size_list(lists.type):
         return Vector.fit(column, scaling)
-    return _lists(column, lists.take(cells.sample_rows(len(lists))), scaling)
+    return _lists(column, lists.take(cells.sample_rows(len(lists))), scaling, keep)
 
 
 def _is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or kind == pa.bool_())
 
 
-def _lists(column: pd.Series, lists: pa.Array, scaling: Scaling) -> Encoding:
+def _lists(column: pd.Series, lists: pa.Array, scaling: Scaling, keep: Keep) -> Encoding:
     """Lists of numbers are vectors, unless they look like sets of whole numbers."""
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
     lengths, items = lengths[lengths > 0], pc.list_flatten(lists)
@@ -119,7 +117,7 @@ def _lists(column: pd.Series, lists: pa.Array, scaling: Scaling) -> Encoding:
         if repeats or not whole or (numbers < 0).any() or pa.types.is_floating(items.type):
             return Vector.fit(column, scaling)
     if whole:
-        return Tags.fit(column, BETWEEN_NUMBERS)
+        return Tags.fit(column, keep, BETWEEN_NUMBERS)
     if np.bincount(lengths).max() >= 0.9 * len(lengths):
         return Vector.fit(column, scaling)  # It names the cell of another length.
     raise Unusable("lists of measurements that differ in length")
@@ -140,7 +138,7 @@ def _tag_separator(values: pa.Array) -> str | None:
     return None
 
 
-def _words(column: pd.Series, values: pa.Array, keep_constant: bool) -> Encoding:
+def _words(column: pd.Series, values: pa.Array, keep: Keep) -> Encoding:
     """Free text if its cells have several words and are long or seldom repeat; else categories."""
     if share(values, rf"\s|{UNSPACED}") >= _RARE:
         bags = Category.bags(column, "")
@@ -148,5 +146,5 @@ def _words(column: pd.Series, values: pa.Array, keep_constant: bool) -> Encoding
         spaced = pc.mean(pc.list_value_length(pc.utf8_split_whitespace(values))).as_py()
         long = spaced > _PHRASE or pc.mean(pc.count_substring_regex(values, UNSPACED)).as_py() > 8
         if seldom or long:
-            return Text.fit(column)
-    return Category.fit(column, keep_constant=keep_constant)
+            return Text.fit(column, keep)
+    return Category.fit(column, keep)

@@ -1,7 +1,7 @@
 """A whole data frame: one encoding for each column, balanced and joined."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
@@ -20,7 +20,7 @@ from selfgraph.features.base import (
 )
 from selfgraph.features.columns.cells import sample_rows
 from selfgraph.features.columns.dates import Dates
-from selfgraph.features.columns.encoding import Encoding, Unusable
+from selfgraph.features.columns.encoding import Encoding, Keep, Unusable
 from selfgraph.features.columns.kinds import fit_column, fit_lone_number
 from selfgraph.features.columns.numbers import Numbers
 from selfgraph.features.columns.terms import Category, Tags, Text
@@ -57,8 +57,17 @@ class Table(FeatureMap):
     """Why each other column is not used."""
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, scaling: Scaling, keep_constant: bool = False) -> Self:
-        """`keep_constant` keeps a category that has one value, as later graphs may have others."""
+    def fit(
+        cls,
+        frame: pd.DataFrame,
+        scaling: Scaling,
+        keep_constant: bool = False,
+        chosen: Collection[str] = (),
+    ) -> Self:
+        """`keep_constant` keeps a category that has one value, as later graphs may have others.
+
+        The `chosen` columns are used even if they look like serial numbers or identifiers.
+        """
         if all(column.hasnans for _, column in frame.items()):
             # Nodes that the table does not list must not make a constant column seem to vary.
             frame = frame.dropna(how="all")
@@ -67,7 +76,9 @@ class Table(FeatureMap):
         rows = sample_rows(len(frame))
         for name in frame.columns:
             with _noting(left_out, [name]):
-                found[name] = fit_column(frame[name], rows, scaling, keep_constant)
+                found[name] = fit_column(
+                    frame[name], rows, scaling, Keep(keep_constant, name in chosen)
+                )
             release()
         samples = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
         encodings = _fit_numbers(frame, samples, scaling, left_out)

@@ -14,7 +14,14 @@ from sklearn.preprocessing import normalize
 
 from selfgraph.features.base import one_hot
 from selfgraph.features.columns.cells import Cells, as_lists, as_text, flags_as_digits
-from selfgraph.features.columns.encoding import CONSTANT, FEW_ROWS, IDENTIFIER, Encoding, Unusable
+from selfgraph.features.columns.encoding import (
+    CONSTANT,
+    FEW_ROWS,
+    IDENTIFIER,
+    Encoding,
+    Keep,
+    Unusable,
+)
 from selfgraph.graph import Array
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -67,17 +74,17 @@ class Terms(Encoding):
     def bags(column: pd.Series, separator: str) -> Bags: ...
 
     @classmethod
-    def fit(cls, column: pd.Series, separator: str = "", keep_constant: bool = False) -> Self:
+    def fit(cls, column: pd.Series, keep: Keep, separator: str = "") -> Self:
         bags = cls.bags(column, separator)
         counts, filled = bags.counts, bags.filled
-        if not filled or ((counts == len(column)).all() and not keep_constant):
+        if not filled or ((counts == len(column)).all() and not keep.constant):
             raise Unusable(CONSTANT if filled else "blank")
         # A word that every cell has, as in "Customer 17", makes no two of them alike.
         shared = (counts > 1) & ((counts < filled) | (counts == filled).all())
         alike = np.count_nonzero(bags.holds @ shared.astype(np.float32))
-        if filled >= FEW_ROWS and alike < _SHARED * filled:
+        if filled >= FEW_ROWS and alike < _SHARED * filled and not keep.identifiers:
             raise Unusable(IDENTIFIER)
-        lean = len(counts) > cls.most or (cls is Text and shared.any())
+        lean = shared.any() and (len(counts) > cls.most or cls is Text)
         table = pa.table({"count": counts, "term": bags.terms, "place": np.arange(len(counts))})
         table = table.filter(shared) if lean else table
         table = table.sort_by([("count", "descending"), ("term", "ascending")])[: cls.most]

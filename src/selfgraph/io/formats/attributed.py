@@ -88,7 +88,13 @@ def _graphml(path: Path) -> Any:
 def _gexf(path: Path) -> Any:
     import networkx as nx
 
-    return nx.read_gexf(io.BytesIO(read_bytes(path)))
+    # NetworkX knows version 1.2 only by the name of its draft.
+    text = re.sub(
+        rb'http://(?:www\.)?gexf\.net/1\.2(?=["/])',
+        b"http://www.gexf.net/1.2draft",
+        read_bytes(path),
+    )
+    return nx.read_gexf(io.BytesIO(text))
 
 
 def _gml(path: Path) -> Any:

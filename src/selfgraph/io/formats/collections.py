@@ -106,7 +106,7 @@ def _described(network: Network, listing: Listing, rows: Array, column: str | No
     keys = [*listing.content.key, *filter(None, [column])]
     return replace(
         network,
-        attributes=Described(table, keys, rows=rows),
+        attributes=listing.content._replace(key=keys, rows=rows),
         notes=network.notes + listing.notes + notes,
     )
 

@@ -1,71 +1,23 @@
-"""An edge table: which columns are its ends and its weight."""
+"""An edge table: its ends, its weight and its other columns."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.io.formats.ends import find_ends
 from selfgraph.io.ids import IdColumn, Ids, match
 from selfgraph.io.joining.network import Network, side_name
 from selfgraph.io.options import Options
-from selfgraph.io.tables import UNNAMED, Column, Table
-from selfgraph.io.tables.headers import is_number, plain
+from selfgraph.io.tables import UNNAMED, Table
 from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.wording import listed
 
-_STEMS = [
-    *[("source", end) for end in ("target", "destination", "dest")],
-    *[("src", end) for end in ("dst", "dest", "tgt", "trg", "target")],
-    ("from", "to"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("head", "tail"),
-    ("parent", "child"),
-]
-_ENDS = [
-    *[(a + end, b + end) for end in ("", "id", "node", "nodeid", "name") for a, b in _STEMS],
-    *[(noun + a, noun + b) for noun in ("id", "node", "nodeid") for a, b in ("12", "ab")],
-]
 _WEIGHTS = ["weight", "weights", "edgeweight", "strength", "w"]
-_ROW_NUMBERS = ["index", "edgeid", "row", "rowid", "rownames"]
-_LONG = 1000  # In this many rows, two values that never recur are names.
 _DATES = 18000101  # A column that is always this large holds dates or seconds since 1970.
-
-
-class EdgeHeader:
-    def __init__(self, options: Options) -> None:
-        given = (
-            options.source,
-            options.target,
-            options.weight,
-            options.graph_column or None,
-            *options.edge_features,
-        )
-        self.given = {
-            plain(name) for name in given if isinstance(name, str) and not is_number(name)
-        }
-
-    def knows(self, names: list[str]) -> bool:
-        present = set(map(plain, names))
-        asked_for = bool(self.given) and self.given <= present
-        return asked_for or names_ends(names)
-
-    def suspects(self, cells: pd.DataFrame) -> bool:
-        first = list(cells.iloc[0, :2])
-        if len(cells) < _LONG or any(map(is_number, first)):
-            return False
-        return not cells.iloc[1:, :2].isin(first).any(axis=None)
-
-
-def names_ends(names: list[str]) -> bool:
-    """Whether two of these are usual names for the ends of edges."""
-    present = set(map(plain, names))
-    return any(a in present and b in present for a, b in _ENDS)
 
 
 def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
@@ -73,7 +25,7 @@ def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
     weight = None if options.weight is None else table.column(options.weight)
     described = [table.column(name) for name in options.edge_features]
     busy = [weight or table.find(_WEIGHTS), *taken, *described]
-    source, target = _ends(table, options.source, options.target, busy)
+    source, target = find_ends(table, options, busy)
     others = [name for name in table.names if name not in (source, target, UNNAMED, *taken)]
     if weight is None:
         weight = _usual_weight(table, [name for name in others if name not in described])
@@ -108,52 +60,6 @@ def unused_columns(names: list[str], weight: str | None) -> list[str]:
 def _sides(source: str, target: str, named: bool) -> tuple[str, ...]:
     sides = side_name(source), side_name(target)
     return sides if named and sides[0] != sides[1] else ("source", "target")
-
-
-def _ends(
-    table: Table, source: Column | None, target: Column | None, busy: list[str | None]
-) -> tuple[str, str]:
-    """The named columns, else those with the usual names, else the first two."""
-    chosen = [None if end is None else table.column(end) for end in (source, target)]
-    usual = ((table.find([a]), table.find([b])) for a, b in _ENDS)
-    pair = next((pair for pair in usual if None not in pair), ())
-    spare = [name for name in table.names if name not in (*busy, UNNAMED)]
-    if not pair and None in chosen:
-        spare = _without_row_numbers(table, spare)
-    for side in (0, 1):
-        options = [*pair[side:], *pair, *spare]
-        chosen[side] = chosen[side] or next((name for name in options if name not in chosen), None)
-    if chosen[0] is None or chosen[1] is None or chosen[0] == chosen[1]:
-        raise InputError(
-            f"{table.title} needs two different columns for the ends of its edges, "
-            f"besides any weight, but has {listed(table.names)}."
-        )
-    return chosen[0], chosen[1]
-
-
-def _without_row_numbers(table: Table, names: list[str]) -> list[str]:
-    """The columns, less a first one that only numbers the edges. In doubt, the user must say."""
-    head = table.frame.head(_LONG).astype(str)
-    if (
-        UNNAMED in head
-        and list(head[UNNAMED]) == names[:_LONG]
-        and len(names) == len(table.frame) > 2
-    ):
-        raise InputError(
-            f"{table.title} is an adjacency matrix, but an edge table has a row per edge."
-        )
-    if len(names) < 3:
-        return names
-    first, second, third = (list(head[name]) for name in names[:3])
-    if plain(names[0]) in _ROW_NUMBERS:
-        return names[1:]
-    counts = first[0] in ("0", "1") and first == [str(int(first[0]) + n) for n in range(len(first))]
-    if counts and len(first) > 2 and not set(second).isdisjoint(third):
-        raise InputError(
-            f"In {table.title}, {names[0]!r} may be a row number or where the edges start: "
-            "name their ends with --source and --target."
-        )
-    return names
 
 
 def _usual_weight(table: Table, others: list[str]) -> str | None:

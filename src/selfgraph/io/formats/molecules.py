@@ -1,6 +1,7 @@
 """Molecules from a table of SMILES or an SDF file. Atoms are nodes, and bonds are edges."""
 
 import io
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -13,17 +14,17 @@ from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.formats.collections import collect
-from selfgraph.io.formats.edges import EdgeHeader, names_ends
+from selfgraph.io.formats.ends import EdgeHeader, names_ends
 from selfgraph.io.ids import IdColumn, match
 from selfgraph.io.joining.nodes import refuse_repeats
 from selfgraph.io.joining.roles import Described, assign_roles, check_named
 from selfgraph.io.options import Options
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import plain
-from selfgraph.io.unpacking import read_bytes
+from selfgraph.io.unpacking import read_text
 from selfgraph.wording import counted, listed
 
-SDF, SMILES = (".sdf", ".sd", ".mol"), (".smi", ".smiles")
+SDF = (".sdf", ".sd", ".mol")
 _IDS = [
     *(noun + "id" for noun in ("", "mol", "molecule", "compound", "c", "chembl", "moleculechembl")),
     *(noun + "name" for noun in ("", "mol", "molecule", "compound")),
@@ -82,7 +83,7 @@ def read_sdf(path: Path, options: Options) -> Collection:
     """A record's title is its column "name", and its properties are the others."""
     rdkit = _rdkit()
     with rdkit.rdBase.BlockLogs():
-        data = io.BytesIO(read_bytes(path))
+        data = io.BytesIO(re.sub(r"(?<=\$\$\$\$)\s+\Z", "\n", read_text(path)).encode())
         molecules = list(rdkit.Chem.ForwardSDMolSupplier(data, sanitize=False))
     rows = [
         {"name": one.GetProp("_Name"), **{name: one.GetProp(name) for name in one.GetPropNames()}}

@@ -56,7 +56,8 @@ def node_table(network: Network, options: Options, *taken: str) -> Listing:
         options.nodes, "The node table", network.ids, options, network.sides, taken=taken
     )
     note = f"Nodes: ids from {'the index' if key == UNNAMED else repr(key)}."
-    return Listing(ids, Described(table, [key]), [*table.notes, note])
+    outcome = [] if table.get("x") else list(filter(None, [table.get("y")]))  # Not a coordinate.
+    return Listing(ids, Described(table, [key], outcome), [*table.notes, note])
 
 
 def join(network: Network, listings: list[Listing], options: Options) -> Graph:
@@ -90,8 +91,10 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
     if network.labels is not None and (not names or network.claimed.get("label")):
         labels, names = aligned(pd.DataFrame(network.labels), rows), list(network.label_names)
     remembered = options.remembered()
-    if kept := network.claimed.get("keep"):
-        remembered["keep"] = kept
+    if matrices := network.claimed.get("keep"):
+        remembered["keep"] = matrices
+    notes += roles + merges + _lookalikes(network.ids)
+    kept = list(features.columns) if options.keep and isinstance(features, pd.DataFrame) else []
     return Graph(
         Checked(adjacency),
         features,
@@ -99,7 +102,7 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
         labels=as_labels(labels),
         directed=directed,
         edge_features=network.edge_features(),
-        reading=Reading(notes + roles + merges + _lookalikes(network.ids), remembered, names),
+        reading=Reading(notes, remembered, names, kept=kept),
     )
 
 

@@ -87,6 +87,7 @@ def read_keyed(
         key = _id_name(table, known, table.find([*usual, *_IDS, *map(plain, of_side)]), busy)
     else:
         key = table.column(options.id_column)
+    table = table.without_total(lambda row: known.count([row[key]]) > 0)
     column = IdColumn(table, key)
     return table, key, _on_its_side(table, key, column, known) if sides else column
 

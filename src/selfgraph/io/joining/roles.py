@@ -12,7 +12,11 @@ from selfgraph.io.tables import UNNAMED, Column, Table
 from selfgraph.io.tables.columns import is_binary, is_nested, read_feature, read_label
 from selfgraph.wording import listed
 
-LABEL = re.compile(r"(.*[_ ])?(labels?|target)|(modularity[_ ])?class", re.IGNORECASE)
+LABEL = re.compile(
+    r"((.*[_ :])?(labels?|target)|(modularity[_ ])?class|(label|class|target)[_ ]name"
+    r"|ground[_ ]?truth|y_true)(:\w+)?",
+    re.IGNORECASE,
+)
 # Another system's id is a number, but measures nothing.
 _OTHER_ID = re.compile(r"(.*[_ ])?(id|Id|ID)|.*[a-z](Id|ID)")
 _SPLIT = re.compile(r"(train|val|valid|test)_masks?", re.IGNORECASE)

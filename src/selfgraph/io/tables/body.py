@@ -16,6 +16,8 @@ def body_of(
     path: Path, grid: Grid, rule: HeaderRule, header: bool | None
 ) -> tuple[pd.DataFrame, bool, list[str]]:
     """The rows, whether a header has named their columns, and notes."""
+    if grid.named:
+        return grid.cells, True, []
     blank, columns = np.ones(len(grid.cells), bool), []
     for name, column in grid.cells.items():
         empty = _flags(column == "")

@@ -18,11 +18,14 @@ import pyarrow.csv
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.limits import check_size
-from selfgraph.io.unpacking import Bytes, decoded, mapped, parsing
+from selfgraph.io.tables import dialects
+from selfgraph.io.unpacking import Bytes, decoded, format_of, mapped, parsing
 from selfgraph.wording import counted
 
 COMMENT = r"[#%]+(?:\s|$)"
 """How a comment starts. `#python,#java` is an edge between two hashtags."""
+
+SMILES = (".smi", ".smiles")
 
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 200
@@ -36,6 +39,8 @@ class Grid:
     separator: str
     misfits: dict[int, str]
     """For each line with another number of fields than most, the error to raise if it is data."""
+    named: bool = False
+    """Whether the columns have their names, and every row is data."""
 
 
 def read_grid(path: Path) -> Grid:
@@ -49,8 +54,15 @@ def read_grid(path: Path) -> Grid:
     sample = list(islice(rows, _SAMPLE_LINES))
     if not sample:
         raise InputError(f"{path} is empty.")
+    if all(map(dialects.edge_with_dictionary, sample[:3])):
+        return Grid(dialects.spread_dictionaries(path, decoded(path, data)), " ", {}, named=True)
     separator, width = _layout(sample)
     check_size(path, columns=width)
+    widths = [_width(line, separator) for line in sample]
+    if format_of(path) in SMILES and "\t" not in top and len({*widths}) > 1:
+        data, separator, width = dialects.tab_after_smiles(data[:]), "\t", 2
+    elif 1 < widths[0] == width - 1 and dialects.has_row_names(sample, separator):
+        data = data[:].replace(sample[0].encode(), f'""{separator}{sample[0]}'.encode(), 1)
     if separator == " " and any(
         data.find(gap) >= 0 for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")
     ):

@@ -10,6 +10,7 @@ GAPS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\\n
 
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
+_DECORATION = re.compile(r"(?<=\w) ?\([^()]*\)$|:(?:int|long|float|double|string)$|^\w+(?=:ID\b)")
 TITLE_LINES = 50
 
 
@@ -24,12 +25,34 @@ class HeaderRule(Protocol):
 
 
 def plain(name: str) -> str:
-    """A column's name without case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    """A column's name without case, spacing, punctuation, a unit or one of Neo4j's types.
+
+    >>> plain("Source ID"), plain("Weight (kg)"), plain("age:int"), plain("person:ID(People)")
+    ('sourceid', 'weight', 'age', 'id')
+    """
+    return re.sub(r"[\W_]+", "", _DECORATION.sub("", name)).casefold()
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    """A name's words and numbers.
+
+    >>> words_of("fromAccount_2")
+    ('from', 'account', '2')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return tuple(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
 
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
 
 
 def find_header(
@@ -60,8 +83,8 @@ def _types_differ(rows: pd.DataFrame) -> bool:
     """Whether some column is a word in the first row, and numbers or dates below it."""
     for first, *rest in rows.to_numpy(object).T if len(rows) else ():
         values = [cell for cell in rest if cell.casefold() not in GAPS]
-        word = not _is_value(first) and first.casefold() not in GAPS | {"inf", "-inf"}
-        if word and values and all(map(_is_value, values)):
+        word = not is_value(first) and first.casefold() not in GAPS | {"inf", "-inf"}
+        if word and values and all(map(is_value, values)):
             return True
     return False
 
@@ -73,7 +96,3 @@ def _is_pandas_default(rows: pd.DataFrame) -> bool:
         return all(row[0] for row in rest)
     counting = list(first) == [str(position) for position in range(len(first))]
     return counting and bool(rest) and not any(is_number(row[0]) for row in rest)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or _DATE.fullmatch(cell) is not None

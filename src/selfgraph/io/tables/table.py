@@ -21,12 +21,13 @@ from selfgraph.io.tables.typed import (
     as_frame,
     is_frame,
     is_parquet_folder,
+    read_feather,
     read_json_lines,
     read_json_rows,
     read_parquet,
 )
-from selfgraph.io.unpacking import format_of
-from selfgraph.wording import listed
+from selfgraph.io.unpacking import format_of, parts_of
+from selfgraph.wording import counted, listed
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Any
 """A path, or a table of pandas, polars or Arrow."""
@@ -39,19 +40,13 @@ _TYPED = {
     **dict.fromkeys(PARQUET, read_parquet),
     **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
     ".json": read_json_rows,
+    **dict.fromkeys((".feather", ".arrow"), read_feather),
 }
 _OTHER_FORMATS = {
-    ".gexf",
-    ".gml",
-    ".graphml",
-    ".mat",
-    ".mtx",
-    ".net",
-    ".npy",
-    ".npz",
-    ".ods",
-    ".xls",
+    *(".adjlist", ".dot", ".gexf", ".gml", ".graphml", ".gv", ".net"),
+    *(".h5ad", ".mat", ".mtx", ".npy", ".npz", ".ods", ".pickle", ".pkl", ".pt", ".rds", ".xls"),
 }
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +91,19 @@ class Table:
         return replace(self, frame=self.frame[names], n_index=0)
 
     def find(self, usual: Collection[str]) -> str | None:
-        """The column with the earliest of these usual names."""
-        found = {plain(name): name for name in reversed(self.names)}
+        """The column with the earliest of these usual names, in its plainest spelling."""
+        found = {plain(name): name for name in sorted(self.names, key=len)[::-1]}
         return next((found[name] for name in usual if name in found), None)
+
+    def without_total(self, is_data: Callable[[pd.Series], bool]) -> "Table":
+        """Less a last row that starts with "Total", as under a sheet, unless it `is_data`."""
+        cells = self.frame.iloc[-1:, self.n_index :]
+        if len(self.frame) < 2 or cells.empty or not _TOTAL.fullmatch(str(cells.iat[0, 0])):
+            return self
+        if is_data(self.frame.iloc[-1]):
+            return self
+        note = f"{self.title}: left out its last row, {cells.iat[0, 0]!r}."
+        return replace(self, frame=self.frame.iloc[:-1], notes=[*self.notes, note])
 
     def refuse(self, bad: "pd.Series[bool]", complaint: Callable[[Any], str]) -> None:
         """Raise for the first row where `bad` holds. `complaint` gets that row's index."""
@@ -120,8 +125,13 @@ def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None
         raise InputError(f"{title} must be a path or a data frame, not {type(source).__name__}.")
     elif is_parquet_folder(folder := Path(source).expanduser()):
         table = _from_frame(read_parquet(folder), str(folder))
+    elif parts := parts_of(folder):
+        kind = ".jsonl" if format_of(parts[0]).startswith(".json") else ".csv"
+        table = _from_file(folder, kind, title, rule, header)
+        table.notes.insert(0, f"{folder}: read {counted(len(parts), 'part')} as one file.")
     else:
-        table = _from_file(existing_file(source), title, rule, header)
+        path = existing_file(source)
+        table = _from_file(path, format_of(path), title, rule, header)
     check_size(table.title, rows=len(table.frame), columns=len(table.names))
     if (repeated := table.frame.columns[table.frame.columns.duplicated()]).size:
         raise InputError(f"{table.title} has more than one column named {listed(repeated)}.")
@@ -130,8 +140,7 @@ def read_table(source: Source, title: str, rule: HeaderRule, header: bool | None
     return table
 
 
-def _from_file(path: Path, title: str, rule: HeaderRule, header: bool | None) -> Table:
-    kind = format_of(path)
+def _from_file(path: Path, kind: str, title: str, rule: HeaderRule, header: bool | None) -> Table:
     if kind in _TYPED:
         return _from_frame(_TYPED[kind](path), str(path))
     if kind in _OTHER_FORMATS:

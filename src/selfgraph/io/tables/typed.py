@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_size, check_unpacked
-from selfgraph.io.unpacking import read_json, read_text
+from selfgraph.io.unpacking import parsing, read_bytes, read_json, read_text
 
 PARQUET = (".parquet", ".pq", ".parq")
 
@@ -62,6 +62,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
     pa.default_memory_pool().release_unused()
     return as_frame(table)
+
+
+def read_feather(path: Path) -> pd.DataFrame:
+    with parsing(path, "a Feather file"), pa.ipc.open_file(pa.py_buffer(read_bytes(path))) as file:
+        return as_frame(file.read_all())
 
 
 def read_json_lines(path: Path) -> pd.DataFrame:

@@ -126,9 +126,10 @@ def test_names_in_a_smi_file_may_hold_blanks(write):
     assert sg.read_graphs(path).ids.tolist() == ["ethanol", "acetic acid", "water"]
 
 
-def test_an_sdf_file_that_an_editor_has_saved(write):
-    text = "ethanol" + Chem.MolToMolBlock(Chem.MolFromSmiles("CCO")) + "$$$$\n"
-    molecules = sg.read_graphs(write(f"\ufeff{text}\n\n".replace("\n", "\r\n"), "one.sdf"))
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_an_sdf_file_that_an_editor_has_saved(write, ending):
+    text = "ethanol " + Chem.MolToMolBlock(Chem.MolFromSmiles("CCO")) + "$$$$\n"
+    molecules = sg.read_graphs(write(f"\ufeff{text}\n\n".replace("\n", ending), "one.sdf"))
     assert molecules.ids.tolist() == ["ethanol"]
     assert not any("cannot read" in note for note in molecules.nodes.notes)
     with pytest.raises(sg.InputError, match="line 1, is not UTF-8"):

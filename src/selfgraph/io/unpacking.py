@@ -110,7 +110,7 @@ def decoded(path: Path, data: Bytes) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decoded(path, read_bytes(path))
+    return decoded(path, read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -86,7 +86,10 @@ def read_sdf(path: Path, options: Options) -> Collection:
         data = io.BytesIO(re.sub(r"(?<=\$\$\$\$)\s+\Z", "\n", read_text(path)).encode())
         molecules = list(rdkit.Chem.ForwardSDMolSupplier(data, sanitize=False))
     rows = [
-        {"name": one.GetProp("_Name"), **{name: one.GetProp(name) for name in one.GetPropNames()}}
+        {
+            "name": one.GetProp("_Name").strip(),
+            **{name: one.GetProp(name) for name in one.GetPropNames()},
+        }
         if one is not None
         else {}
         for one in molecules

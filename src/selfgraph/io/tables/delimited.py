@@ -19,7 +19,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.limits import check_size
 from selfgraph.io.tables import dialects
-from selfgraph.io.unpacking import Bytes, decoded, format_of, mapped, parsing
+from selfgraph.io.unpacking import Bytes, decoded, format_of, mapped, parsing, read_text
 from selfgraph.wording import counted
 
 COMMENT = r"[#%]+(?:\s|$)"
@@ -55,7 +55,7 @@ def read_grid(path: Path) -> Grid:
     if not sample:
         raise InputError(f"{path} is empty.")
     if all(map(dialects.edge_with_dictionary, sample[:3])):
-        return Grid(dialects.spread_dictionaries(path, decoded(path, data)), " ", {}, named=True)
+        return Grid(dialects.spread_dictionaries(path, read_text(path)), " ", {}, named=True)
     separator, width = _layout(sample)
     check_size(path, columns=width)
     widths = [_width(line, separator) for line in sample]

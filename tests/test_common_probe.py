@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from graphs import from_edges, planted, rings_and_trees
-from sklearn import linear_model
+from sklearn import linear_model, svm
 from sklearn import metrics as reference
 
 import selfgraph as sg
@@ -47,6 +47,18 @@ def test_ridge_is_scikit_learns():
     (guesses,) = linear.ridge(inputs, labels * 1.0, TRAIN, REST, [0.1])
     wanted = linear_model.Ridge(alpha=5).fit(inputs[TRAIN], labels[TRAIN]).predict(inputs[REST])
     np.testing.assert_allclose(guesses, wanted, atol=1e-4)
+
+
+def test_the_svm_is_scikit_learns_though_it_merges_equal_rows():
+    inputs, labels = noisy(classes=2)
+    inputs = inputs[np.arange(200) % 30] + 1e-7 * inputs  # Copies, some in the other class.
+    model, gram = common.graph_model(inputs, labels)
+    assert len(linear._distinct(gram, labels, TRAIN)[0]) == len(
+        {*zip(TRAIN % 30, labels[TRAIN], strict=True)}
+    )
+    for cost, margins in zip([1, 10], model(gram, labels, TRAIN, REST, [1, 10]), strict=True):
+        wanted = svm.SVC(C=cost, kernel="linear").fit(inputs[TRAIN], labels[TRAIN])
+        np.testing.assert_allclose(margins[:, 1], wanted.decision_function(inputs[REST]), atol=0.02)
 
 
 def test_metrics_are_scikit_learns():

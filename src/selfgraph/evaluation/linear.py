@@ -21,6 +21,8 @@ Model: TypeAlias = Callable[[Array, Array, Array, Array, Sequence[float]], Itera
 """From all inputs, all targets, the training rows, the rows to judge and the costs, to outputs."""
 
 _CURVATURE = 0.05  # A typical p(1 − p). It affects the speed, not the solution.
+_ROUNDING = 1e-6
+_MOST_STEPS = 10_000_000
 
 
 def logistic(
@@ -84,18 +86,36 @@ def svm(
     gram: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
 ) -> Iterator[Array]:
     """A linear SVM with the hinge loss. It takes the inputs' Gram matrix in their place."""
-    fitted, judged = gram[train][:, train], gram[rows][:, train]
+    train, counts = _distinct(gram, targets, train)
+    fitted, judged = gram[train].take(train, 1), gram[rows].take(train, 1)
     classes, marks = targets[train], np.eye(targets.max() + 1)
+    # libsvm rounds the matrix to 32 bits, and may circle for ever if that leaves it indefinite.
+    fitted[np.diag_indices_from(fitted)] *= 1 + _ROUNDING
     for cost in costs:
         if not np.ptp(classes):
             yield marks[np.full(len(rows), classes[0])]
             continue
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = SVC(C=cost, kernel="precomputed").fit(fitted, classes)
+            machine = SVC(C=cost, kernel="precomputed", max_iter=_MOST_STEPS)
+            machine.fit(fitted, classes, counts)
         if len(marks) == 2:
             yield np.outer(machine.decision_function(judged), [-1, 1])
         else:
             yield marks[machine.predict(judged)]
+
+
+def _distinct(gram: Array, targets: Array, rows: Array) -> tuple[Array, Array]:
+    """One of each set of equal rows in a class, and the set's size, which is its weight.
+
+    Collections often repeat a graph many times, and the solver would pass weight among the copies.
+    """
+    squares, classes = gram[rows, rows], targets[rows]
+    products = gram[rows].take(rows, 1)
+    equal = products >= np.add.outer(squares, squares) * (0.5 - _ROUNDING / 100)
+    firsts, counts = np.unique(
+        (equal & (classes == classes[:, None])).argmax(1), return_counts=True
+    )
+    return rows[firsts], counts
 
 
 def constant(

@@ -15,7 +15,7 @@ import pyarrow.parquet
 CLASSES = 10
 EXPONENT = 2.5  # Of the degrees' distribution.
 WITHIN = 0.7  # The share of edges that are drawn within a class.
-SIGNAL = 0.9  # The length of a class's mark, beside noise of spread 1 in every column.
+SIGNAL = 0.77  # The length of a class's mark, beside noise of spread 1 in every column.
 BLOCK = 2**19
 
 

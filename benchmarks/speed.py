@@ -55,9 +55,9 @@ def measure(side, method, dataset, options):
     return 1000 * np.median(np.diff(stamps[WARM_UP - 1 :])), int(peak) / 1024
 
 
-def in_new_process(*arguments):
+def in_new_process(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+        return pool.submit(function, *arguments).result()
 
 
 def main():
@@ -77,10 +77,10 @@ def main():
     ratios = {precision: [] for precision in options.precisions}
     for method in options.methods:
         for dataset in options.datasets:
-            theirs, memory = in_new_process("pyg", method, dataset, options)
+            theirs, memory = in_new_process(measure, "pyg", method, dataset, options)
             row = f"| {method} | {dataset} | {theirs:.0f} | {memory:.0f} |"
             for precision, found in ratios.items():
-                ours, memory = in_new_process(precision, method, dataset, options)
+                ours, memory = in_new_process(measure, precision, method, dataset, options)
                 found.append(theirs / ours)
                 row += f" {ours:.1f} | {found[-1]:.1f} | {memory:.0f} |"
             print(row, flush=True)

@@ -69,7 +69,7 @@ class NodeModel(torch.nn.Module):
         if walks and run:
             block = walks.neighborhoods(space.sample[:: 1 + (space.count > _POOL)])
             sample = space.features(features, block.nodes.cpu().numpy())
-            self.reduction.fit(sample, run.seed, block.normalized())
+            self.reduction.fit(sample, run.seed, block.mean())
             del block, sample
             self.inputs.fit(reduced(space.sample))
         own = space.store(lambda nodes: self.inputs(reduced(nodes)))
@@ -131,7 +131,7 @@ class NodeModel(torch.nn.Module):
     def _weights(self, resemblance: float) -> dict[str, float]:
         """Where linked nodes are no more alike than strangers, a node speaks for itself."""
         doubt = min(max(1 - resemblance / 0.15, 0), 1)
-        weights = {"near": 1, "far": 0.8, "neighbors": 0.3, "places": 0.6}
+        weights = {"near": 1, "far": 1, "neighbors": 0.3, "places": 0.6}
         return weights | {"own": 0.4 + 2.6 * doubt**3, "role": 0.15 + 1.0 * doubt}
 
 

@@ -1,0 +1,106 @@
+"""The graphs, labels and splits on which the default model is judged."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import selfgraph as sg
+from selfgraph.evaluation import Split
+
+
+def wild(name):
+    return Path(os.environ["SELFGRAPH_DATA"], "wild", name)
+
+
+def with_random_splits(graph, labels):
+    return graph, labels, lambda seed: Split.random(graph.n_nodes, seed)
+
+
+def published(name, features=True):
+    graph = sg.datasets.load(name)
+    if features:
+        return graph, graph.labels, graph.split
+    return with_random_splits(sg.Graph(graph.adjacency), graph.labels)
+
+
+def heterophilous(name):
+    with np.load(wild(f"heterophilous/{name}.npz")) as arrays:
+        labels, edges = arrays["node_labels"], arrays["edges"]
+        masks = [arrays[f"{part}_masks"] for part in ("train", "val", "test")]
+        graph = sg.Graph(sg.graph.linked(*edges.T, len(labels)), arrays["node_features"])
+    return graph, labels, lambda seed: Split(*(mask[seed].nonzero()[0] for mask in masks))
+
+
+def tables(edges, nodes, label, **options):
+    graph = sg.read_graph(wild(edges), wild(nodes), label=label, **options)
+    return with_random_splits(graph, graph.labels)
+
+
+def blogcatalog():
+    graph = sg.read_graph(wild("blogcatalog/blogcatalog.mat"), label="group")
+    return with_random_splits(graph, graph.labels.astype(int))
+
+
+def arxiv():
+    graph = sg.read_graph(wild("arxiv-no-features/adj_full.npz"), directed=False)
+    labels = pd.read_csv(wild("arxiv-no-features/node-label.csv.gz"), header=None)[0]
+    return with_random_splits(graph, labels.to_numpy())
+
+
+SIX = ["cora", "citeseer", "pubmed", "photo", "computers", "cs"]
+WITH_FEATURES = {
+    **{name: lambda name=name: published(name) for name in [*SIX, "physics"]},
+    "facebook": lambda: tables(
+        "facebook/facebook_edges.csv",
+        "facebook/facebook_target.csv",
+        "page_type",
+        features=wild("facebook/facebook.json"),
+        drop="page_name",
+    ),
+    "actor": lambda: heterophilous("actor"),
+    "squirrel": lambda: heterophilous("squirrel_filtered"),
+}
+WITHOUT_FEATURES = {
+    "email-eu-core": lambda: tables(
+        "email-eu-core/email-Eu-core.txt",
+        "email-eu-core/email-Eu-core-department-labels.txt",
+        "label",
+    ),
+    "usa-airports": lambda: tables(
+        "usa-airports/usa-airports.edgelist", "usa-airports/labels-usa-airports.txt", "label"
+    ),
+    "cora's edges": lambda: published("cora", features=False),
+    "blogcatalog": blogcatalog,
+    "github": lambda: tables("github/git_edges.csv", "github/git_target.csv", "ml_target"),
+    "arxiv": arxiv,
+}
+
+
+def molecules(file, label):
+    """The graphs, their labels, a scaffold split, and 2,048-bit Morgan fingerprints of radius 2.
+
+    The split is DeepChem's: 80/10/10, with the commonest scaffolds in training. Rows that RDKit
+    does not accept as they are have no fingerprint, and are left out of both sides.
+    """
+    from rdkit import Chem, RDLogger
+    from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
+    from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
+
+    RDLogger.DisableLog("rdApp.*")
+    table = pd.read_csv(wild(f"molecules/{file}.csv"))[["smiles", label]]
+    parsed = table["smiles"].map(Chem.MolFromSmiles).dropna()
+    table = table.loc[parsed.index].reset_index(drop=True)
+    scaffolds = table.groupby([MurckoScaffoldSmiles(mol=each) for each in parsed]).indices.values()
+    train, validation, test = parts = [], [], []
+    for rows in sorted(scaffolds, key=lambda rows: (len(rows), rows[0]), reverse=True):
+        if len(train) + len(rows) <= 0.8 * len(table):
+            train.extend(rows)
+        elif len(train) + len(validation) + len(rows) <= 0.9 * len(table):
+            validation.extend(rows)
+        else:
+            test.extend(rows)
+    morgan = GetMorganGenerator(radius=2, fpSize=2048).GetFingerprintAsNumPy
+    graphs, split = sg.read_graphs(table, label=label), Split(*map(np.array, parts))
+    return graphs, graphs.labels, split, np.array([morgan(each) for each in parsed], np.float32)

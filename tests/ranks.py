@@ -1,0 +1,102 @@
+"""What each of two ranks runs for test_ranks.py. The first saves all results to a file."""
+
+import os
+import sys
+
+import numpy as np
+import torch
+from graphs import molecules, planted, random_graph
+
+import selfgraph as sg
+from selfgraph import nn
+from selfgraph.methods.task import Task
+from selfgraph.parallel import across, team
+from selfgraph.sparse import Workspace, workspace
+from selfgraph.training import Batch, Job, Strategy, checkpoint, inference, training_batches
+
+ODD = sg.Collection.of(molecules(7))
+GRAPH = random_graph(41)
+GBT = sg.GraphBarlowTwins
+
+# Draws that belong to a node or an edge are each rank's own, so these cases make none.
+GRADIENTS = {
+    "dgi rows": (sg.DGI(), "rows"),
+    "dgi graphs": (sg.DGI(corruption="graph", corruption_rate=0), "graphs"),
+    "gbt graphs": (GBT(edge_drop=0), "graphs"),
+    "gbt sampled": (GBT(edge_drop=0, layers=1, batch_size=21, neighbors=99), "sampled"),
+    "mvgrl rows": (sg.MVGRL(), "rows"),
+    "mvgrl rows nce": (sg.MVGRL(objective="nce", head="mlp"), "rows"),
+    "mvgrl batch norm": (sg.MVGRL(batch_norm=True), "graphs"),
+    **{
+        f"mvgrl {objective} {mode}": (sg.MVGRL(objective=objective, mode=mode), "graphs")
+        for objective, mode in [("jsd", "hybrid"), ("dv", "ensemble"), ("nt-xent", "multi-scale")]
+    },
+}
+
+
+def gradient(case):
+    """The gradient of the first batch. The first rank's generator is the one that deals it."""
+    estimator, name = GRADIENTS[case]
+    data = ODD if name == "graphs" else GRAPH
+    graphs, generator = sg.Collection.around(data), torch.Generator().manual_seed(0)
+    task = Task.of(data, graphs.nodes.features.shape[1])
+    method = estimator.set_params(dim=8).build(task, generator)
+    features = graphs.nodes.features.astype(np.float32)
+    job = Job(graphs, features, False, Workspace(len(features), 2**33, torch.device("cpu")))
+    how = Strategy(name, 21)
+    batch = next(iter(training_batches(method, job, how, torch.float32, generator)))
+    assert isinstance(batch, Batch)
+    with across.spread_step(method.parameters()):
+        method.loss(batch, torch.Generator().manual_seed(1)).backward()
+    return torch.cat([each.grad.ravel() for each in method.parameters()])
+
+
+def pair_gradient():
+    """The default model's loss."""
+    generator = torch.Generator().manual_seed(0)
+    weight, rows = nn.glorot(5, 4, generator), torch.randn(2, 16, 5, generator=generator)
+    with across.spread_step([weight]):
+        nn.pair_loss(*(team.my_part(each) @ weight for each in rows), 0.5, rivals=4).backward()
+    return weight.grad
+
+
+def vectors(method, collection, **settings):
+    model = sg.methods.estimator_class(method)(dim=16, random_state=0, device="cpu", **settings)
+    return model.fit_transform(molecules(33) if collection else planted())
+
+
+def resumed():
+    def interrupt(epoch, loss):
+        if epoch == 3:
+            raise KeyboardInterrupt
+
+    model = GBT(dim=8, epochs=5, random_state=0, device="cpu")
+    unbroken, file = model.fit_transform(GRAPH), f"{sys.argv[1]}.checkpoint"
+    try:
+        model.fit(GRAPH, callback=interrupt, checkpoint=file)
+    except KeyboardInterrupt:
+        return unbroken, model.fit_transform(GRAPH, checkpoint=file, resume=True)
+
+
+def refusal():
+    try:
+        sg.DGI().fit(random_graph(seed=team.rank()))
+    except sg.InputError as error:
+        return str(error)
+
+
+if __name__ == "__main__":
+    workspace._BLOCK_ROWS, inference._WHOLE_VALUES, inference._PART_VALUES = 130, 100, 800
+    checkpoint._SECONDS = checkpoint._WORK_PER_SAVE = 0
+    with sg.together() as rank:
+        results = {case: gradient(case) for case in GRADIENTS}
+        results |= {"pairs": pair_gradient(), "resumed": resumed(), "refusal": refusal()}
+        for method in sg.methods.registry.ESTIMATORS:
+            results[method, "trained"] = vectors(method, False)
+            results[method, "trained graphs"] = vectors(method, True, epochs=2)
+            for collection in (False, True):
+                results[method, collection] = vectors(method, collection, epochs=0)
+        if rank == 0:
+            torch.save(results, sys.argv[1])
+        # Then the second rank dies in the middle of a fit.
+        sg.DGI(dim=8).fit(GRAPH, callback=lambda epoch, loss: rank and os._exit(9))

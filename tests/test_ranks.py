@@ -1,0 +1,88 @@
+"""Two processes, started once for all these tests, against one."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+import ranks
+import torch
+from graphs import accuracy, planted
+
+from selfgraph.methods.registry import ESTIMATORS
+from selfgraph.training import inference
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(scope="module")
+def two(tmp_path_factory):
+    file = tmp_path_factory.mktemp("ranks") / "results"
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = dict(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(free.getsockname()[1]))
+    shared = (
+        os.environ | meeting | dict(WORLD_SIZE="2", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+    )
+    command = [sys.executable, ranks.__file__, file]
+    with subprocess.Popen(command, env=shared | {"RANK": "1"}):
+        first = subprocess.run(command, env=shared | {"RANK": "0"}, capture_output=True, text=True)
+    assert file.exists(), first.stderr
+    return SimpleNamespace(results=torch.load(file, weights_only=False), last_words=first.stderr)
+
+
+@pytest.mark.parametrize("case", ranks.GRADIENTS)
+def test_two_ranks_give_the_gradient_of_one(two, case):
+    expected = ranks.gradient(case)
+    assert expected.abs().max() > 0.003
+    torch.testing.assert_close(two.results[case], expected, atol=1e-5, rtol=1e-3)
+
+
+def test_two_ranks_give_the_default_models_gradient(two):
+    torch.testing.assert_close(two.results["pairs"], ranks.pair_gradient())
+
+
+@pytest.mark.parametrize("method", ESTIMATORS)
+@pytest.mark.parametrize("collection", [False, True])
+def test_divided_inference_gives_each_row_once(two, method, collection, monkeypatch):
+    monkeypatch.setattr(inference, "_PART_VALUES", 800)
+    ours, alone = two.results[method, collection], ranks.vectors(method, collection, epochs=0)
+    # Principal axes may come with either sign, so rows are compared by their products.
+    np.testing.assert_allclose(ours @ ours.T, alone @ alone.T, atol=2e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("method", ESTIMATORS)
+def test_two_ranks_learn(two, method):
+    assert accuracy(two.results[method, "trained"], planted().labels) > 0.85
+    assert two.results[method, "trained graphs"].shape == (33, 16)
+
+
+def test_two_ranks_resume(two):
+    np.testing.assert_array_equal(*two.results["resumed"])
+
+
+def test_ranks_with_different_data_are_refused(two):
+    assert "different data" in two.results["refusal"]
+
+
+def test_a_dead_rank_ends_the_job(two):
+    assert "TeamError: Rank 0 lost touch" in two.last_words
+
+
+def test_torchrun_writes_each_id_once(tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    embed = ["-m", "selfgraph", "embed", EXAMPLES / "edges.csv", "--dim", "8", "-o", "out.csv"]
+    printed = subprocess.run(
+        [*torchrun, *meeting, *embed],
+        cwd=tmp_path,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+    ).stderr
+    assert printed.count("Wrote 150 vectors") == 1, printed
+    assert pd.read_csv(tmp_path / "out.csv")["id"].nunique() == 150

@@ -13,6 +13,8 @@ import numpy as np
 import psutil
 from numpy.typing import DTypeLike, NDArray
 
+from selfgraph.errors import InputError
+
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
 
@@ -29,7 +31,15 @@ def parse_size(text: str) -> int | None:
     return int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(prefix.upper()) + 1))
 
 
-def in_gigabytes(size: float) -> str:
+def refuse_if_over(needed: float, budget: float, remedy: str = "") -> None:
+    if needed > budget:
+        raise InputError(
+            f"This job needs about {_in_gigabytes(needed)} of memory, and may take "
+            f"{_in_gigabytes(budget)}: raise --memory or free some{remedy}."
+        )
+
+
+def _in_gigabytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e9:.1g} GB"
 
 

@@ -1,5 +1,6 @@
 """Which features an estimator uses, side by side in one matrix."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -44,7 +45,14 @@ class FeatureSet:
     """For the summary: why a table that has no part gave nothing. It is not saved."""
 
     @classmethod
-    def fit(cls, data: Graph | Collection, choice: str, scaling: Scaling, seed: int) -> Self:
+    def fit(
+        cls,
+        data: Graph | Collection,
+        choice: str,
+        scaling: Scaling,
+        seed: int,
+        budget: float = math.inf,
+    ) -> Self:
         """`choice` is the estimators' setting `features`."""
         graph, many = Collection.around(data).nodes, isinstance(data, Collection)
         names = choice.split("+")
@@ -61,11 +69,11 @@ class FeatureSet:
                 elif choice != "auto" or name == "edges" or many or _tells_nodes_apart(graph):
                     parts.append(part)
             elif name == "structure":
-                parts.append(Structure.fit(_one_graph(data), seed))
+                parts.append(Structure.fit(_one_graph(data), seed, budget))
             else:
                 parts.append(KINDS[name]())
         if choice == "auto" and isinstance(data, Graph) and not cls(parts).uses_given:
-            parts.insert(0, Structure.fit(data, seed))
+            parts.insert(0, Structure.fit(data, seed, budget))
         if not parts:
             raise InputError(
                 f"features={choice!r} leaves nothing to learn from ({'; '.join(omissions)}): "

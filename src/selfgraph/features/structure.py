@@ -1,7 +1,8 @@
 """Features for a graph that has none. Shuffling equal rows would teach an encoder nothing."""
 
+import math
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,9 @@ from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import Roles, random_walk
 from selfgraph.graph import Array, Graph
-from selfgraph.sparse import Adjacency, Chain, SparseMatrix, ppr, principal_directions
+from selfgraph.memory import refuse_if_over
+from selfgraph.sparse import Adjacency, Chain, SparseMatrix, least_memory, ppr, principal_directions
 
-_RANK = 128
 _ROLE_WEIGHT = 0.5
 _ENOUGH = 0.5  # The share of nodes, or of edges, that makes a graph the fitted one, changed.
 
@@ -28,6 +29,8 @@ class Structure(FeatureMap):
     placed through known neighbours.
     """
 
+    rank: ClassVar[int] = 128
+
     ids: list[str]
     popularity: Array
     factor: Array
@@ -35,17 +38,23 @@ class Structure(FeatureMap):
     """The fitted edges, kept only if the ids are row numbers, which do not identify a node."""
 
     @classmethod
-    def fit(cls, graph: Graph, seed: int, rank: int = _RANK) -> Self:
+    def fit(cls, graph: Graph, seed: int, budget: float = math.inf) -> Self:
+        refuse_if_over(cls.memory(graph), budget, ", or use features='degrees'")
         walk = random_walk(graph)
         popularity = walk.sum(axis=0) ** 0.75
         popularity /= popularity.sum()
         affinity = SparseMatrix.from_scipy(sparse.csr_array(normalize(_affinity(walk, popularity))))
         diffusion = ppr(Adjacency.from_graph(Graph(graph.adjacency)), tolerance=0.05)
         factor = principal_directions(
-            Chain([diffusion, affinity]), rank, seed, rounds=2, centred=False
+            Chain([diffusion, affinity]), cls.rank, seed, rounds=2, centred=False
         )
         edges = _edge_keys(walk, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
         return cls([str(node) for node in graph.ids], popularity, factor.numpy(), edges)
+
+    @classmethod
+    def memory(cls, graph: Graph) -> float:
+        """About the bytes that fitting takes: it holds whole matrices, and copies of the edges."""
+        return least_memory(graph) + 30 * cls.rank * graph.n_nodes + 40 * graph.adjacency.nnz
 
     def transform(self, graph: Graph) -> Array:
         walk, places = random_walk(graph), self._places(graph)
@@ -94,6 +103,8 @@ class Structure(FeatureMap):
 @dataclass(frozen=True, eq=False)
 class Places(Structure):
     """Whom a node is linked to, as a help to a few columns. An unrelated graph does without."""
+
+    rank = 64
 
     def transform(self, graph: Graph) -> Array:
         walk, places = random_walk(graph), self._places(graph)

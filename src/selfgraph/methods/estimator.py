@@ -20,13 +20,13 @@ from selfgraph.errors import InputError, TrainingError
 from selfgraph.features import FeatureSet, Scaling
 from selfgraph.graph import Graph, Matrix
 from selfgraph.io import as_data
-from selfgraph.memory import all_finite, available_memory, parse_size
+from selfgraph.memory import all_finite, available_memory, parse_size, refuse_if_over
 from selfgraph.methods import settings
 from selfgraph.methods.frames import FrameOutput
 from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.task import Task
 from selfgraph.parallel import team
-from selfgraph.sparse import Workspace
+from selfgraph.sparse import Workspace, least_memory
 from selfgraph.training import (
     Callback,
     Checkpoint,
@@ -36,8 +36,6 @@ from selfgraph.training import (
     Run,
     choose_device,
     choose_precision,
-    least_memory,
-    refuse_if_over,
 )
 
 Vectors = NDArray[np.float32]
@@ -118,8 +116,8 @@ class Estimator(
     def vectors(self, method: Networks, task: Task, job: Job, run: Run | None = None) -> Vectors:
         """The job's vectors. Given a `run`, the networks are first fitted to the job."""
 
-    def fit_features(self, data: Graph | Collection, seed: int) -> FeatureSet:
-        return FeatureSet.fit(data, self.features, self.scaling, seed)
+    def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
+        return FeatureSet.fit(data, self.features, self.scaling, seed, budget)
 
     def check(self) -> None:
         """Refuse any setting that makes no sense by itself. `fit` does this first."""
@@ -151,7 +149,7 @@ class Estimator(
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = team.everyones(drawn)[0]
-        feature_set = self.fit_features(data, seeds[0])
+        feature_set = self.fit_features(data, seeds[0], space.budget)
         features = feature_set.transform(data, space)
         task = Task.of(data, features.shape[1], feature_set.parts)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.

@@ -13,7 +13,7 @@ from selfgraph.sparse.propagated import Propagated
 from selfgraph.sparse.sampling import Block, NeighborSampler
 from selfgraph.sparse.segments import Segments
 from selfgraph.sparse.svd import axes, gram, principal_directions
-from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace
+from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace, least_memory
 
 __all__ = [
     "Adjacency",
@@ -39,6 +39,7 @@ __all__ = [
     "distance",
     "gram",
     "heat",
+    "least_memory",
     "matmul",
     "polynomial",
     "ppr",

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from selfgraph.graph import Array, Matrix
+from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import mapped_array, release
 from selfgraph.parallel import team
 from selfgraph.sparse.features import NodeFeatures
@@ -23,12 +23,22 @@ Nodes: TypeAlias = slice | Array
 PerNode: TypeAlias = Callable[[Nodes], Tensor]
 """A float32 matrix that gives the rows of any nodes, whether it stores or computes them."""
 
-NARROWEST_PANEL = 8
+_NARROWEST_PANEL = 8
 _WIDEST_PANEL = 64  # Wider ones are no faster: a row is already four cache lines.
 _PANELS_IN_BUDGET = 12  # A diffusion holds three, beside the graph.
 _BLOCK_ROWS = 4096
 _MOST_IN_MEMORY = 2**27
 _SAMPLE_ROWS = 2**14
+
+# Measured, and rounded up.
+_LIBRARIES = 0.6e9
+_BYTES_AN_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
+
+
+def least_memory(graph: Graph) -> float:
+    """The bytes that any job on this graph takes, once all that can be in files is."""
+    entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
+    return _LIBRARIES + _BYTES_AN_EDGE * entries + 4 * (4 * _NARROWEST_PANEL + 8) * graph.n_nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +73,7 @@ class Workspace:
     def store(self, matrix: PerNode, blocks: Sequence[slice] = ()) -> Panels:
         width = matrix(slice(0, 1)).shape[1]
         fitting = self.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.count))
-        most = min(max(fitting // NARROWEST_PANEL, 1) * NARROWEST_PANEL, _WIDEST_PANEL)
+        most = min(max(fitting // _NARROWEST_PANEL, 1) * _NARROWEST_PANEL, _WIDEST_PANEL)
         count = min(width, math.ceil(width / most / team.size()) * team.size())
         columns = np.array_split(np.arange(width), count)
         parts = [self._empty(self.count, len(each), width, _MOST_IN_MEMORY) for each in columns]

@@ -14,8 +14,6 @@ from selfgraph.training.strategy import (
     Strategy,
     StrategyChoice,
     choose_strategy,
-    least_memory,
-    refuse_if_over,
 )
 
 __all__ = [
@@ -36,8 +34,6 @@ __all__ = [
     "choose_precision",
     "choose_strategy",
     "infer",
-    "least_memory",
-    "refuse_if_over",
     "reuse_memory",
     "train",
     "training_batches",

@@ -8,10 +8,9 @@ import numpy as np
 import torch
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Graph
-from selfgraph.memory import in_gigabytes
+from selfgraph.memory import refuse_if_over
 from selfgraph.parallel import team
-from selfgraph.sparse.workspace import NARROWEST_PANEL
+from selfgraph.sparse import least_memory
 from selfgraph.training.job import Job
 from selfgraph.training.method import Method
 from selfgraph.wording import counted
@@ -23,10 +22,7 @@ ROWS_PER_BATCH = 4096
 _SAMPLED_NODES = 2**18  # In the outermost hop of a batch.
 _MOST_WHOLE = 2**16  # Past this many nodes, a whole step costs much more and teaches no more.
 
-# Measured, and rounded up.
-_LIBRARIES = 0.6e9
-_BYTES_AN_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
-_ACTIVATIONS = 14  # Copies of each layer's output that a step holds.
+_ACTIVATIONS = 14  # Copies of each layer's output that a step holds, as measured.
 
 
 @dataclass(frozen=True)
@@ -43,20 +39,6 @@ class Strategy:
             "sampled": f"batches of {counted(self.batch_size, 'node')} with sampled neighbours",
             "graphs": f"batches of {counted(self.batch_size, 'graph')}",
         }[self.name]
-
-
-def least_memory(graph: Graph) -> float:
-    """The bytes that any job on this graph takes, once all that can be in files is."""
-    entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
-    return _LIBRARIES + _BYTES_AN_EDGE * entries + 4 * (4 * NARROWEST_PANEL + 8) * graph.n_nodes
-
-
-def refuse_if_over(needed: float, budget: int, remedy: str = "") -> None:
-    if needed > budget:
-        raise InputError(
-            f"This job needs about {in_gigabytes(needed)} of memory, and may take "
-            f"{in_gigabytes(budget)}: raise --memory or free some{remedy}."
-        )
 
 
 def choose_strategy(

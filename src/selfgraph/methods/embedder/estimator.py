@@ -18,7 +18,6 @@ from selfgraph.methods.task import Task
 from selfgraph.training import Job, Plan, Run
 
 _FEW_COLUMNS = 64  # Fewer, however far they are spread, cannot tell a graph's regions apart.
-_PLACES_RANK = 64
 _MOST_PLACES = 2**21  # The model keeps a vector for each.
 
 
@@ -53,15 +52,16 @@ class Embedder(Estimator[Models]):
     batch_size: settings.Size = 2048
     learning_rate: settings.Positive = 2e-3
 
-    def fit_features(self, data: Graph | Collection, seed: int) -> FeatureSet:
-        features = super().fit_features(data, seed)
+    def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
+        features = super().fit_features(data, seed, budget)
         if self.features != "auto" or not features.uses_given or isinstance(data, Collection):
             return features
         assert data.features is not None
         width = len(features.columns) or data.features.shape[1]
         # Without ids there would be nothing by which to know its nodes again.
-        if width < _FEW_COLUMNS and data.has_ids and data.n_nodes <= _MOST_PLACES:
-            return replace(features, parts=[*features.parts, Places.fit(data, seed, _PLACES_RANK)])
+        wanted = width < _FEW_COLUMNS and data.has_ids and data.n_nodes <= _MOST_PLACES
+        if wanted and Places.memory(data) <= budget:
+            return replace(features, parts=[*features.parts, Places.fit(data, seed)])
         return features
 
     def build(self, task: Task, generator: torch.Generator) -> Models:

@@ -11,7 +11,7 @@ import selfgraph as sg
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 graph = sg.datasets.load("cora")
-model = sg.MVGRL(random_state=0)
+model = sg.Embedder(random_state=0)
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     report = Path(folder) / "report.html"

@@ -8,7 +8,8 @@ from sklearn import metrics as reference
 
 import selfgraph as sg
 from selfgraph import evaluation
-from selfgraph.evaluation import Split, common, linear, metrics
+from selfgraph.evaluation import Split
+from selfgraph.evaluation.common import linear, metrics, probe
 
 TRAIN, REST = np.arange(80), np.arange(80, 200)
 
@@ -17,7 +18,7 @@ def noisy(classes=3, width=10):
     random = np.random.default_rng(0)
     labels = random.integers(classes, size=200)
     vectors = random.normal(size=(classes, width))[labels] + 2 * random.normal(size=(200, width))
-    return common.prepared(vectors + 1), labels
+    return probe.prepared(vectors + 1), labels
 
 
 def exact(cost):
@@ -27,8 +28,8 @@ def exact(cost):
 @pytest.mark.parametrize("width", [10, 120])
 def test_multinomial_regression_is_scikit_learns(width):
     inputs, labels = noisy(width=width)
-    outputs = linear.logistic(inputs, labels, TRAIN, REST, common.COSTS)
-    for cost, logs in zip(common.COSTS, outputs, strict=True):
+    outputs = linear.logistic(inputs, labels, TRAIN, REST, probe.COSTS)
+    for cost, logs in zip(probe.COSTS, outputs, strict=True):
         wanted = exact(cost).fit(inputs[TRAIN], labels[TRAIN]).predict_proba(inputs[REST])
         np.testing.assert_allclose(np.exp(logs), wanted, atol=0.01)
 
@@ -52,7 +53,7 @@ def test_ridge_is_scikit_learns():
 def test_the_svm_is_scikit_learns_though_it_merges_equal_rows():
     inputs, labels = noisy(classes=2)
     inputs = inputs[np.arange(200) % 30] + 1e-7 * inputs  # Copies, some in the other class.
-    model, gram = common.graph_model(inputs, labels)
+    model, gram = probe.graph_model(inputs, labels)
     assert len(linear._distinct(gram, labels, TRAIN)[0]) == len(
         {*zip(TRAIN % 30, labels[TRAIN], strict=True)}
     )

@@ -10,8 +10,8 @@ from graphs import planted, random_graph, rings_and_trees
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation import comparison
-from selfgraph.evaluation.links import HiddenLinks
+from selfgraph.evaluation.checks import comparison
+from selfgraph.evaluation.checks.links import HiddenLinks
 from selfgraph.graph import EdgeFeatures
 from selfgraph.io import read_vectors
 from selfgraph.methods.registry import ESTIMATORS
@@ -43,7 +43,7 @@ def test_validation_decides_and_ties_go_to_the_simpler_or_faster():
     def choice(validation):
         columns = dict(validation=validation, validation_std=1.0, seconds=[1, 2, 9, 5])
         table = pd.DataFrame(columns, ["raw", "diffused", "dgi", "gbt"])
-        return comparison._choose(table, {"validation": 60})
+        return comparison._choose(table, 61)
 
     assert choice([70, 79.5, 80, 80])[0] == "diffused"
     assert choice([70, 70, 80, 79.5])[0] == "gbt"
@@ -84,6 +84,33 @@ def test_nothing_is_left_of_a_hidden_link(directed, density):
     assert len(kept.values) == (edges & ~hidden).sum()
     assert not hidden[kept.sources, kept.targets].any()
     assert not (before + before.T + np.eye(30))[*links.unlinked.T].any()
+
+
+def test_random_ratings_score_as_chance_and_the_verdict_says_so():
+    random = np.random.default_rng(0)
+    ratings = pd.DataFrame(random.integers([300, 80], size=(2000, 2)), columns=["user", "item"])
+    graph = sg.read_graph(ratings, bipartite=True)
+    assert all(a[0] != b[0] for a, b in graph.ids[HiddenLinks.of(graph, 0).unlinked])
+    table = compare(graph, methods=[], seeds=1)
+    assert table["score"].between(38, 62).all()
+    assert "trivial guess" in table.attrs["verdict"]
+
+
+def test_a_hidden_links_rival_is_in_its_own_part_of_the_graph():
+    graphs = sg.Collection.of(rings_and_trees(20)[0])
+    first, second = graphs.owners[HiddenLinks.of(graphs.nodes, 0).unlinked.T]
+    assert first.size
+    np.testing.assert_array_equal(first, second)
+
+
+def test_a_column_of_the_edges_is_a_feature_too():
+    graph = planted(120)
+    ends = graph.adjacency.nonzero()
+    known = EdgeFeatures(*ends, pd.DataFrame({"team": graph.labels[ends[0]]}))
+    with pytest.raises(sg.InputError, match="'team' as a feature"):
+        compare(
+            sg.Graph(graph.adjacency, edge_features=known), pd.Series(graph.labels, name="team")
+        )
 
 
 def test_a_complete_graph_has_no_links_to_find():

@@ -1,6 +1,7 @@
 """`evaluate`: labels as users have them, and the score that each must get."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import selfgraph as sg
 from selfgraph.cli import main
 from selfgraph.io import write_vectors
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 SIZE = 120
 RANDOM = np.random.default_rng(0)
 GROUP = np.repeat([0, 1, 2], [60, 40, 20])
@@ -179,6 +181,46 @@ def test_a_feature_that_is_read_again_as_the_graphs_label_is_refused(file):
     assert len(scores(file, sg.read_graph(edges, nodes=TABLE, label="hue")))
     with pytest.raises(sg.InputError, match="'age' as a feature"):
         scores(file, sg.read_graph(edges, nodes=TABLE, label="age"))
+
+
+def test_a_graphs_labels_are_chosen_and_refused_by_name(file):
+    edges = pd.DataFrame({"source": [0, 1], "target": [1, 2]})
+    graph = sg.read_graph(edges, nodes=TABLE, label=["age", "hue"])
+    assert set(scores(file, graph, "HUE")["label"]) == {"hue"}
+    with pytest.raises(sg.InputError, match="'age' as a feature"):
+        scores(file, graph, "age")
+    with pytest.raises(sg.InputError, match="no label 'size'"):
+        scores(file, graph, "size")
+
+
+def test_nodes_and_graphs_are_not_matched_though_their_numbers_are(tmp_path):
+    nodes = sg.Graph(sparse.eye_array(SIZE), labels=NAMES)
+    graphs = sg.Collection(nodes, [2] * 60, labels=np.arange(60) % 2)
+    for level in ("node", "graph"):
+        write_vectors(tmp_path / f"{level}.npz", np.arange(SIZE), VECTORS, {"level": level})
+    assert scores(tmp_path / "node.npz", graphs)["score"]["accuracy"] == 100
+    with pytest.raises(sg.InputError, match="labels are of nodes"):
+        scores(tmp_path / "graph.npz", nodes)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "npz", "csv", "txt"])
+def test_what_embed_wrote_is_never_scored_on_a_feature_in_silence(suffix, tmp_path, capsys):
+    nodes, vectors, folder = EXAMPLES / "nodes.csv", tmp_path / f"v.{suffix}", tmp_path / "prepared"
+    inputs = [EXAMPLES / "edges.csv", "--nodes", nodes]
+
+    def run(*arguments):
+        return main([*map(str, arguments)]), capsys.readouterr().err
+
+    run("prepare", *inputs, "--label", "segment", "-o", folder)
+    for given, leaks in [(inputs, True), ([folder], False)]:
+        assert run("embed", *given, "--dim", 8, "--set", "epochs=1", "-o", vectors)[0] == 0
+        for labels in ([nodes, "--label", "segment"], [folder], [folder, "--label", "segment"]):
+            status, told = run("evaluate", vectors, "--seeds", 1, "--labels", *labels)
+            if suffix in ("csv", "txt"):
+                assert (status, "Could not check" in told) == (0, True)
+            else:
+                assert (status, "'segment' as a feature" in told) == (2 * leaks, leaks)
+                assert "Could not check" not in told
 
 
 def test_whole_graphs_get_the_svm():

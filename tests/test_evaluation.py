@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 import selfgraph as sg
 from selfgraph import evaluation
 from selfgraph.evaluation import Split
-from selfgraph.evaluation.svm import svm_path
+from selfgraph.evaluation.papers.svm import svm_path
 
 
 def blobs(classes=3, spread=0.1, count=150):

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from graphs import planted, rings_and_trees
 from sklearn.datasets import make_blobs
@@ -11,8 +12,9 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
 import selfgraph as sg
-from selfgraph.evaluation.common import prepared
-from selfgraph.evaluation.neighbors import nearest
+from selfgraph.cli import main
+from selfgraph.evaluation.checks.neighbors import nearest
+from selfgraph.evaluation.common.probe import prepared
 from selfgraph.report import drawing, layout, scores
 
 MARKUP = ["</script><script>window.ran = 1</script>", "<b>bold</b>", "<!--<script>", "&amp; $x"]
@@ -37,8 +39,11 @@ def show(browser, tmp_path):
     page.on("request", lambda request: events.append(request.url))
 
     def show(data, title="Report", **settings):
-        model = sg.DGI(**dict(dim=16, epochs=5, random_state=0) | settings)
-        sg.write_report(path, data, model, model.fit_transform(data), title=title)
+        if isinstance(data, list):  # The arguments of the command.
+            assert main(["embed", *map(str, [*data, "--report", path])]) == 0
+        else:
+            model = sg.DGI(**dict(dim=16, epochs=5, random_state=0) | settings)
+            sg.write_report(path, data, model, model.fit_transform(data), title=title)
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready]")
         return page
@@ -92,6 +97,21 @@ def test_markup_in_ids_and_labels_stays_text(show):
     assert f"label: {tip[0].rpartition(' ')[0]}" in tip
     page.fill("#search", "<b>")
     assert "<b>bold</b> 1" in page.inner_text("#found")
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_command_shows_the_default_models_health_and_keeps_odd_ids(show, tmp_path):
+    ids = ["a b", "a\tb", 'a"b', "<script>window.ran = 1</script>", "@ann", "-5", *"cdefgh"]
+    edges, nodes = tmp_path / "edges.csv", tmp_path / "nodes.csv"
+    pd.DataFrame({"source": ids, "target": np.roll(ids, 1)}).to_csv(edges, index=False)
+    pd.DataFrame({"id": ids, "team": ["red", "blue"] * 6}).to_csv(nodes, index=False)
+    outputs = ["-o", tmp_path / "v.parquet", "--save-model", tmp_path / "v.model"]
+    page = show([edges, "--nodes", nodes, "--label", "team", "--dim", 16, *outputs])
+    health = sg.load(tmp_path / "v.model").health_
+    shown = [float(text) for text in page.locator("#health b").all_inner_texts()]
+    assert shown == pytest.approx([health.spread, health.rank], rel=0.01)
+    assert page.inner_text("#scores-title") == "Predicting team"
+    assert sorted(page.evaluate("facts.map.ids")) == sorted(ids)
     assert page.evaluate("window.ran") is None
 
 

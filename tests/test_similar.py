@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation import neighbors
+from selfgraph.evaluation.checks import neighbors
 from selfgraph.io import write_vectors
 
 IDS = np.array(["ann", "=1+1", "7", "Zürich"], object)

@@ -18,7 +18,7 @@ TrainShare = Annotated[float, Option(metavar="X", help="The share of labels that
 
 def evaluate(
     vectors: Vectors,
-    labels: Annotated[Path, Option(metavar="FILE", help="A table of ids and labels, or a graph.")],
+    labels: Annotated[Path, Option(metavar="FILE", help="A table of labels, or a labelled graph.")],
     label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
     task: Annotated[str | None, Option(metavar="T", help=f"{_TASKS}.")] = None,
     seeds: Seeds = 5,
@@ -103,13 +103,14 @@ def compare(
 
 def _write(output: Path, data: "sg.Graph | sg.Collection", name: str, dim: int | None) -> list[str]:
     """Made anew from all the data, as link prediction hides some edges."""
+    from selfgraph.evaluation.checks.inputs import feature_columns
     from selfgraph.io import write_vectors
 
     vectors = sg.evaluation.candidates(data, dim=dim)[name](data, seed=0)
     metadata = {
         "method": name,
         "level": "graph" if isinstance(data, sg.Collection) else "node",
-        "feature_columns": list(getattr(sg.Collection.around(data).nodes.features, "columns", [])),
+        "feature_columns": feature_columns(data),
     }
     notes = write_vectors(output, data.ids, vectors, metadata)
     return [*notes, f"Wrote {counted(len(vectors), 'vector')} by {name} to {output}."]

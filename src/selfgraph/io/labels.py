@@ -17,6 +17,7 @@ from selfgraph.io.formats.tu import is_tu
 from selfgraph.io.ids import IdColumn, Ids, match
 from selfgraph.io.joining.roles import LABEL
 from selfgraph.io.options import Options
+from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.io.tables.columns import is_nested
 from selfgraph.io.tables.headers import is_number, plain
@@ -44,7 +45,7 @@ def find_rows(wanted: Ids | Iterable[object], known: Ids) -> Array:
 def is_graph_file(path: str | PathLike[str]) -> bool:
     """Whether labels here are a graph's or a collection's, rather than columns of a table."""
     path = Path(path).expanduser()
-    return is_tu(path) or format_of(path) in (*ARRAYS, *ATTRIBUTED, *SDF)
+    return is_prepared(path) or is_tu(path) or format_of(path) in (*ARRAYS, *ATTRIBUTED, *SDF)
 
 
 def refuse_features(labels: Collection[object], features: Collection[str]) -> None:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from selfgraph.collection import Collection
-from selfgraph.evaluation.common import prepared
-from selfgraph.evaluation.neighbors import nearest
-from selfgraph.evaluation.protocols import k_means
-from selfgraph.evaluation.targets import Target
+from selfgraph.evaluation.checks.neighbors import nearest
+from selfgraph.evaluation.checks.targets import Target
+from selfgraph.evaluation.common.clusters import k_means
+from selfgraph.evaluation.common.probe import prepared
 from selfgraph.graph import Array, Graph
 from selfgraph.report.layout import layout
 

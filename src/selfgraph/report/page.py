@@ -11,8 +11,8 @@ import numpy as np
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.inputs import as_labels
-from selfgraph.evaluation.targets import Target, targets_of
+from selfgraph.evaluation.checks.inputs import as_labels
+from selfgraph.evaluation.checks.targets import Target, targets_of
 from selfgraph.graph import Graph
 from selfgraph.io import as_data, check_destination, replacing
 from selfgraph.methods import Estimator
@@ -47,7 +47,6 @@ def write_report(
     if vectors.ndim != 2 or len(vectors) != len(items.ids):
         raise InputError(f"There are {counted(len(items.ids), noun)} for {vectors.shape} vectors.")
     target, notes = _target(items)
-    health = getattr(model, "health_", None)
     facts = {
         "title": title,
         "noun": noun,
@@ -56,7 +55,7 @@ def write_report(
         "map": drawing(items, vectors, target),
         "scores": label_scores(items, vectors, target) if target else link_scores(items, vectors),
         "losses": [float(loss) for loss in model.losses_],
-        "health": health and asdict(health),
+        "health": model.health_ and asdict(model.health_),
         "notes": [*graphs.nodes.notes, model.features_.describe(data), *notes],
     }
     with replacing(path) as file:

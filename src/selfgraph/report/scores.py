@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from selfgraph.collection import Collection
-from selfgraph.evaluation.baselines import baselines_for, diffused, raw_features
-from selfgraph.evaluation.common import Scores
-from selfgraph.evaluation.judge import Judge, over_seeds
-from selfgraph.evaluation.links import link_auc, sample_pairs
-from selfgraph.evaluation.targets import Target
+from selfgraph.evaluation.checks.judge import Judge, over_seeds
+from selfgraph.evaluation.checks.links import link_auc, sample_pairs
+from selfgraph.evaluation.checks.targets import Target
+from selfgraph.evaluation.common.baselines import baselines_for, diffused, raw_features
+from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 
 MOST_ROWS = 5000
@@ -36,7 +36,7 @@ def label_scores(items: Graph | Collection, vectors: Array, target: Target) -> d
         return _no_scores("There are too few labels for a score.")
     metric = str(defined.idxmax())
     return {
-        "title": "Predicting the labels",
+        "title": f"Predicting {target.name}",
         "metric": metric,
         "rows": [
             {"name": name, "score": table["score"][metric], "std": table["std"][metric]}
@@ -54,7 +54,7 @@ def link_scores(items: Graph | Collection, vectors: Array) -> dict[str, Any]:
     if isinstance(items, Collection):
         return _no_scores("Whole graphs are scored on labels: embed again with a --label.")
     linked, unlinked = sample_pairs(items, MOST_ROWS, np.random.default_rng(0))
-    if not (len(linked) and len(unlinked)):
+    if not len(linked):
         return _no_scores("There are no labels, and too few edges or too many, for a score.")
     rows, places = np.unique(np.vstack([linked, unlinked]), return_inverse=True)
     pairs = np.split(places.reshape(-1, 2), [len(linked)])

@@ -3,6 +3,7 @@
 from collections.abc import Collection as Names
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph, as_ids
 from selfgraph.io import VectorFile, read, read_vectors
 from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
+from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import Column
 from selfgraph.wording import counted, listed
 
@@ -46,6 +48,24 @@ def as_vectors(vectors: Any, source: Any = None) -> VectorFile:
     return VectorFile(np.arange(len(matrix)) if ids is None else ids, matrix, metadata)
 
 
+def opened(
+    labels: Any, label: Column | Sequence[Column] | None
+) -> tuple[Any, Column | Sequence[Column] | None]:
+    """A graph file as its graph, and the label that is then left to choose. The rest as it is."""
+    if not (isinstance(labels, str | PathLike) and is_graph_file(labels)):
+        return labels, label
+    if is_prepared(Path(labels).expanduser()):
+        return read(labels), label
+    return read(labels, label=_names(label)), None
+
+
+def feature_columns(data: Graph | Collection) -> list[str]:
+    """The columns, of nodes and of edges, that vectors of this data may hold."""
+    graph = Collection.around(data).nodes
+    frames = graph.features, graph.edge_features and graph.edge_features.values
+    return [name for frame in frames for name in getattr(frame, "columns", ())]
+
+
 def as_labels(
     labels: Any,
     ids: Array,
@@ -55,18 +75,13 @@ def as_labels(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Label columns indexed by the row of each one's id, and notes for the summary.
 
-    A file, frame, series, mapping, graph or collection is matched by id, and an array by position.
+    A table, series, mapping, graph or collection is matched by id, and an array by position.
     """
-    names = [label] if isinstance(label, str | int) else list(label or ())
-    if isinstance(labels, str | PathLike) and is_graph_file(labels):
-        refuse_features(names, features)
-        labels = read(labels, label=names)
-    elif isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
+    names = _names(label)
+    if isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
         return read_labels(labels, ids, names, features=features, **reading)
     if isinstance(labels, Graph | Collection):
-        if not names:
-            _refuse_former_features(Collection.around(labels).nodes, features)
-        frame = _own_labels(labels)
+        frame = _own_labels(labels, names, features)
     elif isinstance(labels, pd.Series | Mapping):
         series = pd.Series(labels)
         frame = series.to_frame("label" if series.name is None else str(series.name))
@@ -80,26 +95,29 @@ def as_labels(
     return frame, notes[1:]
 
 
+def _names(label: Column | Sequence[Column] | None) -> list[Column]:
+    return [label] if isinstance(label, str | int) else list(label or ())
+
+
 def _dense(values: Any) -> Any:
     return values.toarray() if hasattr(values, "toarray") else values
 
 
-def _refuse_former_features(graph: Graph, features: Names[str]) -> None:
-    """A graph's labels have no names, but one that was read has lost its label as a feature."""
-    edges = graph.edge_features and graph.edge_features.values
-    kept = {name for frame in (graph.features, edges) for name in getattr(frame, "columns", ())}
-    if graph.notes and (lost := [name for name in features if name not in kept]):
-        raise InputError(
-            f"These vectors were made with {listed(lost)} as a feature, which may be this graph's "
-            "label: embed again with it as a label, or give the labels' own table."
-        )
-
-
-def _own_labels(data: Graph | Collection) -> pd.DataFrame:
-    """The data's labels, indexed by id."""
+def _own_labels(
+    data: Graph | Collection, wanted: list[Column], features: Names[str]
+) -> pd.DataFrame:
+    """The data's labels, or those `wanted` of them, indexed by id."""
     if data.labels is None:
-        raise InputError("This data has no labels: read it with label=.")
+        raise InputError("This data has no labels: read or prepare it with a --label.")
     frame = _by_position(data.labels).set_axis(pd.Index(data.ids, tupleize_cols=False))
+    names = data.nodes.reading.graph_labels if isinstance(data, Collection) else data.reading.labels
+    known = {name.casefold(): name for name in names}
+    if unknown := [name for name in wanted if known and str(name).casefold() not in known]:
+        raise InputError(f"This data has no label {listed(unknown)}, only {listed(names)}.")
+    chosen = [known[str(name).casefold()] for name in wanted] if known and wanted else list(names)
+    refuse_features(chosen, features)
+    if len(names) == frame.shape[1]:  # A stored matrix has one name for all its columns.
+        frame = frame.set_axis(list(names), axis=1)[chosen]
     # Published graphs mark a node without a label by −1, which elsewhere is a class.
     return frame.mask(frame == -1) if hasattr(data, "public_splits") else frame
 

@@ -9,8 +9,8 @@ import torch
 from sklearn.preprocessing import normalize
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation import linear, metrics
-from selfgraph.evaluation.metrics import Metric
+from selfgraph.evaluation.common import linear, metrics
+from selfgraph.evaluation.common.metrics import Metric
 from selfgraph.features.base import as_dense
 from selfgraph.graph import Array, Matrix
 from selfgraph.split import Split

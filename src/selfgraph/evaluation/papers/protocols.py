@@ -1,20 +1,17 @@
 """Ways to score the vectors of nodes. Every score is in percent."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, f1_score, normalized_mutual_info_score
+from sklearn.metrics import f1_score
 from sklearn.model_selection import ParameterGrid
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.probes import Probe, logistic_probe
+from selfgraph.evaluation.papers.probes import Probe, logistic_probe
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.methods import Estimator
 from selfgraph.split import Split
@@ -36,21 +33,6 @@ def split_scores(
     return {
         name: micro_f1(labels[rows], predicted[rows]) for name, rows in parts.items() if len(rows)
     }
-
-
-def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
-    """NMI and ARI of k-means with as many clusters as there are classes."""
-    clusters = k_means(vectors, len(np.unique(labels)), seed)
-    return {
-        "nmi": 100 * float(normalized_mutual_info_score(labels, clusters)),
-        "ari": 100 * float(adjusted_rand_score(labels, clusters)),
-    }
-
-
-def k_means(vectors: Matrix, count: int, seed: int, starts: int = 10) -> Array:
-    """Each row's cluster. If many rows are equal, there may be fewer than `count`."""
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return np.asarray(KMeans(count, n_init=starts, random_state=seed).fit_predict(vectors))
 
 
 def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Array) -> Array:

@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.inputs import as_vectors
+from selfgraph.evaluation.checks.inputs import as_vectors
 from selfgraph.graph import Array, Graph, linked
 from selfgraph.io import as_data, read
 from selfgraph.io.ids import Ids

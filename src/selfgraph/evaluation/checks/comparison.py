@@ -10,12 +10,12 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
-from selfgraph.evaluation.baselines import baselines_for
-from selfgraph.evaluation.common import Scores
-from selfgraph.evaluation.inputs import as_labels
-from selfgraph.evaluation.judge import MOST_ROWS, Judge, over_seeds, seed_range
-from selfgraph.evaluation.links import HiddenLinks
-from selfgraph.evaluation.targets import targets_of
+from selfgraph.evaluation.checks.inputs import as_labels, feature_columns, opened
+from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
+from selfgraph.evaluation.checks.links import HiddenLinks
+from selfgraph.evaluation.checks.targets import targets_of
+from selfgraph.evaluation.common.baselines import baselines_for
+from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data
 from selfgraph.io.tables import Column
@@ -75,7 +75,7 @@ def compare(
     runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *entrants)}
     seconds, errors = dict.fromkeys(runs, 0.0), {}
     for seed in seed_range(seeds):
-        visible, score, trivial = _trial(data, judge, seed)
+        visible, score, trivial, validated = _trial(data, judge, seed)
         runs["trivial"].append(trivial)
         for name in [name for name in entrants if name not in errors]:
             start = time.perf_counter()
@@ -90,7 +90,10 @@ def compare(
     if len(errors) == len(entrants):
         raise TrainingError(f"Every method failed, the first with: {next(iter(errors.values()))}")
     result = _table(runs, seconds, errors)
-    best, verdict = _choose(result.drop(["trivial", *errors]), result.loc["trivial"])
+    luck = 100 / (validated * seeds) ** 0.5  # At least twice a percentage's standard error.
+    best, verdict = _choose(
+        result.drop(["trivial", *errors]), result["validation"]["trivial"] + luck
+    )
     result = result.assign(recommended=result.index == best).reset_index()
     result.attrs = {"verdict": verdict, "notes": notes}
     return result
@@ -122,9 +125,9 @@ def _judge(
     of_graphs = isinstance(data, Collection)
     asked = labels is not None or task is not None
     if task != "links" and (asked or data.labels is not None):
-        columns = getattr(Collection.around(data).nodes.features, "columns", [])
+        labels, label = opened(data if labels is None else labels, label)
         try:
-            table, notes = as_labels(data if labels is None else labels, data.ids, label, columns)
+            table, notes = as_labels(labels, data.ids, label, feature_columns(data))
             target = next(targets_of(table, data.ids, task)).sample(MOST_ROWS)
         except InputError as error:
             if asked or of_graphs:
@@ -134,18 +137,25 @@ def _judge(
             judge = Judge(target, of_graphs, train_share)
             return judge, [*notes, *target.notes, f"Probe: {judge.describe()}."]
     if of_graphs:
-        raise InputError("Vectors of whole graphs can only be compared on labels: give a --label.")
+        raise InputError(
+            "Vectors of whole graphs can only be compared on labels, as hidden edges test those of "
+            "nodes: give a --label, if only for some graphs, or use embed's default."
+        )
     return None, [*notes, "Link prediction: by cosine, on edges that are removed before training."]
 
 
 def _trial(
     data: Data, judge: Judge | None, seed: int
-) -> tuple[Data, Callable[..., Scores], Scores]:
-    """What the methods may see, how their vectors are scored, and the score without any."""
+) -> tuple[Data, Callable[..., Scores], Scores, int]:
+    """What methods may see, how vectors are scored, the score without any, and on how many rows."""
     if judge is None:
         links = HiddenLinks.of(Collection.around(data).nodes, seed)
-        return links.visible, links.scores, _CHANCE
-    return data, lambda vectors: judge.scores(vectors[judge.target.rows], seed), judge.trivial(seed)
+        return links.visible, links.scores, _CHANCE, len(links.linked)
+
+    def score(vectors: Array) -> Scores:
+        return judge.scores(vectors[judge.target.rows], seed)
+
+    return data, score, judge.trivial(seed), judge.validated
 
 
 def _table(
@@ -165,8 +175,11 @@ def _table(
     return table.assign(metric=metric).reindex(columns=columns)
 
 
-def _choose(table: pd.DataFrame, trivial: Any) -> tuple[str, str]:
-    """The best on validation, unless a simpler or faster one is within its spread of it."""
+def _choose(table: pd.DataFrame, guess: float) -> tuple[str, str]:
+    """The best on validation, unless a simpler or faster one is within its spread of it.
+
+    `guess` is what a trivial guess may score with luck.
+    """
     scores = table["validation"]
     if scores.isna().all():
         return table.index[0], "There are too few labels to choose by, so use the simplest: raw."
@@ -183,6 +196,6 @@ def _choose(table: pd.DataFrame, trivial: Any) -> tuple[str, str]:
             f"({top}, {scores[top]:.1f} ± {margin:.1f}), and it is {virtue}"
         )
     verdict = f"Use {best}: {reason}."
-    if scores[top] - margin <= trivial["validation"]:
+    if scores[top] <= guess:
         verdict += f" But none of {counted(len(table), 'candidate')} clearly beats a trivial guess."
     return best, verdict

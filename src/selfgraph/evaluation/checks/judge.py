@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation import common, linear
-from selfgraph.evaluation.common import Scores
-from selfgraph.evaluation.protocols import cluster_scores
-from selfgraph.evaluation.targets import Target
+from selfgraph.evaluation.checks.targets import Target
+from selfgraph.evaluation.common import linear, probe
+from selfgraph.evaluation.common.clusters import cluster_scores
+from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array
 from selfgraph.split import Split
 
@@ -39,12 +39,12 @@ class Judge:
         """`vectors` has a row for each of the target's rows."""
         task, values = self.target.task, self.target.values
         # A row's length often carries a quantity, so regression keeps it.
-        inputs = common.prepared(vectors, unit_rows=not self.of_graphs and task != "regression")
+        inputs = probe.prepared(vectors, unit_rows=not self.of_graphs and task != "regression")
         if task == "clustering":
             found = cluster_scores(inputs, values, seed)
             return {name: {"test": score, "validation": score} for name, score in found.items()}
         if self._uses_folds:
-            return self._probe(*common.graph_model(inputs, values), seed)
+            return self._probe(*probe.graph_model(inputs, values), seed)
         return self._probe(linear.ridge if task == "regression" else linear.logistic, inputs, seed)
 
     def trivial(self, seed: int) -> Scores:
@@ -67,16 +67,22 @@ class Judge:
         )
 
     @property
+    def validated(self) -> int:
+        """How many rows a validation score rests on."""
+        whole = self._uses_folds or self.target.task == "clustering"
+        return len(self.target.rows) if whole else max(len(self._split(0).validation), 1)
+
+    @property
     def _uses_folds(self) -> bool:
-        suits = _FEWEST_FOR_FOLDS <= len(self.target.rows) <= common.MOST_FOR_SVM
+        suits = _FEWEST_FOR_FOLDS <= len(self.target.rows) <= probe.MOST_FOR_SVM
         return self.folds and self.of_graphs and self.target.task == "classification" and suits
 
     def _probe(self, model: linear.Model, inputs: Array, seed: int) -> Scores:
         values = self.target.values
-        wanted = common.metrics_for(values)
+        wanted = probe.metrics_for(values)
         if self._uses_folds:
-            return common.probe_folds(model, inputs, values, seed, wanted)
-        return common.probe_split(model, inputs, values, self._split(seed), wanted)
+            return probe.probe_folds(model, inputs, values, seed, wanted)
+        return probe.probe_split(model, inputs, values, self._split(seed), wanted)
 
     def _split(self, seed: int) -> Split:
         """By class. Its first row trains, its second tests and its third validates."""

@@ -5,15 +5,17 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation.common import Scores
-from selfgraph.evaluation.metrics import roc_auc
+from selfgraph.evaluation.common.metrics import roc_auc
+from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, EdgeFeatures, Graph
 
 _HIDDEN_SHARE = 0.15
 _MOST_HIDDEN = 40_000
+_TRIES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +31,10 @@ class HiddenLinks:
         random = np.random.default_rng(seed)
         count = int(np.clip(_HIDDEN_SHARE * graph.n_edges, 2, _MOST_HIDDEN))
         linked, unlinked = sample_pairs(graph, count, random)
-        if min(len(linked), len(unlinked)) < 2 or graph.n_edges < 4:
+        if len(linked) < 2 or graph.n_edges < 4:
             raise InputError(
                 "Without labels a graph is judged on hidden edges, which takes at least four edges "
-                f"and two pairs of nodes without one; this graph has {graph}."
+                f"and some nodes that are connected but not linked; this graph has {graph}."
             )
         return cls(without_links(graph, linked), linked, unlinked)
 
@@ -45,19 +47,38 @@ class HiddenLinks:
 
 
 def sample_pairs(graph: Graph, count: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Up to `count` linked pairs, and as many with no edge in either direction."""
-    size, edges = graph.n_nodes, graph.adjacency
+    """Up to `count` linked pairs, and for each one a rival with no edge in either direction.
+
+    A rival keeps one end, and swaps the other for a node of the same side. Any two nodes would not
+    do: two users are never linked where users link to items, nor are nodes of different molecules.
+    """
+    edges = graph.adjacency
     upper = sparse.triu(edges + edges.T if graph.directed else edges, format="csr")
     chosen = random.choice(upper.nnz, min(count, upper.nnz), replace=False)
     linked = np.column_stack(
         [upper.indptr.searchsorted(chosen, "right") - 1, upper.indices[chosen]]
     )
-    # Enough draws for the densest graph, or else every pair there is.
-    free = size * (size - 1) // 2 - upper.nnz
-    draws = min(size**2, (2 * count + 50) * size**2 // max(free, 1))
-    pairs = np.column_stack(np.divmod(random.choice(size**2, draws, replace=False), size))
-    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    return linked, pairs[upper[pairs[:, 0], pairs[:, 1]] == 0][:count] if len(pairs) else pairs
+    if not len(linked):
+        return linked, linked
+    sides = _sides(upper)
+    members, sizes = sides.argsort(kind="stable"), np.bincount(sides)
+    ends = random.integers(2, size=(len(linked), _TRIES))
+    kept, swapped = (np.take_along_axis(linked, end, axis=1) for end in (ends, 1 - ends))
+    side = sides[swapped]
+    drawn = members[(sizes.cumsum() - sizes)[side] + random.integers(sizes[side])]
+    rivals = np.sort(np.stack([kept, drawn], axis=-1))
+    free = (upper[*rivals.reshape(-1, 2).T].reshape(kept.shape) == 0) & (kept != drawn)
+    found = free.any(axis=1)
+    return linked[found], rivals[found, free[found].argmax(axis=1)]
+
+
+def _sides(upper: sparse.csr_array) -> Array:
+    """A number for each node, shared by those that an even number of edges connects.
+
+    That is each connected part, or each half of one that is bipartite.
+    """
+    doubled = sparse.block_array([[None, upper], [upper, None]], format="csr")
+    return np.asarray(connected_components(doubled, directed=False)[1][: upper.shape[0]])
 
 
 def without_links(graph: Graph, pairs: Array) -> Graph:
@@ -72,7 +93,14 @@ def without_links(graph: Graph, pairs: Array) -> Graph:
     if known is not None:
         kept = ~np.isin(keys(known.sources, known.targets), hidden)
         known = EdgeFeatures(known.sources[kept], known.targets[kept], known.values.loc[kept])
-    return Graph(edges, graph.features, ids=graph.ids, directed=graph.directed, edge_features=known)
+    return Graph(
+        edges,
+        graph.features,
+        ids=graph.ids,
+        directed=graph.directed,
+        edge_features=known,
+        reading=graph.reading,
+    )
 
 
 def link_auc(vectors: Array, linked: Array, unlinked: Array) -> float:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.inputs import as_labels, as_vectors
-from selfgraph.evaluation.judge import MOST_ROWS, Judge, over_seeds, seed_range
-from selfgraph.evaluation.targets import targets_of
+from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, opened
+from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
+from selfgraph.evaluation.checks.targets import targets_of
+from selfgraph.graph import Graph
 from selfgraph.io.tables import Column
 from selfgraph.wording import counted
 
@@ -59,20 +60,31 @@ def evaluate(
     """
     if level not in (None, "node", "graph"):
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
+    labels, label = opened(labels, label)
     ids, matrix, metadata = as_vectors(vectors, labels)
+    level = (
+        level or metadata.get("level") or ("graph" if isinstance(labels, Collection) else "node")
+    )
+    # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
+    if level == "node" and isinstance(labels, Collection):
+        labels = labels.nodes
+    elif metadata.get("level") == "graph" and isinstance(labels, Graph):
+        raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
     features = metadata.get("feature_columns")
     table, notes = as_labels(labels, ids, label, features or (), id_column=id_column, header=header)
-    if features is None:
-        notes.append("The vectors do not record their features, so no leak can be ruled out.")
-    usual = "graph" if isinstance(labels, Collection) else metadata.get("level")
     frames = []
     for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
         target = whole.sample(MOST_ROWS)
-        judge, rows = Judge(target, (level or usual) == "graph", train_share), matrix[target.rows]
+        judge, rows = Judge(target, level == "graph", train_share), matrix[target.rows]
         scores = over_seeds([judge.scores(rows, seed) for seed in seed_range(seeds)])
         trivial = over_seeds([judge.trivial(seed) for seed in range(seeds)])["score"]
         frames.append(scores.assign(label=target.name, task=target.task, trivial=trivial))
         notes += [*target.notes, f"Probe: {judge.describe()}; {counted(seeds, 'seed')}."]
+    if features is None:
+        notes.append(
+            "Could not check that the label was not one of the vectors' features, which would "
+            "inflate these scores: only the Parquet and npz files of embed record them."
+        )
     result = pd.concat(frames).reset_index()[["label", "task", "metric", "score", "std", "trivial"]]
     result.attrs["notes"] = notes
     return result

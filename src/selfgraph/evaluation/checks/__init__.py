@@ -1,0 +1,1 @@
+"""`evaluate`, `compare` and `similar`: the common probe and cosines on a user's own data."""

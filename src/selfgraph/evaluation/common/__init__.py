@@ -1,0 +1,1 @@
+"""The one probe that scores any vectors alike, and the baselines that they must beat."""

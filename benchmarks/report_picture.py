@@ -4,13 +4,21 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
 import selfgraph as sg
+from selfgraph.graph import Reading
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+TOPICS = [
+    *("Theory", "Reinforcement learning", "Genetic algorithms", "Neural networks"),
+    *("Probabilistic methods", "Case-based", "Rule learning"),
+]
 
-graph = sg.datasets.load("cora")
+cora = sg.datasets.load("cora")
+topics = np.array(TOPICS)[cora.labels]
+graph = sg.Graph(cora.adjacency, cora.features, labels=topics, reading=Reading(labels=["topic"]))
 model = sg.Embedder(random_state=0)
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:

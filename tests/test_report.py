@@ -17,6 +17,7 @@ from selfgraph.evaluation.checks.neighbors import nearest
 from selfgraph.evaluation.common.probe import prepared
 from selfgraph.report import drawing, layout, scores
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 MARKUP = ["</script><script>window.ran = 1</script>", "<b>bold</b>", "<!--<script>", "&amp; $x"]
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -60,9 +61,8 @@ def hover(page, dot):
 
 
 def test_the_page_shows_everything_and_responds(show):
-    examples = Path(__file__).parents[1] / "examples"
     page = show(
-        sg.read_graph(examples / "edges.csv", nodes=examples / "nodes.csv", label="segment")
+        sg.read_graph(EXAMPLES / "edges.csv", nodes=EXAMPLES / "nodes.csv", label="segment")
     )
     assert page.locator("#map .point").count() == 150
     assert page.locator("#loss .js-line").count() == 1

@@ -81,9 +81,9 @@ function showLoss() {
   };
   plot("loss", [curve], {
     height: 130,
-    margin: { l: 36, r: 8, t: 4, b: 20 },
+    margin: { l: 40, r: 8, t: 4, b: 20 },
     xaxis: { ...axis, showgrid: false },
-    yaxis: axis,
+    yaxis: { ...axis, ticklabelstandoff: 6 },
   });
 }
 

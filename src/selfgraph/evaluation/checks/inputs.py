@@ -108,7 +108,8 @@ def _own_labels(
 ) -> pd.DataFrame:
     """The data's labels, or those `wanted` of them, indexed by id."""
     if data.labels is None:
-        raise InputError("This data has no labels: read or prepare it with a --label.")
+        rows = "graphs" if isinstance(data, Collection) else "nodes"
+        raise InputError(f"The {rows} have no labels: name them with --label as they are read.")
     frame = _by_position(data.labels).set_axis(pd.Index(data.ids, tupleize_cols=False))
     names = data.nodes.reading.graph_labels if isinstance(data, Collection) else data.reading.labels
     known = {name.casefold(): name for name in names}

@@ -62,14 +62,13 @@ def evaluate(
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
     labels, label = opened(labels, label)
     ids, matrix, metadata = as_vectors(vectors, labels)
-    level = (
-        level or metadata.get("level") or ("graph" if isinstance(labels, Collection) else "node")
-    )
+    recorded = metadata.get("level")
     # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
-    if level == "node" and isinstance(labels, Collection):
+    if recorded == "node" and isinstance(labels, Collection):
         labels = labels.nodes
-    elif metadata.get("level") == "graph" and isinstance(labels, Graph):
+    elif recorded == "graph" and isinstance(labels, Graph):
         raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
+    level = level or ("graph" if isinstance(labels, Collection) else recorded)
     features = metadata.get("feature_columns")
     table, notes = as_labels(labels, ids, label, features or (), id_column=id_column, header=header)
     frames = []

@@ -22,7 +22,8 @@ from selfgraph.evaluation import node_scores
 
 CLEORA = """
 import sys, numpy, pycleora
-graph = pycleora.SparseMatrix.from_iterator(map(str.strip, open(sys.argv[1])), "complex::reflexive::node")
+lines = map(str.strip, open(sys.argv[1]))
+graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
 numpy.savez(sys.argv[2], IDs=graph.entity_ids, data=pycleora.embed(graph))
 """
 

@@ -1,7 +1,9 @@
 """How much memory a job may take, and arrays that live in files instead."""
 
+import ctypes
 import mmap
 import os
+import platform
 import re
 import tempfile
 from collections.abc import Iterator
@@ -11,9 +13,12 @@ from weakref import WeakSet
 
 import numpy as np
 import psutil
+import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from selfgraph.errors import InputError
+
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
@@ -62,6 +67,13 @@ def _container_limits(proc: Path = Path("/proc"), sys: Path = Path("/sys")) -> I
             limit = sys / "fs/cgroup" / controller / level / str(file)
             if limit.exists() and (text := limit.read_text().strip()).isdecimal():
                 yield int(text)
+
+
+def return_freed_memory() -> None:
+    """Arrow and glibc keep what was freed for their next use, which may never come."""
+    pa.default_memory_pool().release_unused()
+    if GLIBC:
+        GLIBC.malloc_trim(0)
 
 
 def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

@@ -20,7 +20,13 @@ from selfgraph.errors import InputError, TrainingError
 from selfgraph.features import FeatureSet, Scaling
 from selfgraph.graph import Graph, Matrix
 from selfgraph.io import as_data
-from selfgraph.memory import all_finite, available_memory, parse_size, refuse_if_over
+from selfgraph.memory import (
+    all_finite,
+    available_memory,
+    parse_size,
+    refuse_if_over,
+    return_freed_memory,
+)
 from selfgraph.methods import settings
 from selfgraph.methods.frames import FrameOutput
 from selfgraph.methods.model_file import SavedModel
@@ -241,6 +247,7 @@ class Estimator(
         self.check()
         graph = Collection.around(data).nodes
         budget = min(team.everyones(parse_size(self.memory or "") or available_memory()))
+        return_freed_memory()
         refuse_if_over(least_memory(graph), budget)
         return Workspace(graph.n_nodes, budget, choose_device(self.device))
 

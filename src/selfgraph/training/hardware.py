@@ -1,13 +1,12 @@
 """Where training runs, in what precision, and how it gets its memory."""
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 from selfgraph.errors import InputError
+from selfgraph.memory import GLIBC, return_freed_memory
 from selfgraph.training.loop import Callback
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -43,22 +42,21 @@ def reuse_memory() -> Iterator[Callback]:
     Left alone, it unmaps each large tensor, and faulting the pages in again takes several times
     as long as the arithmetic done on them. This gives a callback for the training loop.
     """
-    if platform.libc_ver()[0] != "glibc":
+    if GLIBC is None:
         yield lambda epoch, loss: None
         return
-    libc = ctypes.CDLL(None)
-    libc.mallopt(_M_MMAP_THRESHOLD, 1024 * _MB)
-    libc.mallopt(_M_TRIM_THRESHOLD, 2047 * _MB)
+    GLIBC.mallopt(_M_MMAP_THRESHOLD, 1024 * _MB)
+    GLIBC.mallopt(_M_TRIM_THRESHOLD, 2047 * _MB)
 
     def release_holes(epoch: int, loss: float) -> None:
         # The heap takes some epochs to settle, and leaves holes that no tensor will fit again.
         if epoch.bit_count() == 1:
-            libc.malloc_trim(0)
+            return_freed_memory()
 
     try:
         yield release_holes
     finally:
         # The old values cannot be read. These are where glibc's own adjustment would end up.
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MB)
-        libc.mallopt(_M_TRIM_THRESHOLD, 64 * _MB)
-        libc.malloc_trim(0)
+        GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * _MB)
+        GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 * _MB)
+        return_freed_memory()

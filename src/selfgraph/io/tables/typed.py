@@ -11,6 +11,7 @@ import pyarrow.parquet
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_size, check_unpacked
 from selfgraph.io.unpacking import parsing, read_bytes, read_json, read_text
+from selfgraph.memory import return_freed_memory
 
 PARQUET = (".parquet", ".pq", ".parq")
 
@@ -60,7 +61,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
         table = parts.read()
     except (pa.ArrowException, OSError):
         raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
-    pa.default_memory_pool().release_unused()
+    return_freed_memory()
     return as_frame(table)
 
 

@@ -22,13 +22,13 @@ class Segments:
     """
 
     sizes: Tensor
-    partial: bool = False
-    """Whether it is some rows of one graph, of which other ranks may hold more."""
+    partial: int = 0
+    """If it is some rows of one graph, of which other ranks may hold more, their number."""
 
     @classmethod
     def part(cls, nodes: Tensor) -> Self:
         """One segment for these nodes of a graph."""
-        return cls(nodes.new_tensor([len(nodes)]), partial=True)
+        return cls(nodes.new_tensor([len(nodes)]), partial=len(nodes))
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -36,7 +36,8 @@ class Segments:
     @cached_property
     def owners(self) -> Tensor:
         """Each row's segment."""
-        return torch.repeat_interleave(self.sizes)
+        # Told the number of rows, a GPU need not report it to the host.
+        return torch.repeat_interleave(self.sizes, output_size=self.partial or None)
 
     @cached_property
     def starts(self) -> Tensor:

@@ -4,25 +4,19 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cosine_similarity
+from torch.nn.functional import cosine_similarity, normalize
 
 from selfgraph.features.degrees import degree_histogram
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Graph, Matrix
 from selfgraph.methods.embedder.contrast import NeighborContrast
 from selfgraph.methods.embedder.maps import NARROWEST, Fusion, Reduction, Sphere
-from selfgraph.sparse import (
-    Adjacency,
-    Block,
-    NeighborSampler,
-    Nodes,
-    PerNode,
-    ppr,
-)
+from selfgraph.methods.embedder.walks import Walks
+from selfgraph.sparse import Adjacency, Nodes, Panels, PerNode, Workspace, ppr
 from selfgraph.training import Job, MiniBatches, Run
 from selfgraph.wording import counted
 
-_POOL = 2**16  # The walks to train on.
-_DRAWS = 25  # The neighbours that stand for a node's when the features' axes are chosen.
+_ALIKE = 0.15  # Linked nodes' mean cosine, from which their features count as agreeing.
+_COMPARED = 4096
 
 
 @dataclass(frozen=True)
@@ -57,113 +51,86 @@ class NodeModel(torch.nn.Module):
     def forward(self, job: Job, run: Run | None, batch_size: int) -> PerNode:
         """The nodes' vectors. With a `run`, each part is fitted when it is reached."""
         graph, space = job.graphs.nodes, job.workspace
-        edges = Adjacency.from_graph(_undirected(graph), device=space.device)
+        undirected = Graph(graph.adjacency) if graph.directed else graph
+        edges = incoming = Adjacency.from_graph(undirected, device=space.device)
+        if graph.directed:
+            incoming = Adjacency.from_graph(graph, device=space.device)
         width = job.features.shape[1] - self.n_places
         features = job.features[:, :width] if self.n_places else job.features
+        if run is None:
+            own = self._own(features, space)
+        else:
+            own, resemblance = self._fit(features, edges, space, run, batch_size)
 
-        def reduced(nodes: Nodes) -> Tensor:
-            rows: Tensor = self.reduction(space.features(features, nodes))
-            return rows
+        def diffused(rows: PerNode, alpha: float) -> Panels:
+            return space.propagate(ppr(edges, alpha), space.store(rows))
 
-        walks = _Walks(edges, run) if run else None
-        if walks and run:
-            block = walks.neighborhoods(space.sample[:: 1 + (space.count > _POOL)])
-            sample = space.features(features, block.nodes.cpu().numpy())
-            self.reduction.fit(sample, run.seed, block.mean())
-            del block, sample
-            self.inputs.fit(reduced(space.sample))
-        own = space.store(lambda nodes: self.inputs(reduced(nodes)))
-        if walks and run:
-            resemblance = self._train(own, walks, run, batch_size)
-            self.outputs.fit(self.network.embed(own(space.sample)))
-            del walks
-
-        step = edges.normalized()
-        learned = space.store(lambda nodes: self.outputs(self.network.embed(own(nodes))))
         blocks: dict[str, PerNode] = {
             "own": own,
-            "near": space.propagate(ppr(edges, self.reach.near), learned),
+            "neighbors": _neighbors(own, incoming, space),
+            "near": diffused(lambda n: self.outputs(self.network.embed(own(n))), self.reach.near),
             "far": space.propagate(ppr(edges, self.reach.far, hops=2), own),
+            "role": _roles(edges, incoming, space),
         }
-        del learned
         if self.n_places:
-            places = space.store(
-                lambda nodes: space.features(job.features, nodes).to_dense()[:, width:]
-            )
-            blocks["places"] = space.propagate(ppr(edges), places)
-        degrees = edges.weights.pattern.offsets.diff()
-        around = space.propagate(step, space.store(lambda nodes: _histogram(degrees[nodes])))
-        if graph.directed:
-            step = Adjacency.from_graph(graph, device=space.device).normalized()
-        incoming, loops = step.pattern.offsets.diff(), step.values[step.pattern.loops, None]
-        spread = space.propagate(step, own)
-        blocks["neighbors"] = lambda nodes: spread(nodes) - loops[nodes] * own(nodes)
-        blocks["role"] = lambda nodes: torch.cat(
-            [_histogram(degrees[nodes]), _histogram(incoming[nodes]), 1.4 * _unit(around(nodes))], 1
-        )
-        if run:
-            rows = {name: each(space.sample) for name, each in blocks.items()}
-            self.fusion.fit(rows, self._weights(resemblance), assured=("near", "far"))
+            places = job.features[:, width:]
+            blocks["places"] = diffused(lambda n: space.features(places, n).to_dense(), 0.2)
+        if run is not None:
+            sample = {name: block(space.sample) for name, block in blocks.items()}
+            self.fusion.fit(sample, _weights(resemblance), assured=("near", "far"))
         return lambda nodes: self.fusion({name: block(nodes) for name, block in blocks.items()})
 
-    def _train(self, own: PerNode, walks: "_Walks", run: Run, batch_size: int) -> float:
-        """Train the network, and give the mean cosine between the features of linked nodes."""
-        starts = walks.starts(_POOL)
-        rows = own(starts.cpu().numpy())
-        if len(starts) > 1 and walks.sampler.degrees.any():
-            ends = own(walks.ends(starts, self.reach.walk).cpu().numpy())
+    def _own(self, features: Matrix, space: Workspace) -> Panels:
+        return space.store(lambda n: self.inputs(self.reduction(space.features(features, n))))
+
+    def _fit(
+        self, features: Matrix, edges: Adjacency, space: Workspace, run: Run, batch_size: int
+    ) -> tuple[Panels, float]:
+        """It gives the nodes' own block, and the mean cosine of linked nodes in that."""
+        walks = Walks(edges, run.seed, space.device)
+        block = walks.neighborhoods(space.sample)
+        sources = block.nodes.cpu().numpy()
+        self.reduction.fit(space.features(features, sources), run.seed, block.mean())
+        self.inputs.fit(self.reduction(space.features(features, space.sample)))
+        own, starts = self._own(features, space), walks.starts()
+        rows = own(starts)
+        if walks.can_move:
+            ends = own(walks.ends(starts, self.reach.walk))
             batches = MiniBatches(
-                torch.arange(len(starts), device=rows.device),
+                torch.arange(len(starts), device=space.device),
                 batch_size,
                 lambda some: torch.cat([rows[some], ends[some]]).to(run.dtype),
                 run.generator,
                 full_pass=False,
             )
-            run.train(
-                self.network,
-                batches,
-                f"batches of {counted(min(batch_size, len(starts)), 'short walk')}",
-            )
-        neighbors = walks.ends(starts[:4096], 1)
-        cosines = cosine_similarity(rows[:4096], own(neighbors.cpu().numpy()))
-        return float(cosines[neighbors != starts[:4096]].mean().nan_to_num())
-
-    def _weights(self, resemblance: float) -> dict[str, float]:
-        """Where linked nodes are no more alike than strangers, a node speaks for itself."""
-        doubt = min(max(1 - resemblance / 0.15, 0), 1)
-        weights = {"near": 1, "far": 1, "neighbors": 0.3, "places": 0.6}
-        return weights | {"own": 0.4 + 2.6 * doubt**3, "role": 0.15 + 1.0 * doubt}
+            size = counted(min(batch_size, len(starts)), "short walk")
+            run.train(self.network, batches, f"batches of {size}")
+        self.outputs.fit(self.network.embed(own(space.sample)))
+        neighbors = walks.ends(starts := starts[:_COMPARED], 1)
+        cosines = cosine_similarity(rows[:_COMPARED], own(neighbors)).cpu()
+        return own, float(cosines[neighbors != starts].mean().nan_to_num())
 
 
-class _Walks:
-    """Random walks that are the same on every rank."""
-
-    def __init__(self, edges: Adjacency, run: Run) -> None:
-        self.generator = torch.Generator(run.generator.device).manual_seed(run.seed + 2**31)
-        self.sampler = NeighborSampler(edges)
-
-    def starts(self, count: int) -> Tensor:
-        size, generator = len(self.sampler.degrees), self.generator
-        count = min(count, 16 * size)
-        return torch.randint(size, (count,), generator=generator, device=generator.device)
-
-    def ends(self, nodes: Tensor, length: int) -> Tensor:
-        for _ in range(length):
-            nodes = self.sampler.step(nodes, self.generator)
-        return nodes
-
-    def neighborhoods(self, nodes: Array) -> Block:
-        centres = torch.from_numpy(nodes).to(self.generator.device)
-        return self.sampler.sample(centres, [_DRAWS], self.generator)
+def _weights(resemblance: float) -> dict[str, float]:
+    """Where linked nodes are no more alike than strangers, a node must speak for itself."""
+    doubt = min(max(1 - resemblance / _ALIKE, 0), 1)
+    weights = {"near": 1, "far": 1, "neighbors": 0.3, "places": 0.6}
+    return weights | {"own": 0.4 + 2.6 * doubt**3, "role": 0.15 + doubt}
 
 
-def _undirected(graph: Graph) -> Graph:
-    return Graph(graph.adjacency) if graph.directed else graph
+def _neighbors(own: Panels, edges: Adjacency, space: Workspace) -> PerNode:
+    """One hop, less what each node gives itself."""
+    step = edges.normalized()
+    spread, loops = space.propagate(step, own), step.values[step.pattern.loops, None]
+    return lambda nodes: spread(nodes) - loops[nodes] * own(nodes)
 
 
-def _unit(rows: Tensor) -> Tensor:
-    return torch.nn.functional.normalize(rows)
+def _roles(edges: Adjacency, incoming: Adjacency, space: Workspace) -> PerNode:
+    """A node's degree and its in-degree, and, weighing as much as both, its neighbours' degrees."""
+    sizes = [each.weights.pattern.offsets.diff().cpu().numpy() for each in (edges, incoming)]
 
+    def histogram(nodes: Nodes, kind: int = 0) -> Tensor:
+        return torch.from_numpy(degree_histogram(sizes[kind][nodes])).to(space.device)
 
-def _histogram(sizes: Tensor) -> Tensor:
-    return torch.from_numpy(degree_histogram(sizes.cpu().numpy())).to(sizes.device)
+    around = space.propagate(edges.normalized(), space.store(histogram))
+    return lambda n: torch.cat([histogram(n), histogram(n, 1), 1.4 * normalize(around(n))], 1)

@@ -1,0 +1,47 @@
+"""Short random walks, which stand in for the edges while the default model is fitted."""
+
+import torch
+from torch import Tensor
+
+from selfgraph.graph import Array
+from selfgraph.sparse import Adjacency, Block, NeighborSampler
+
+_MOST_WALKS = 2**16
+_WALKS_A_NODE = 16
+_LARGE = 2**16
+_DRAWS = 25  # The neighbours that stand for all of a node's.
+
+
+class Walks:
+    """One seed gives the same walks on every rank."""
+
+    def __init__(self, edges: Adjacency, seed: int, device: torch.device) -> None:
+        self.generator = torch.Generator(device).manual_seed(seed + 2**31)
+        self.sampler, self.count, self.device = (
+            NeighborSampler(edges),
+            edges.weights.shape[0],
+            device,
+        )
+
+    @property
+    def can_move(self) -> bool:
+        return bool(self.sampler.degrees.any())
+
+    def starts(self) -> Array:
+        count = min(_MOST_WALKS, _WALKS_A_NODE * self.count)
+        drawn = torch.randint(self.count, (count,), generator=self.generator, device=self.device)
+        return drawn.cpu().numpy()
+
+    def ends(self, starts: Array, length: int) -> Array:
+        nodes = self._on_device(starts)
+        for _ in range(length):
+            nodes = self.sampler.step(nodes, self.generator)
+        return nodes.cpu().numpy()
+
+    def neighborhoods(self, nodes: Array) -> Block:
+        """On a large graph neighbourhoods seldom overlap, so half as many are taken."""
+        centres = self._on_device(nodes[:: 2 if self.count > _LARGE else 1])
+        return self.sampler.sample(centres, [_DRAWS], self.generator)
+
+    def _on_device(self, nodes: Array) -> Tensor:
+        return torch.from_numpy(nodes).to(self.device)

@@ -78,6 +78,13 @@ def resumed():
         return unbroken, model.fit_transform(GRAPH, checkpoint=file, resume=True)
 
 
+def own_encoder():
+    """Each rank's vectors, from a module that each initialises differently."""
+    torch.manual_seed(team.rank())
+    model = sg.DGI(encoder=torch.nn.Linear(6, 4), layers=1, epochs=2, random_state=0)
+    return team.everyones(model.fit_transform(GRAPH))
+
+
 def refusal():
     try:
         sg.DGI().fit(random_graph(seed=team.rank()))
@@ -90,7 +97,12 @@ if __name__ == "__main__":
     checkpoint._SECONDS = checkpoint._WORK_PER_SAVE = 0
     with sg.together() as rank:
         results = {case: gradient(case) for case in GRADIENTS}
-        results |= {"pairs": pair_gradient(), "resumed": resumed(), "refusal": refusal()}
+        results |= {
+            "pairs": pair_gradient(),
+            "resumed": resumed(),
+            "refusal": refusal(),
+            "own": own_encoder(),
+        }
         for method in sg.methods.registry.ESTIMATORS:
             results[method, "trained"] = vectors(method, False)
             results[method, "trained graphs"] = vectors(method, True, epochs=2)

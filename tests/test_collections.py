@@ -45,7 +45,7 @@ def test_a_graphs_vector_does_not_depend_on_its_company(model, monkeypatch):
 
 @pytest.mark.parametrize("batch_size", [1, 2, 32])
 def test_33_graphs_with_empty_ones_first_and_last(model, batch_size):
-    graphs = [EMPTY, *molecules(33), EMPTY]
+    graphs, batch_size = [EMPTY, *molecules(33), EMPTY], batch_size + (model.name == "auto")
     vectors = model.set_params(batch_size=batch_size, epochs=1).fit_transform(graphs)
     assert (vectors.shape, np.isfinite(vectors).all()) == ((35, 8), True)
     close(model.transform(graphs[1:-1]), vectors[1:-1])

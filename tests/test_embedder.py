@@ -90,7 +90,7 @@ NOISE = torch.randn(500, 20, generator=torch.Generator().manual_seed(0))
     ],
 )
 def test_collapse_is_judged_against_the_untrained_output(trained, untrained, collapsed):
-    assert Health.of(trained, untrained).collapsed == collapsed
+    assert Health.of(trained, untrained).collapsed([1, 1]) == collapsed
 
 
 def test_effective_rank_counts_directions():
@@ -98,14 +98,24 @@ def test_effective_rank_counts_directions():
 
 
 def test_a_collapsed_fit_is_an_error(monkeypatch):
-    def sameness(first, second, redundancy):
-        return first.float().var(1).mean() + (first.float().std(0) - 1).square().mean()
-
-    monkeypatch.setattr(nn, "barlow_twins_loss", sameness)
+    monkeypatch.setattr(nn, "infomax_loss", lambda *scores: 0 * scores[0].sum())
+    monkeypatch.setattr(nn.PReLU, "forward", lambda self, rows: rows + 100 * (1 - 4 * self.slope))
+    model = sg.DGI(dim=16, weight_decay=1, learning_rate=0.01, patience=None, precision="fp32")
     with pytest.raises(sg.TrainingError, match=r"collapsed.*spread"):
-        sg.GraphBarlowTwins(dim=16, layers=1, epochs=150, learning_rate=0.05, random_state=0).fit(
-            planted(80)
-        )
+        model.fit(random_graph())
+
+
+def test_two_groups_in_one_direction_are_no_collapse():
+    side = np.arange(60) // 30
+    features = np.random.default_rng(0).normal(size=(60, 4)) + 3 * side[:, None]
+    model = sg.Embedder(random_state=0)
+    assert accuracy(model.fit_transform(sg.Graph(side[:, None] == side, features)), side) == 1
+    assert model.health_.rank < 2
+
+
+def test_one_walk_a_batch_is_refused():
+    with pytest.raises(sg.InputError, match="two walks"):
+        embed(random_graph(), batch_size=1)
 
 
 def test_health_is_saved(tmp_path):

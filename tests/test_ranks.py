@@ -65,6 +65,10 @@ def test_two_ranks_resume(two):
     np.testing.assert_array_equal(*two.results["resumed"])
 
 
+def test_ranks_agree_on_a_users_encoder(two):
+    np.testing.assert_allclose(*two.results["own"], atol=1e-6)
+
+
 def test_ranks_with_different_data_are_refused(two):
     assert "different data" in two.results["refusal"]
 

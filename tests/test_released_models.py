@@ -22,3 +22,11 @@ GRAPH = from_edges(
 def test_a_saved_model_still_opens(name):
     vectors = sg.load(MODELS / f"{name}.model").transform(GRAPH)
     np.testing.assert_allclose(vectors, np.loadtxt(MODELS / f"{name}.txt", ndmin=2), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["graph", "collection"])
+def test_a_prepared_graph_and_its_default_model_still_open(kind):
+    data = sg.io.read(MODELS / f"1-prepared-{kind}")
+    assert data.labels.tolist() == ["x", "y"] * (len(data.ids) // 2)
+    vectors = sg.load(MODELS / f"2-auto-{kind}.model").transform(data)
+    np.testing.assert_allclose(vectors, np.loadtxt(MODELS / f"2-auto-{kind}.txt"), atol=1e-4)

@@ -64,6 +64,12 @@ def test_the_strategy_follows_the_budget(capsys):
         model.set_params(strategy="whole").fit(graph)
 
 
+def test_neighbors_reaches_sampling_without_a_batch_size():
+    model = sg.GraphBarlowTwins(dim=8, epochs=2, strategy="sampled", random_state=0)
+    usual = model.fit_transform(random_graph())
+    assert not np.allclose(model.set_params(neighbors=1).fit_transform(random_graph()), usual)
+
+
 def test_a_strategy_that_the_settings_rule_out_is_refused():
     with pytest.raises(sg.InputError, match="strategy='rows'"):
         sg.GraphBarlowTwins(strategy="rows").fit(random_graph())
@@ -214,6 +220,12 @@ def test_a_damaged_or_newer_prepared_graph_is_refused(file, change, message, tmp
         sg.read_graph(ready)
 
 
+def test_a_prepared_graph_cannot_be_changed(tmp_path):
+    sg.prepare(random_graph(), tmp_path / "ready")
+    with pytest.raises(ValueError, match="read-only"):
+        sg.read_graph(tmp_path / "ready").features[0] = 7
+
+
 def interrupt(epoch, loss):
     if epoch == 4:
         raise KeyboardInterrupt
@@ -246,6 +258,14 @@ def test_another_runs_checkpoint_is_refused(model, eager, tmp_path):
         model.fit(random_graph(seed=1), **resume)
     with pytest.raises(sg.InputError, match="other data, settings"):
         model.set_params(learning_rate=0.01).fit(random_graph(), **resume)
+
+
+def test_a_run_is_not_resumed_by_another_strategy(eager, tmp_path, monkeypatch):
+    model, resume = sg.DGI(dim=8, random_state=0), dict(checkpoint=tmp_path / "run", resume=True)
+    model.fit(random_graph(), **resume)
+    monkeypatch.setattr(strategy, "_MOST_WHOLE", 20)
+    with pytest.raises(sg.InputError, match="is from training on the whole graph"):
+        model.fit(random_graph(), **resume)
 
 
 def test_a_terminated_command_resumes(tmp_path, monkeypatch):

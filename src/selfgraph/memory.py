@@ -89,7 +89,7 @@ def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def mapped_input(array: "np.memmap[Any, Any]") -> NDArray[Any]:
-    """Note that this array is never written to, so that every `release` may drop its pages."""
+    """Note a read-only array, whose pages every `release` then drops."""
     assert isinstance(array.base, mmap.mmap)
     _inputs.add(array.base)
     return array

@@ -139,8 +139,7 @@ def _read(stem: Path, kind: str, shape: list[int]) -> Any:
         parts = (_read(stem.with_name(f"{stem.name}-{name}"), "array", []) for name in _CSR)
         return sparse.csr_array(tuple(parts), (shape[0], shape[1]))
     if kind == "array":
-        # Copy-on-write only because torch wants what it reads to be writable. Nothing is written.
-        return mapped_input(np.load(stem.with_suffix(".npy"), mmap_mode="c"))
+        return mapped_input(np.load(stem.with_suffix(".npy"), mmap_mode="r"))
     content = mapped_input(np.memmap(stem.with_suffix(".arrow"), mode="r"))
     table = pa.ipc.open_file(pa.py_buffer(content)).read_all()
     frame = table.to_pandas(

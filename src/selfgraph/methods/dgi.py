@@ -74,7 +74,7 @@ class DGI(EncoderEstimator):
         The probability of a flip, where None is about one over the number of nodes; or of a
         feature's dropout, where None is 0.5.
     neighbors : int, one int per layer, or None
-        With a `batch_size` on one graph, how many neighbours each hop of a patch draws. None is 10,
+        When sampling one graph, how many neighbours each hop of a patch draws. None is 10,
         and 25 for the last hop.
     patience : int or None
         Stop after this many epochs without a new lowest loss, and keep the best weights.
@@ -98,13 +98,13 @@ class DGI(EncoderEstimator):
         def gcn() -> nn.Encoder:
             return nn.gcn([task.n_features] + [self.dim] * (self.layers or 1), generator)
 
-        kind, sampled = self.corruption, task.is_sampled(self.batch_size)
+        kind, sampled = self.corruption, self.samples(task)
         settings.refuse(
             {
                 "corruption='graph' needs a collection, and a batch_size of 2 or more": (
                     kind == "graph" and not task.has_other_graphs(self.batch_size)
                 ),
-                f"corruption={kind!r} changes whole graphs, so one graph takes no batch_size": (
+                f"corruption={kind!r} changes whole graphs, so takes no batch_size or sampling": (
                     kind in ("edges", "both") and sampled
                 ),
                 "corruption='shuffle' has no corruption_rate": (
@@ -114,7 +114,7 @@ class DGI(EncoderEstimator):
         )
         encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
         usual = [10] * (encoder.depth - 1) + [25] * (encoder.depth > 0)
-        fanouts = choose_fanouts(self.neighbors, usual, task, self.batch_size)
+        fanouts = choose_fanouts(self.neighbors, usual, sampled)
         return DGIMethod(encoder, fanouts, kind, self.corruption_rate, generator)
 
     def plan(self, epochs: int) -> Plan:

@@ -42,6 +42,11 @@ class EncoderEstimator(Estimator[Method]):
     batch_size: settings.OptionalSize = None
     weight_decay: settings.Amount = 0.0
 
+    def samples(self, task: Task) -> bool:
+        """Whether the settings ask for steps on a sample of one graph."""
+        implied = self.strategy == "auto" and self.batch_size is not None
+        return (implied or self.strategy == "sampled") and not task.collection
+
     def vectors(self, method: Method, task: Task, job: Job, run: Run | None = None) -> Vectors:
         if run is not None:
             how = choose_strategy(

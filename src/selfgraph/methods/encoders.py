@@ -40,15 +40,16 @@ def make_encoder(
 
 
 def choose_fanouts(
-    neighbors: int | Sequence[int] | None, usual: Sequence[int], task: Task, batch_size: int | None
+    neighbors: int | Sequence[int] | None, usual: Sequence[int], sampled: bool
 ) -> tuple[int, ...]:
     """How many neighbours to draw at each hop from the centres. `usual` has one count a layer."""
     given = neighbors if isinstance(neighbors, Sequence) else [neighbors] * len(usual)
-    sampled = task.is_sampled(batch_size)
     refuse(
         {
             "sampling for your own encoder needs its depth, as layers": sampled and not usual,
-            "neighbors applies only to one graph with a batch_size": bool(neighbors)
+            "neighbors applies only to one graph, with a batch_size or strategy='sampled'": bool(
+                neighbors
+            )
             and not sampled,
             f"neighbors needs one count for each of {len(usual)} layers": len(given) != len(usual),
         }

@@ -28,6 +28,7 @@ from selfgraph.memory import (
     return_freed_memory,
 )
 from selfgraph.methods import settings
+from selfgraph.methods.checksum import checksum
 from selfgraph.methods.frames import FrameOutput
 from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.task import Task
@@ -154,12 +155,14 @@ class Estimator(
         if not space.count:
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
-        seeds = team.everyones(drawn)[0]
-        feature_set = self.fit_features(data, seeds[0], space.budget)
+        seeds = team.first(drawn)
+        saving = self._checkpoint(checkpoint, resume, data, seeds)
+        feature_set = team.first(self.fit_features(data, seeds[0], space.budget))
         features = feature_set.transform(data, space)
         task = Task.of(data, features.shape[1], feature_set.parts)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1])).to(space.device)
+        team.adopt(method)  # A user's module brings weights of its own.
         self._describe(feature_set, data)
         job = Job(Collection.around(data), features, self.embeds_graphs(data, task), space)
         run = Run(
@@ -171,7 +174,7 @@ class Estimator(
             space.device,
             seeds[2],
             callback,
-            self._checkpoint(checkpoint, resume, job, seeds),
+            saving,
             self._say if self.verbose else None,
         )
         vectors = self.vectors(method, task, job, run)
@@ -252,12 +255,16 @@ class Estimator(
         return Workspace(graph.n_nodes, budget, choose_device(self.device))
 
     def _checkpoint(
-        self, path: str | PathLike[str] | None, resume: bool, job: Job, seeds: list[int]
+        self,
+        path: str | PathLike[str] | None,
+        resume: bool,
+        data: Graph | Collection,
+        seeds: list[int],
     ) -> Checkpoint | None:
         if path is None and team.size() == 1:
             return None
         about = self._lasting_settings() | {"random_state": seeds, "ranks": team.size()}
-        mark = f"{self.name} {job.checksum()} {zlib.crc32(repr(about).encode())}"
+        mark = f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}"
         if len(set(team.everyones(mark))) > 1:
             raise InputError("The ranks were given different data or settings.")
         return None if path is None else Checkpoint(Path(path).expanduser(), resume, mark)

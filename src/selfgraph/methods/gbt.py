@@ -57,7 +57,7 @@ class GraphBarlowTwins(EncoderEstimator):
     redundancy : float or None
         λ, the weight of correlations between different dimensions. None is 1 / dim.
     neighbors : int, one int per layer, or None
-        With a `batch_size` on one graph, the most neighbours that each hop draws. None is 10.
+        When sampling one graph, the most neighbours that each hop draws. None is 10.
     warmup : float
         The share of the epochs over which the learning rate rises.
     """
@@ -83,7 +83,7 @@ class GraphBarlowTwins(EncoderEstimator):
             )
 
         encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
-        fanouts = choose_fanouts(self.neighbors, [10] * encoder.depth, task, self.batch_size)
+        fanouts = choose_fanouts(self.neighbors, [10] * encoder.depth, self.samples(task))
         return BarlowTwinsMethod(
             encoder, fanouts, self.feature_mask, self.edge_drop, self.redundancy
         )

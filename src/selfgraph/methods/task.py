@@ -27,10 +27,6 @@ class Task:
     n_places: int = 0
     """How many features at the end say so beside the nodes' own."""
 
-    def is_sampled(self, batch_size: int | None) -> bool:
-        """Whether a step sees only some nodes of a graph."""
-        return batch_size is not None and not self.collection
-
     def has_other_graphs(self, batch_size: int | None) -> bool:
         """Whether each graph shares its batch with another."""
         return self.n_graphs > 1 and batch_size != 1

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from selfgraph.errors import TeamError
+from selfgraph.launch import launched_rank
 
 T = TypeVar("T")
 
@@ -33,11 +34,13 @@ def together(timeout: float = 300) -> Iterator[int]:
     """
     global _rank, _size
     with ExitStack() as cleanup:
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized():
+        if launched_rank() is not None and not distributed.is_initialized():
             backend = "gloo"
             if torch.cuda.is_available():
                 backend = "cpu:gloo,cuda:nccl"
-                torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+                torch.cuda.set_device(
+                    int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count()
+                )
             _call(distributed.init_process_group, backend, timeout=timedelta(seconds=timeout))
             cleanup.callback(distributed.destroy_process_group)
         before = _rank, _size
@@ -55,6 +58,20 @@ def everyones(value: T) -> list[T]:
     if _size > 1:
         _call(distributed.all_gather_object, values, value)
     return values
+
+
+def first(value: T) -> T:
+    """The first rank's value."""
+    values = [value]
+    if _size > 1:
+        _call(distributed.broadcast_object_list, values)
+    return values[0]
+
+
+def adopt(module: torch.nn.Module) -> None:
+    """Take the first rank's state. Eigenvectors, for one, differ in sign between processors."""
+    if _size > 1:
+        module.load_state_dict(first({k: v.cpu() for k, v in module.state_dict().items()}))
 
 
 def agreed(values: Tensor, source: int = 0) -> Tensor:
@@ -93,5 +110,6 @@ def _call(collective: Callable[..., Any], *arguments: Any, **options: Any) -> No
     except RuntimeError as error:
         raise TeamError(
             f"Rank {os.environ.get('RANK', _rank)} lost touch with another rank, which has died or "
-            "cannot be reached: start the job again, with --resume to keep its progress."
+            f"cannot be reached ({str(error).splitlines()[0].split('] ')[-1][:80]}): "
+            "start the job again, with --resume to keep its progress."
         ) from error

@@ -100,11 +100,12 @@ def _row_batches(
 ) -> MiniBatches[Batch]:
     """Propagate the features and a few shuffles of them once. A step's cost is then constant."""
     space, edges = job.workspace, method.prepare(job.edges())
-    seed = team.everyones(generator.initial_seed())[0]
+    seed = team.first(generator.initial_seed())
     random, basis = np.random.default_rng(seed), None
     if job.features.shape[1] > _WIDEST:
         sample = space.features(job.features, space.sample).matrix
         basis = principal_directions(sample, _WIDEST, seed, space.device, centred=False)
+        team.agreed(basis)
 
     def reduced(nodes: slice | np.ndarray) -> Tensor:
         rows = space.features(job.features, nodes)

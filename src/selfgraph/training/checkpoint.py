@@ -55,10 +55,20 @@ class Checkpoint:
 
     def __init__(self, path: Path, resume: bool, fingerprint: str) -> None:
         self.path, self.fingerprint, self._due = path, fingerprint, time.monotonic() + _SECONDS
-        found = self._read() if resume and team.rank() == 0 and path.exists() else {}
-        if isinstance(found := team.everyones(found)[0], str):
+        found = self._read() if resume and team.rank() == 0 and path.exists() else ({}, "")
+        if isinstance(found := team.first(found), str):
             raise InputError(found)
-        self.saved = found
+        self.saved, self.manner = found
+
+    def resumes(self, manner: str) -> bool:
+        """Whether there is progress to go on from. `manner` may have changed with the machine."""
+        if self.saved and manner != self.manner:
+            raise InputError(
+                f"{self.path} is from training on {self.manner}, not {manner}: "
+                "resume with that run's memory and device."
+            )
+        self.manner = manner
+        return bool(self.saved)
 
     def save_if_due(self, progress: Progress) -> None:
         start = time.monotonic()
@@ -67,15 +77,16 @@ class Checkpoint:
         tensors = progress.tensors()
         if team.rank() == 0:
             with replacing(self.path) as file:
-                file.write(save(tensors, {"fingerprint": self.fingerprint}))
+                file.write(save(tensors, {"fingerprint": self.fingerprint, "manner": self.manner}))
         self._due = start + max(_SECONDS, _WORK_PER_SAVE * (time.monotonic() - start))
 
-    def _read(self) -> dict[str, Tensor] | str:
-        """The tensors, or else the complaint that every rank is to make."""
+    def _read(self) -> tuple[dict[str, Tensor], str] | str:
+        """The tensors and the manner, or else the complaint that every rank is to make."""
         try:
             with safe_open(self.path, framework="pt") as file:
-                if (file.metadata() or {}).get("fingerprint") == self.fingerprint:
-                    return {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                if (about := file.metadata() or {}).get("fingerprint") == self.fingerprint:
+                    names = file.keys()
+                    return {name: file.get_tensor(name).clone() for name in names}, about["manner"]
         except SafetensorError:
             return f"{self.path} is not a checkpoint."
         return (

@@ -14,7 +14,6 @@ from selfgraph.training.method import Learner
 
 _ROWS = 2048
 
-# Sound training may shed most directions, so only a fall to about one counts.
 _LEAST_SPREAD = 0.05  # As a share of the untrained spread.
 _LEAST_RANK = 2
 _AMPLE_RANK = 8  # With fewer directions than this to begin with, low rank is the data's own.
@@ -39,9 +38,10 @@ class Health:
     def of(cls, trained: Tensor, untrained: Tensor) -> Self:
         return cls(*_measure(trained), *_measure(untrained))
 
-    @property
-    def collapsed(self) -> bool:
-        flat = self.rank < _LEAST_RANK and self.untrained_rank >= _AMPLE_RANK
+    def collapsed(self, losses: list[float]) -> bool:
+        """Two groups need only one direction, so low rank counts only if nothing was learned."""
+        learned = len(losses) < 2 or min(losses[1:]) < losses[0]
+        flat = self.rank < _LEAST_RANK and self.untrained_rank >= _AMPLE_RANK and not learned
         return flat or self.spread < _LEAST_SPREAD * self.untrained_spread
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.graph import Array
+from selfgraph.memory import refuse_if_over
 from selfgraph.nn import Encoder, FixedLayer, Layer, Stack, calibrate_batch_norm
 from selfgraph.sparse import (
     Adjacency,
@@ -20,6 +21,7 @@ from selfgraph.sparse import (
     PerNode,
     Rows,
     Workspace,
+    least_memory,
     split_by_size,
 )
 from selfgraph.training.job import Job
@@ -27,6 +29,7 @@ from selfgraph.training.method import Method
 
 _PART_VALUES = 2**22  # Nodes times width: small enough to stay near the cache.
 _WHOLE_VALUES = 2**25
+_COPIES = 4  # Of each layer's output, when a graph goes in one pass.
 _CALIBRATION_PARTS = 4
 
 _Input: TypeAlias = Callable[[Nodes], Rows]
@@ -39,6 +42,8 @@ def infer(method: Method, job: Job, *, calibrate: bool = False) -> Array:
     layers = [each for each in method.eval().modules() if isinstance(each, Layer)]
     widest = max((layer.widest for layer in layers), default=0)
     if job.of_graphs or largest * widest <= min(_WHOLE_VALUES, space.budget // 64):
+        step = _COPIES * 4 * largest * sum(sum(encoder.widths) for encoder in method.branches)
+        refuse_if_over(least_memory(job.graphs.nodes) + step, space.budget, ", or lower dim")
         return _graph_by_graph(method, job, calibrate)
     edges = method.prepare(job.edges())
     outputs = [

@@ -35,6 +35,8 @@ class Method(Learner[Batch]):
 
     fanouts: tuple[int, ...] = ()
     """How many neighbours each hop of a sample draws. Without them it trains on whole graphs."""
+    most_centres = 4096
+    """The most nodes to sample around in a step, unless the user says."""
     samples_views = False
     """Whether `sample` cuts down the whole graph's views, which must then be built first."""
     propagates_once = False

@@ -47,7 +47,8 @@ class Run:
         say, start = self.say or (lambda _: None), time.perf_counter()
         plan = self.plan(math.ceil(_USUAL_STEPS / len(batches)))
         say(f"Training on {how}.")
-        if self.checkpoint and self.checkpoint.saved:
+        precision = str(self.dtype).removeprefix("torch.")
+        if self.checkpoint and self.checkpoint.resumes(f"{how} ({self.device.type}, {precision})"):
             say(f"Resuming after epoch {len(self.checkpoint.saved['losses/']):,}.")
         state = self.generator.get_state()
         witness = next(iter(batches))
@@ -61,12 +62,12 @@ class Run:
         remedy = f"so try a learning_rate below {plan.learning_rate:g}"
         if sign := divergence(self.losses, _weights(learner) - initial, self.health):
             raise TrainingError(f"Training diverged: {sign}, {remedy}.")
-        if self.health.collapsed:
+        if self.health.collapsed(self.losses):
             raise TrainingError(f"Training collapsed: the vectors have {self.health}, {remedy}.")
         say(
             f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "
             f"{time.perf_counter() - start:.1f} s "
-            f"({self.device}, {str(self.dtype).split('.')[-1]}): {self.health}."
+            f"({self.device}, {precision}): {self.health}."
         )
 
 

@@ -50,20 +50,10 @@ def choose_strategy(
     collection: bool,
 ) -> Strategy:
     """The first strategy that the settings allow and that fits."""
-    count, fanouts = job.workspace.count, math.prod(method.fanouts)
-    options = [Strategy("graphs", batch_size or GRAPHS_PER_BATCH)]
-    if not collection:
-        centres = batch_size or min(max(_SAMPLED_NODES // fanouts, 256), ROWS_PER_BATCH)
-        whole = [Strategy("whole")] * (team.size() == 1 and not batch_size)
-        rows = [Strategy("rows", batch_size or ROWS_PER_BATCH, full_pass=False)]
-        rows *= method.propagates_once and (choice == "rows" or not batch_size)
-        sampled = [Strategy("sampled", centres, bool(batch_size))] * bool(
-            method.fanouts or batch_size
-        )
-        options = [*whole, *rows, *sampled] if count <= _MOST_WHOLE else [*rows, *sampled, *whole]
-    if not (options := [option for option in options if choice in ("auto", option.name)]):
-        wanted = "several ranks" if choice == "auto" else f"strategy={choice!r}"
-        raise InputError(f"These settings and this data cannot be trained with {wanted}.")
+    count = job.workspace.count
+    options = _options(method, choice, batch_size, collection)
+    if count > _MOST_WHOLE:
+        options.sort(key=lambda option: option.name == "whole")
 
     def needed(option: Strategy) -> float:
         nodes = {
@@ -85,3 +75,32 @@ def choose_strategy(
     fitting = next((each for each in options if needed(each) <= budget), min(options, key=needed))
     refuse_if_over(needed(fitting), budget, ", or lower dim or batch_size")
     return fitting
+
+
+def _options(
+    method: Method, choice: StrategyChoice, batch_size: int | None, collection: bool
+) -> list[Strategy]:
+    """Those that the settings allow. If there is none, the error says what is in the way."""
+    if collection and choice != "auto":
+        raise InputError(f"strategy={choice!r} applies to one graph, not to a collection.")
+    if collection:
+        return [Strategy("graphs", batch_size or GRAPHS_PER_BATCH)]
+    if batch_size and choice == "auto":
+        choice = "sampled"
+    centres = min(max(_SAMPLED_NODES // math.prod(method.fanouts), 256), method.most_centres)
+    obstacles = {
+        Strategy("whole"): (batch_size or team.size() > 1) and "one rank, and no batch_size",
+        Strategy("rows", batch_size or ROWS_PER_BATCH, full_pass=False): (
+            not method.propagates_once
+            and "DGI's shuffle or MVGRL's fixed views, with a GCN of one layer"
+        ),
+        Strategy("sampled", batch_size or centres, full_pass=bool(batch_size)): (
+            not (method.fanouts or batch_size)
+            and "an encoder of known depth, and no corruption or readout of whole graphs"
+        ),
+    }
+    wanted = {each: need for each, need in obstacles.items() if choice in ("auto", each.name)}
+    if all(wanted.values()):
+        needs = "; ".join(f"strategy={each.name!r} needs {need}" for each, need in wanted.items())
+        raise InputError(f"The settings conflict: {needs}.")
+    return [each for each, need in wanted.items() if not need]

@@ -15,6 +15,7 @@ from selfgraph.methods.embedder.graphs import GraphModel, pool
 from selfgraph.methods.embedder.nodes import DERIVED, GIVEN, NodeModel
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
+from selfgraph.parallel import team
 from selfgraph.training import Job, Plan, Run
 
 _FEW_COLUMNS = 64  # Fewer, however far they are spread, cannot tell a graph's regions apart.
@@ -59,12 +60,17 @@ class Embedder(Estimator[Models]):
         assert data.features is not None
         width = len(features.columns) or data.features.shape[1]
         # Without ids there would be nothing by which to know its nodes again.
-        wanted = width < _FEW_COLUMNS and data.has_ids and data.n_nodes <= _MOST_PLACES
-        if wanted and Places.memory(data) <= budget:
-            return replace(features, parts=[*features.parts, Places.fit(data, seed)])
-        return features
+        if width >= _FEW_COLUMNS or not data.has_ids:
+            return features
+        if data.n_nodes > _MOST_PLACES or Places.memory(data) > budget:
+            reason = "none from the graph's structure, which would take too much memory"
+            return replace(features, omissions=[*features.omissions, reason])
+        return replace(features, parts=[*features.parts, Places.fit(data, seed)])
 
     def build(self, task: Task, generator: torch.Generator) -> Models:
+        settings.refuse(
+            {"batch_size must give each rank two walks or more": self.batch_size < 2 * team.size()}
+        )
         return Models(task, self.dim, generator)
 
     def plan(self, epochs: int) -> Plan:

@@ -11,6 +11,7 @@ from selfgraph.features import subtrees
 from selfgraph.features.base import as_dense, log_totals
 from selfgraph.graph import Array, Matrix
 from selfgraph.methods.embedder.maps import NARROWEST, Fitted, Fusion, Kernel, Reduction, Scale
+from selfgraph.parallel import team
 from selfgraph.sparse import Nodes, PerNode, Segments, split_by_size
 from selfgraph.training import Job, Run
 
@@ -72,7 +73,9 @@ class GraphModel(Fitted):
         if fit:
             self.by_features = torch.tensor(subtrees.are_telling(colours), device=device)
             colours = colours if self.by_features else subtrees.colours(graphs, None, _ROUNDS)
-            self.kinds = torch.from_numpy(subtrees.common_kinds(graphs, colours)).to(device)
+            self.kinds = torch.from_numpy(team.first(subtrees.common_kinds(graphs, colours))).to(
+                device
+            )
         counts: Matrix = normalize(subtrees.count_kinds(graphs, colours, self.kinds.cpu().numpy()))
         return counts
 

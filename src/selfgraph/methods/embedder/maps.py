@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from selfgraph.parallel import team
 from selfgraph.sparse import (
     Chain,
     DenseMatrix,
@@ -66,6 +67,7 @@ class Reduction(Fitted):
             rows = Chain([mixing, matrix]) if mixing else matrix
             directions = principal_directions(rows, self.width, seed, self.rarity.device)
         self.axes = directions * self.rarity[:, None]
+        team.adopt(self)
 
     def forward(self, features: NodeFeatures) -> Tensor:
         return (features @ self.axes).mul_(self._scale(features.matrix))
@@ -123,6 +125,7 @@ class Kernel(Fitted):
         self.anchors = rows[order[:_ANCHORS]].double()
         values, vectors = axes(self._closeness(self.anchors))
         self.whitening = (vectors * (values + 0.05).rsqrt()).double()
+        team.adopt(self)
 
     def forward(self, rows: Tensor) -> Tensor:
         return (self._closeness(rows.double()) @ self.whitening).float()
@@ -165,6 +168,7 @@ class Fusion(Fitted):
             directions * scale[:, None], (0, self.dim - directions.shape[1])
         )
         self.offset = mean @ self.axes
+        team.adopt(self)
 
     def forward(self, blocks: Mapping[str, Tensor]) -> Tensor:
         rows = torch.cat([each(blocks[name]) for name, each in self.scales.items()], 1)

@@ -16,6 +16,7 @@ from selfgraph.training import Job, MiniBatches, Run
 from selfgraph.wording import counted
 
 _ALIKE = 0.15  # Linked nodes' mean cosine, from which their features count as agreeing.
+_SAMPLED = 2**18  # The most rows from which the features' axes are found.
 _COMPARED = 4096
 
 
@@ -88,7 +89,9 @@ class NodeModel(torch.nn.Module):
     ) -> tuple[Panels, float]:
         """It gives the nodes' own block, and the mean cosine of linked nodes in that."""
         walks = Walks(edges, run.seed, space.device)
-        block = walks.neighborhoods(space.sample)
+        block = walks.neighborhoods(
+            space.sample, min(_SAMPLED, space.budget * space.count / (64 * max(1, features.size)))
+        )
         sources = block.nodes.cpu().numpy()
         self.reduction.fit(space.features(features, sources), run.seed, block.mean())
         self.inputs.fit(self.reduction(space.features(features, space.sample)))

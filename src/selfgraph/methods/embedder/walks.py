@@ -1,5 +1,7 @@
 """Short random walks, which stand in for the edges while the default model is fitted."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -8,7 +10,6 @@ from selfgraph.sparse import Adjacency, Block, NeighborSampler
 
 _MOST_WALKS = 2**16
 _WALKS_A_NODE = 16
-_LARGE = 2**16
 _DRAWS = 25  # The neighbours that stand for all of a node's.
 
 
@@ -38,9 +39,10 @@ class Walks:
             nodes = self.sampler.step(nodes, self.generator)
         return nodes.cpu().numpy()
 
-    def neighborhoods(self, nodes: Array) -> Block:
-        """On a large graph neighbourhoods seldom overlap, so half as many are taken."""
-        centres = self._on_device(nodes[:: 2 if self.count > _LARGE else 1])
+    def neighborhoods(self, nodes: Array, room: float) -> Block:
+        """Those of as many of the nodes as give at most about `room` rows."""
+        stride = 1 if self.count <= room else math.ceil(len(nodes) * _DRAWS / room)
+        centres = self._on_device(nodes[::stride])
         return self.sampler.sample(centres, [_DRAWS], self.generator)
 
     def _on_device(self, nodes: Array) -> Tensor:

@@ -104,7 +104,7 @@ class MVGRL(EncoderEstimator):
             mode=self.mode,
             objective=self.objective,
             temperature=self.temperature,
-            sub_samples=task.is_sampled(self.batch_size),
+            sub_samples=self.samples(task) and self.batch_size is not None,
         )
 
     def plan(self, epochs: int) -> Plan:

@@ -18,8 +18,6 @@ Head: TypeAlias = Literal["none", "mlp", "residual"]
 Readout: TypeAlias = Literal["sum", "mean", "diffpool"]
 Mode: TypeAlias = Literal["local-global", "global-global", "hybrid", "multi-scale", "ensemble"]
 
-_REGION_CENTRES = 256
-
 # For each mode, the scales that are scored and the scales that they are scored against.
 _CONTRASTS = {
     "local-global": [("nodes", "graphs")],
@@ -35,6 +33,8 @@ class MVGRLMethod(Method):
 
     Without heads it is the model of the paper's node figures: DGI's summary and bilinear score.
     """
+
+    most_centres = 256  # Every node of a region is encoded, not its centre alone.
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class MVGRLMethod(Method):
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         if self.samples_views:  # The paper's way, which costs a diffusion of the whole graph.
             return whole.select_nodes(nodes)
-        return whole.region_around(nodes[:_REGION_CENTRES], self.fanouts, generator)
+        return whole.region_around(nodes, self.fanouts, generator)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         features = [batch.features] * len(batch.views)

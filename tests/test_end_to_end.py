@@ -135,3 +135,35 @@ def test_set_output_is_indexed_by_id():
         assert model.transform(data).index.tolist() == ["cy", "bo", "ann"]
     many = sg.read_graphs(edges.assign(graph=["y", "x"]))
     assert model.fit_transform(many).index.tolist() == ["y", "x"]
+
+
+PAYMENTS = pd.DataFrame(
+    {
+        "txn_id": [f"T{n}" for n in range(60)],
+        "date": [f"2024-03-{1 + n % 28:02}" for n in range(60)],
+        "amount": np.arange(60) + 0.25,
+        "quantity": np.arange(60) % 3,
+        "payer": [f"C{n % 20}" for n in range(60)],
+        "payee": [f"C{n * 7 % 19}" for n in range(60)],
+    }
+)
+
+
+@pytest.mark.parametrize("between", [["date"], ["amount"], ["quantity"], ["date", "amount"]])
+def test_the_ends_of_transactions_are_found_or_asked_for(between):
+    table = PAYMENTS[["txn_id", *between, "payer", "payee"]]
+    assert set(sg.read_graph(table).ids) == set(PAYMENTS["payer"])
+    with pytest.raises(sg.InputError, match="--source and --target"):
+        sg.read_graph(table.rename(columns={"payer": "who", "payee": "whom"}))
+
+
+def test_telephone_numbers_are_left_out_and_a_new_unit_is_pointed_out():
+    def customers(unit):
+        phones = [f"+1 555-{100 + n % 7}-{1000 + 37 * n}" for n in range(100)]
+        table = pd.DataFrame({"age": (20 + np.arange(100) % 50) * unit, "phone": phones})
+        return sg.Graph(np.eye(100, k=1), table)
+
+    features = sg.DGI(dim=4, epochs=0).fit(customers(1)).features_
+    assert features.columns == ["age"]
+    assert "check the unit" not in features.describe(customers(1))
+    assert "'age' far from the fitted values" in features.describe(customers(365))

@@ -220,6 +220,13 @@ def test_a_damaged_or_newer_prepared_graph_is_refused(file, change, message, tmp
         sg.read_graph(ready)
 
 
+def test_one_of_a_prepared_graphs_labels_can_be_chosen(tmp_path):
+    graph = sg.read_graph(EXAMPLES / "edges.csv", EXAMPLES / "nodes.csv", label=["age", "segment"])
+    sg.prepare(graph, tmp_path / "ready")
+    chosen = sg.read_graph(tmp_path / "ready", label="Segment")
+    assert chosen.labels.tolist() == pd.read_csv(EXAMPLES / "nodes.csv")["segment"].tolist()
+
+
 def test_a_prepared_graph_cannot_be_changed(tmp_path):
     sg.prepare(random_graph(), tmp_path / "ready")
     with pytest.raises(ValueError, match="read-only"):

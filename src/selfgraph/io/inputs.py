@@ -25,7 +25,7 @@ from selfgraph.io.ids import from_text
 from selfgraph.io.joining.assembly import assemble
 from selfgraph.io.joining.network import Network, from_matrix
 from selfgraph.io.options import EDGE_TABLE, NODE_COLUMNS, NODE_FILES, Options
-from selfgraph.io.prepared import is_prepared, read_prepared
+from selfgraph.io.prepared import choose_labels, is_prepared, read_prepared
 from selfgraph.io.tables import read_table
 from selfgraph.io.tables.delimited import SMILES
 from selfgraph.io.tables.typed import is_frame, is_parquet_folder
@@ -70,8 +70,10 @@ def read_any(source: Any, options: Options) -> Graph | Collection:
 
 
 def _from_prepared(path: Path, options: Options) -> Graph | Collection:
-    options.allow(f"{path}, which was prepared: give it to `selfgraph prepare` instead")
+    options.allow(f"{path}, which was prepared: give it to `selfgraph prepare` instead", "label")
     data = read_prepared(path)
+    if options.label:
+        choose_labels(data, options.label, path)
     if options.directed not in (None, directed := Collection.around(data).nodes.directed):
         raise InputError(
             f"{path} was prepared as {'' if directed else 'un'}directed: prepare it anew."

@@ -3,6 +3,8 @@
 import json
 import secrets
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Checked, EdgeFeatures, Graph, Reading
 from selfgraph.io.files import replacing
 from selfgraph.memory import mapped_input
+from selfgraph.wording import listed
 
 FORMAT = 1
 """Raise this with any change to what is saved or what it means, and migrate the older folders."""
@@ -96,6 +99,25 @@ def read_prepared(path: Path) -> Graph | Collection:
     return Collection(
         graph, parts["sizes"], ids=parts["graph_ids"], labels=parts.get("graph_labels")
     )
+
+
+def choose_labels(data: Graph | Collection, wanted: Sequence[object], path: Path) -> None:
+    """Keep only these of its labels. No feature can become one, as it would stay a feature."""
+    graph, field = (
+        Collection.around(data).nodes,
+        "labels" if isinstance(data, Graph) else "graph_labels",
+    )
+    names = {name.casefold(): name for name in getattr(graph.reading, field)}
+    if absent := [name for name in wanted if str(name).casefold() not in names]:
+        raise InputError(
+            f"{path} was not prepared with the label {listed(absent)}: give that to "
+            "`selfgraph prepare`."
+        )
+    if data.labels is not None and data.labels.shape[1:] == (len(names),):
+        places = [list(names).index(str(name).casefold()) for name in wanted]
+        data.labels = data.labels[:, places[0] if len(places) == 1 else places]
+        chosen: Any = {field: [names[str(name).casefold()] for name in wanted]}
+        graph.reading = replace(graph.reading, **chosen)
 
 
 def _own(path: Path) -> set[str]:

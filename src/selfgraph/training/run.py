@@ -67,7 +67,8 @@ class Run:
         say(
             f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "
             f"{time.perf_counter() - start:.1f} s "
-            f"({self.device}, {precision}): {self.health}."
+            f"({self.device}, {precision}), "
+            f"and it passed the health check: {self.health}."
         )
 
 

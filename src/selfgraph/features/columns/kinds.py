@@ -140,7 +140,8 @@ def _tag_separator(values: pa.Array) -> str | None:
 
 def _words(column: pd.Series, values: pa.Array, keep: Keep) -> Encoding:
     """Free text if its cells have several words and are long or seldom repeat; else categories."""
-    if share(values, rf"\s|{UNSPACED}") >= _RARE:
+    # Groups of digits, as in a telephone number, are no words.
+    if share(values, rf"\s|{UNSPACED}") >= _RARE and share(values, r"\pL") >= _RARE:
         bags = Category.bags(column, "")
         seldom = np.sum(bags.counts == 1) > _RARE * bags.filled or len(bags.terms) > Category.most
         spaced = pc.mean(pc.list_value_length(pc.utf8_split_whitespace(values))).as_py()

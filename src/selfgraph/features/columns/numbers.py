@@ -81,6 +81,13 @@ class Numbers(Encoding):
         refuse_infinities(matrix, list(self.kinds))
         return bend(matrix, self.curves)
 
+    def moved(self, frame: pd.DataFrame) -> list[str]:
+        """The columns in which most rows lie far out, as they do after a change of unit."""
+        if len(frame) < FEW_ROWS:
+            return []
+        far = abs(np.median(self.encode(frame.iloc[:1000]), axis=0)) > _FURTHEST - 1
+        return [name for name, is_far in zip(self.kinds, far, strict=True) if is_far]
+
 
 def numeric(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with any numbers that came as text parsed."""

@@ -114,7 +114,11 @@ class Table(FeatureMap):
         kinds = {name: kind for each in encodings for name, kind in each.kinds.items()}
         blanks = sum(encoding.blanks(frame) for encoding in encodings)
         gaps = [f"{counted(blanks, 'gap')} (blank, or new to the model)"] if blanks else []
-        return "; ".join([*_grouped(kinds, "{} as {}"), *gaps, *self.omissions()])
+        moved = [
+            name for each in encodings if isinstance(each, Numbers) for name in each.moved(frame)
+        ]
+        shifts = [f"{listed(moved)} far from the fitted values: check the unit"] if moved else []
+        return "; ".join([*_grouped(kinds, "{} as {}"), *gaps, *shifts, *self.omissions()])
 
     def omissions(self) -> list[str]:
         return _grouped(self.left_out, "{} left out as {}")

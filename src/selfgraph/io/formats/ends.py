@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import pandas as pd
 
@@ -40,6 +41,7 @@ _OPPOSITES = {
 _COUNTERS = {("0", "1"), ("1", "2"), ("a", "b")}
 _TIMES = {"date", "time", "timestamp", "ts", "year", "at", "valid"}
 _ROW_NUMBERS = ["index", "edgeid", "row", "rowid", "rownames"]
+_WIDE = 12  # Columns that are looked through for the ends.
 _LONG = 1000  # In this many rows, two values that never recur are names.
 
 
@@ -120,8 +122,11 @@ def _likeliest(table: Table, names: list[str], hinted: bool) -> list[str]:
     def shared(a: str, b: str) -> set[str]:
         return {cell for cell in {*cells(a)} & {*cells(b)} if cell.casefold() not in GAPS}
 
-    measured = [_are_measurements(cells(name)) for name in names[:3]]
-    if measured == [True, False, False] or plain(names[0]) in _ROW_NUMBERS:
+    # Dates and amounts are no ends, unless the first two columns are such and lead to each other.
+    measured = [name for name in names[:_WIDE] if _are_measurements(cells(name))]
+    if len(names) - len(measured) > 1 and not (measured[:2] == names[:2] and shared(*names[:2])):
+        names = [name for name in names if name not in measured]
+    if len(names) > 2 and plain(names[0]) in _ROW_NUMBERS:
         names = names[1:]
     if len(names) < 3:
         return names
@@ -132,13 +137,17 @@ def _likeliest(table: Table, names: list[str], hinted: bool) -> list[str]:
     for a, b in _twins(names, _OPPOSITES):
         # Names are weak evidence, so they must also explain the values better.
         after_key = is_key and second in (a, b)
-        near = first in (a, b) or second in (a, b) or (len(words_of(a)) > 1 and not hinted)
+        near = first in (a, b) or second in (a, b)
+        near |= (is_key or len(words_of(a)) > 1) and not hinted
         if {a, b} == {first, second} or after_key or (apart and near and shared(a, b)):
             return [a, b]
     counts = len(numbers) > 2 and any(
         numbers == list(map(str, range(start, start + len(numbers)))) for start in (0, 1)
     )
-    alike = 4 * len(shared(second, third)) >= len({*cells(second), *cells(third)})
+    pairs = list(pairwise(names[1:_WIDE]))
+    # Further along, a few small numbers may be shared by chance.
+    pairs[1:] = [(a, b) for a, b in pairs[1:] if len(shared(a, b)) > _WIDE]
+    alike = any(4 * len(shared(a, b)) >= len({*cells(a), *cells(b)}) for a, b in pairs)
     if (counts and shared(second, third)) or (is_key and apart and alike and not hinted):
         raise InputError(
             f"In {table.title}, {first!r} may be a row number or id, or where the edges start: "

@@ -156,7 +156,8 @@ def _overlap(
     if not (linked & described).any():
         raise InputError(
             f"The edges and {where} share no id: the nodes have {listed(ids[places], 3)}, "
-            f"and the edges {listed(ids[own], 3)}."
+            f"and the edges {listed(ids[own], 3)}: if those are the wrong columns, name the right "
+            "ones with --id, --source and --target."
         )
     extra, missing = ids[described & ~linked], ids[linked & ~described]
     if (

@@ -14,7 +14,7 @@ from selfgraph.io.joining.network import side_name
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.io.tables.columns import is_nested
-from selfgraph.io.tables.headers import is_number, plain
+from selfgraph.io.tables.headers import is_number, is_value, plain
 from selfgraph.wording import listed
 
 _IDS = ["id", "nodeid", "node", "vertex", "vertexid"]
@@ -124,7 +124,7 @@ def _id_name(table: Table, known: _Known, usual: str | None, taken: list[str | N
     ):
         return usual
     # Measurements can equal ids by chance, so past the first column only text may stand in.
-    texts = [name for name in options[1:] if not is_number(str(table.frame[name].iloc[0]))]
+    texts = [name for name in options[1:] if not is_value(str(table.frame[name].iloc[0]))]
     candidates = [*options[:1], *texts, *([UNNAMED] if UNNAMED in table.names else [])]
     matches = {
         name: known.count(table.frame[name])

@@ -20,7 +20,7 @@ import pyarrow.parquet
 import selfgraph as sg
 from selfgraph.evaluation import Split, node_scores
 
-SCORED = 100_000  # The first nodes, a tenth of which train the probe.
+SCORED = 1_000_000  # The first nodes, which are split 10/10/80.
 
 
 def run(*command, **environment):
@@ -49,13 +49,15 @@ def planted(folder, nodes):
 
 def first_rows(file, column):
     batches = pyarrow.parquet.ParquetFile(file).iter_batches(SCORED, columns=[column])
-    return np.array(next(batches)[column].to_numpy(zero_copy_only=False).tolist())
+    rows = next(batches)[column]
+    if column == "embedding":
+        return rows.flatten().to_numpy().reshape(len(rows), -1)
+    return rows.to_numpy()
 
 
 def accuracy(vectors, files):
-    return node_scores(vectors[:SCORED], first_rows(files[2], "label"), Split.random(SCORED, 0))[
-        "test"
-    ]
+    labels = first_rows(files[2], "label")
+    return node_scores(vectors[:SCORED], labels, Split.random(len(labels), 0))["test"]
 
 
 def embed(title, files, *options, inputs=None):
@@ -63,7 +65,7 @@ def embed(title, files, *options, inputs=None):
     seconds, peak = selfgraph("embed", *(inputs or files), *options, "-o", output)
     score = accuracy(first_rows(output, "embedding"), files)
     output.unlink()
-    print(f"| {title} | {seconds:.1f} | {peak:.2f} | {score:.1f} |", flush=True)
+    print(f"| {title} | {seconds:.1f} | {peak:.2f} | {score:.2f} |", flush=True)
 
 
 def million(folder):
@@ -77,7 +79,7 @@ def million(folder):
     rows = sg.nn.NodeFeatures.from_matrix(graph.features.to_numpy(copy=True)).to_dense()
     for hops in (1, 2):
         rows = step.multiply(rows)
-        print(f"| {hops} hops, untrained | | | {accuracy(rows.numpy(), files):.1f} |")
+        print(f"| {hops} hops, untrained | | | {accuracy(rows.numpy(), files):.2f} |")
 
 
 def huge(folder):

@@ -96,7 +96,8 @@ class DGI(EncoderEstimator):
 
     def build(self, task: Task, generator: torch.Generator) -> Method:
         def gcn() -> nn.Encoder:
-            return nn.gcn([task.n_features] + [self.dim] * (self.layers or 1), generator)
+            widths = [task.n_features] + [self.dim] * (self.layers or 1)
+            return nn.gcn(widths, generator, mirrored=not task.collection)
 
         kind, sampled = self.corruption, self.samples(task)
         settings.refuse(

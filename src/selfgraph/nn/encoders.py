@@ -71,14 +71,22 @@ def gcn(
     batch_norm: bool = False,
     linear_output: bool = False,
     dropout: float = 0.0,
+    mirrored: bool = False,
 ) -> Stack:
-    """Layers PReLU(ÂHW + b). `widths` is the number of features, then each layer's width."""
+    """Layers PReLU(ÂHW + b). `widths` is the number of features, then each layer's width.
+
+    If `mirrored` and there is room, the first layer's units start in opposite pairs. Since
+    PReLU(z) − PReLU(−z) is linear, it then hides nothing of the features from a linear model.
+    """
     layers = [
         Convolution(
             *shape, generator, batch_norm=batch_norm, linear=linear_output and index == len(widths)
         )
         for index, shape in enumerate(pairwise(widths), start=2)
     ]
+    if mirrored and (half := widths[1] // 2) >= widths[0]:
+        weight = layers[0].weight.data
+        weight[:, half : 2 * half] = -weight[:, :half]
     return Stack(layers, widths[1:], Adjacency.normalized, dropout)
 
 

@@ -25,7 +25,7 @@ from selfgraph.training.job import Job
 from selfgraph.training.method import AnyBatch, Method
 from selfgraph.training.strategy import Strategy
 
-_POOL = 2**16  # The nodes whose propagated rows are kept to train on.
+_POOL_VALUES = 2**25  # Of the propagated rows that are kept to train on. Too few are memorised.
 _MOST_SHUFFLES = 4
 _WIDEST = 512  # Wider features are reduced before they are propagated.
 
@@ -34,14 +34,14 @@ _WIDEST = 512  # Wider features are reduced before they are propagated.
 class MiniBatches(Generic[AnyBatch]):
     """Each epoch deals the items out anew, evenly, into batches of about `size`.
 
-    Unless it is a `full_pass`, an epoch is one step, as it is on a whole graph.
+    With `steps`, an epoch is only that many batches.
     """
 
     items: Tensor
     size: int
     make: Callable[[Tensor], AnyBatch]
     generator: torch.Generator
-    full_pass: bool = True
+    steps: int | None = None
 
     def __post_init__(self) -> None:
         if min(self.size, len(self.items)) < team.size():
@@ -53,12 +53,12 @@ class MiniBatches(Generic[AnyBatch]):
     def __len__(self) -> int:
         # An item left alone would have nothing to be contrasted with.
         count, least = len(self.items), max(min(self.size, 2), team.size())
-        return min(math.ceil(count / self.size), max(1, count // least)) if self.full_pass else 1
+        return self.steps or min(math.ceil(count / self.size), max(1, count // least))
 
     def __iter__(self) -> Iterator[AnyBatch]:
         count, device = len(self.items), self.items.device
         order = torch.randperm(count, generator=self.generator, device=device)
-        order = team.agreed(order if self.full_pass else order[: self.size])
+        order = team.agreed(order[: self.steps and self.steps * self.size])
         return (self.make(team.my_part(each)) for each in self.items[order].tensor_split(len(self)))
 
 
@@ -92,7 +92,7 @@ def training_batches(
         items = torch.arange(count, device=device)
     if strategy.name == "sampled" and method.samples_views:
         whole = method.prepare(whole)
-    return MiniBatches(items, size, select, generator, strategy.full_pass)
+    return MiniBatches(items, size, select, generator, None if strategy.full_pass else 1)
 
 
 def _row_batches(
@@ -115,8 +115,9 @@ def _row_batches(
         order = torch.from_numpy(random.permutation(space.count)[:count])
         return Gather(order.to(space.device), space.count)
 
-    features, pool = space.store(reduced), shuffle(_POOL)
-    shuffles = [shuffle() for _ in range(min(_MOST_SHUFFLES, math.ceil(_POOL / space.count)))]
+    most = _POOL_VALUES // min(max(job.features.shape[1], 128), _WIDEST)
+    features, pool = space.store(reduced), shuffle(most)
+    shuffles = [shuffle() for _ in range(min(_MOST_SHUFFLES, math.ceil(most / space.count)))]
 
     def pooled(*factors: Operator) -> Tensor:
         return space.propagate(Chain([pool, *factors]), features)(slice(None)).to(dtype)
@@ -135,4 +136,6 @@ def _row_batches(
         return replace(edges, features=features, graphs=Segments.part(items))
 
     items = torch.arange(count * len(shuffles), device=space.device)
-    return MiniBatches(items, size, select, generator, full_pass=False)
+    # More steps on the same few rows would only memorise them.
+    steps = method.row_steps if count >= 64 * size else 1
+    return MiniBatches(items, size, select, generator, steps)

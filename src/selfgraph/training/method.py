@@ -37,6 +37,8 @@ class Method(Learner[Batch]):
     """How many neighbours each hop of a sample draws. Without them it trains on whole graphs."""
     most_centres = 4096
     """The most nodes to sample around in a step, unless the user says."""
+    row_steps = 1
+    """The steps in an epoch on rows, where there are plenty."""
     samples_views = False
     """Whether `sample` cuts down the whole graph's views, which must then be built first."""
     propagates_once = False

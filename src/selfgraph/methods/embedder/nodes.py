@@ -104,7 +104,7 @@ class NodeModel(torch.nn.Module):
                 batch_size,
                 lambda some: torch.cat([rows[some], ends[some]]).to(run.dtype),
                 run.generator,
-                full_pass=False,
+                steps=1,
             )
             size = counted(min(batch_size, len(starts)), "short walk")
             run.train(self.network, batches, f"batches of {size}")

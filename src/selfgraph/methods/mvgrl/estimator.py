@@ -85,7 +85,13 @@ class MVGRL(EncoderEstimator):
     def build(self, task: Task, generator: torch.Generator) -> Method:
         def gcn() -> nn.Encoder:
             widths = [task.n_features] + [self.dim] * (self.layers or (2 if task.collection else 1))
-            return nn.gcn(widths, generator, batch_norm=self.batch_norm, dropout=self.dropout)
+            return nn.gcn(
+                widths,
+                generator,
+                batch_norm=self.batch_norm,
+                dropout=self.dropout,
+                mirrored=not task.collection,
+            )
 
         self._refuse_conflicts(task)
         shared = {name: getattr(self, name) for name in SETTINGS}

@@ -35,6 +35,7 @@ class MVGRLMethod(Method):
     """
 
     most_centres = 256  # Every node of a region is encoded, not its centre alone.
+    row_steps = 4  # The diffusion's encoder is slow to unlearn each node's own noise.
 
     def __init__(
         self,

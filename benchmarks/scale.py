@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 from statistics import mean
 
-import numpy as np
 import pyarrow.parquet
 
 import selfgraph as sg

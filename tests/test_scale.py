@@ -20,6 +20,7 @@ import selfgraph as sg
 from selfgraph import memory
 from selfgraph.cli import main
 from selfgraph.features import feature_set
+from selfgraph.io.tables import typed
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.sparse import Adjacency, pattern, workspace
 from selfgraph.training import batching, checkpoint, inference, strategy
@@ -225,6 +226,18 @@ def test_one_of_a_prepared_graphs_labels_can_be_chosen(tmp_path):
     sg.prepare(graph, tmp_path / "ready")
     chosen = sg.read_graph(tmp_path / "ready", label="Segment")
     assert chosen.labels.tolist() == pd.read_csv(EXAMPLES / "nodes.csv")["segment"].tolist()
+
+
+def test_a_large_table_is_read_through_files_to_the_same_vectors(tmp_path, monkeypatch):
+    nodes = pd.read_csv(EXAMPLES / "nodes.csv").set_index("id")
+    nodes.assign(gaps=nodes["basket"].where(nodes["age"] > 40)).to_parquet(tmp_path / "n.parquet")
+    monkeypatch.chdir(tmp_path)
+    line = f"embed {EXAMPLES}/edges.csv --nodes n.parquet --label segment --dim 8 -o".split()
+    assert main([*line, "a.npz"]) == 0
+    monkeypatch.setattr(typed, "_MANY_CELLS", 1)
+    monkeypatch.setattr(memory, "budget_of", lambda size: 1)
+    assert main([*line, "b.npz"]) == 0
+    assert_array_equal(np.load("a.npz")["vectors"], np.load("b.npz")["vectors"])
 
 
 def test_a_prepared_graph_cannot_be_changed(tmp_path):

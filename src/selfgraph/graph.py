@@ -170,7 +170,7 @@ class Graph:
 
 
 def linked(sources: Array, targets: Array, size: int, both_ways: bool = False) -> sparse.csr_array:
-    """The adjacency of these pairs, in which a repeated pair counts once."""
+    """The adjacency of these pairs, in which a repeated pair counts once, and a loop not at all."""
     if (
         len(sources)
         and not 0 <= min(sources.min(), targets.min()) <= max(sources.max(), targets.max()) < size
@@ -182,13 +182,14 @@ def linked(sources: Array, targets: Array, size: int, both_ways: bool = False) -
         half[:, 0], half[:, 1] = ends
     keys = pairs.view("<i8").ravel()
     keys.sort()
-    repeats = np.flatnonzero(keys[1:] == keys[:-1])
     columns, rows = pairs.reshape(-1, 2).T
+    surplus = rows == columns
+    surplus[1:] |= keys[1:] == keys[:-1]
     lasts = np.flatnonzero(np.append(rows[1:] != rows[:-1], len(rows) > 0))
     degrees = np.zeros(size + 1, np.int64)
     degrees[rows[lasts] + 1] = np.diff(lasts, prepend=-1)
-    starts = (degrees - np.bincount(rows[repeats] + 1, minlength=size + 1)).cumsum(dtype=np.int32)
-    columns = np.ascontiguousarray(np.delete(columns, repeats))
+    starts = (degrees - np.bincount(rows[surplus] + 1, minlength=size + 1)).cumsum(dtype=np.int32)
+    columns = columns[np.logical_not(surplus, out=surplus)]
     ones = keys.view(np.float64)[: len(columns)]  # New memory costs more than the sort did.
     ones.fill(1)
     return sparse.csr_array((ones, columns, starts), (size, size))

@@ -48,8 +48,10 @@ def _in_gigabytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e9:.1g} GB"
 
 
-def available_memory() -> int:
-    """The bytes that this process can grow to, shared evenly among the ranks on its machine."""
+def budget_of(size: str | None) -> int:
+    """The bytes in a size; or else this rank's share of what the machine has available."""
+    if given := parse_size(size or ""):
+        return given
     ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     machine = psutil.virtual_memory().available // ranks + psutil.Process().memory_info().rss
     return int(min([machine, *(limit // ranks for limit in _container_limits())]))
@@ -88,8 +90,8 @@ def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         return np.memmap(file, dtype, "w+", shape=shape)
 
 
-def mapped_input(array: "np.memmap[Any, Any]") -> NDArray[Any]:
-    """Note a read-only array, whose pages every `release` then drops."""
+def mapped_input(array: NDArray[Any]) -> NDArray[Any]:
+    """Note an array whose file has all its values, so that every `release` drops its pages."""
     assert isinstance(array.base, mmap.mmap)
     _inputs.add(array.base)
     return array

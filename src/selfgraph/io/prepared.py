@@ -1,13 +1,15 @@
 """Prepared graphs: a folder of arrays that open at once, as they are mapped and not read."""
 
+import io
 import json
 import secrets
 import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -18,7 +20,7 @@ from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Checked, EdgeFeatures, Graph, Reading
 from selfgraph.io.files import replacing
-from selfgraph.memory import mapped_input
+from selfgraph.memory import mapped_input, release
 from selfgraph.wording import listed
 
 FORMAT = 1
@@ -101,6 +103,13 @@ def read_prepared(path: Path) -> Graph | Collection:
     )
 
 
+def spilled(data: Graph | Collection) -> Graph | Collection:
+    """The same data, mapped from files that go with the process."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        prepare(data, path := Path(folder, "graph"))
+        return read_prepared(path)
+
+
 def choose_labels(data: Graph | Collection, wanted: Sequence[object], path: Path) -> None:
     """Keep only these of its labels. No feature can become one, as it would stay a feature."""
     graph, field = (
@@ -141,10 +150,24 @@ def _write(stem: Path, value: Any) -> dict[str, Any]:
     table = pa.table({str(name): _arrow(column) for name, column in frame.items()})
     with (
         replacing(stem.with_suffix(".arrow")) as file,
-        pa.ipc.new_file(file, table.schema) as writer,
+        pa.ipc.new_file(_Releasing(file), table.schema) as writer,
     ):
         writer.write_table(table)
     return {"kind": "frame" if isinstance(value, pd.DataFrame) else "objects", "shape": value.shape}
+
+
+class _Releasing(io.RawIOBase):
+    """Arrow writes a column at a time, and mapped ones need not stay in memory after that."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        release()
+        return self.file.write(data)
 
 
 def _arrow(column: pd.Series) -> pa.Array:

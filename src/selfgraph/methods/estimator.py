@@ -22,8 +22,7 @@ from selfgraph.graph import Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.memory import (
     all_finite,
-    available_memory,
-    parse_size,
+    budget_of,
     refuse_if_over,
     return_freed_memory,
 )
@@ -249,7 +248,7 @@ class Estimator(
     def _workspace(self, data: Graph | Collection) -> Workspace:
         self.check()
         graph = Collection.around(data).nodes
-        budget = min(team.everyones(parse_size(self.memory or "") or available_memory()))
+        budget = min(team.everyones(budget_of(self.memory)))
         return_freed_memory()
         refuse_if_over(least_memory(graph), budget)
         return Workspace(graph.n_nodes, budget, choose_device(self.device))

@@ -13,6 +13,7 @@ from selfgraph.nn.encoders import Encoder, Stack, dense_skip, gat, gcn, mean_poo
 from selfgraph.nn.foreign import Foreign
 from selfgraph.nn.heads import DiffPool, ResidualHead, mlp
 from selfgraph.nn.layers import FixedLayer, Layer
+from selfgraph.nn.normalization import calibrate_batch_norm
 from selfgraph.nn.objectives import (
     Discriminator,
     Objective,
@@ -22,7 +23,7 @@ from selfgraph.nn.objectives import (
     infomax_loss,
     pair_loss,
 )
-from selfgraph.nn.parts import PReLU, calibrate_batch_norm, glorot
+from selfgraph.nn.parts import PReLU, glorot
 from selfgraph.sparse import (
     Adjacency,
     NeighborSampler,

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.nn.parts import BatchNorm, Bias, PReLU, glorot
+from selfgraph.nn.normalization import BatchNorm
+from selfgraph.nn.parts import Bias, PReLU, glorot
 from selfgraph.sparse import Attention, Operator, Rows, SparseMatrix, row_softmax, widened
 
 

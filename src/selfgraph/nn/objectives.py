@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.nn.parts import standardized
+from selfgraph.nn.normalization import standardized
 from selfgraph.parallel import across
 from selfgraph.sparse import matmul, widened
 

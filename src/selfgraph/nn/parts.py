@@ -1,15 +1,12 @@
 """Small pieces that encoders are built from."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.parallel import across
-from selfgraph.sparse import matmul, widened
+from selfgraph.sparse import matmul
 
 
 def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
@@ -79,41 +76,3 @@ class _VectorizedPReLU(torch.autograd.Function):
         (kept,) = ctx.saved_tensors
         for_slope = kept.clamp(max=0).mul_(gradient).sum().reshape(1) / ctx.scale
         return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
-
-
-def standardized(columns: Tensor, eps: float) -> Tensor:
-    """Each column less its mean, over its spread, which are those of all ranks' rows."""
-    if across.is_spread():
-        centred = columns - across.mean(columns)
-        return (centred * (across.mean(centred.square()) + eps).rsqrt()).to(columns.dtype)
-    # One fused kernel each way. Its float32 scale makes it keep its statistics in float32.
-    scale = widened(columns.new_ones(columns.shape[1]))
-    return functional.batch_norm(columns, None, None, scale, training=True, eps=eps)
-
-
-class BatchNorm(nn.BatchNorm1d):
-    """Torch's own batch norm over several ranks runs only on GPUs."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not across.is_spread():
-            return super().forward(input)
-        weight, bias = self.weight.to(input.dtype), self.bias.to(input.dtype)
-        return torch.addcmul(bias, standardized(input, self.eps), weight)
-
-
-@contextmanager
-def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
-    """Within this context, each batch norm in `module` takes its input's statistics for its own.
-
-    Running averages lag behind a short run, and they describe augmented graphs, not the clean one.
-    """
-
-    def adopt(norm: Any, inputs: tuple[Tensor]) -> None:
-        norm.running_mean = (rows := widened(inputs[0].detach())).mean(0)
-        norm.running_var = (rows - norm.running_mean).square_().mean(0)
-
-    with ExitStack() as hooks:
-        for part in module.modules():
-            if isinstance(part, nn.BatchNorm1d) and part.track_running_stats:
-                hooks.enter_context(part.register_forward_pre_hook(adopt))
-        yield

@@ -56,10 +56,17 @@ class MiniBatches(Generic[AnyBatch]):
         return self.steps or min(math.ceil(count / self.size), max(1, count // least))
 
     def __iter__(self) -> Iterator[AnyBatch]:
-        count, device = len(self.items), self.items.device
-        order = torch.randperm(count, generator=self.generator, device=device)
-        order = team.agreed(order[: self.steps and self.steps * self.size])
+        order = team.agreed(self._order())
         return (self.make(team.my_part(each)) for each in self.items[order].tensor_split(len(self)))
+
+    def _order(self) -> Tensor:
+        count, generator, device = len(self.items), self.generator, self.items.device
+        wanted = self.steps * self.size if self.steps else count
+        if count <= 64 * wanted:
+            return torch.randperm(count, generator=generator, device=device)[:wanted]
+        # One item from each of `wanted` stretches, which spares a shuffle of them all.
+        stretches = torch.randperm(wanted, generator=generator, device=device) * count // wanted
+        return stretches + torch.randint_like(stretches, count // wanted, generator=generator)
 
 
 Batches: TypeAlias = MiniBatches[AnyBatch] | list[AnyBatch]

@@ -21,6 +21,7 @@ from selfgraph.io.numbering import number
 from selfgraph.io.options import Options
 from selfgraph.io.tables import UNNAMED, is_position
 from selfgraph.io.tables.columns import aligned, as_labels
+from selfgraph.memory import return_freed_memory
 from selfgraph.wording import counted, listed
 
 
@@ -72,6 +73,7 @@ def join(network: Network, listings: list[Listing], options: Options) -> Graph:
         for listing, places in zip(listings, [head, *tail], strict=True):
             notes += _overlap(listing, ids, places, own, network)
             contents.append((listing.content, rows_of(places, len(ids))))
+        return_freed_memory()
         ends = own[network.sources], own[network.targets]
         network = replace(network, ids=ids, sources=ends[0], targets=ends[1])
     directed = bool(network.directed if options.directed is None else options.directed)

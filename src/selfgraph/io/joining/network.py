@@ -44,18 +44,19 @@ class Network:
     def adjacency(self, directed: bool) -> tuple[sparse.csr_array, list[str]]:
         """The edges' matrix, and a count of the rows that gave no edge of their own."""
         size, real = len(self.ids), self._real()
-        ends = self.sources[real], self.targets[real]
+        count = len(self.sources) if isinstance(real, slice) else np.count_nonzero(real)
         if self.weights is None:
-            matrix = linked(*ends, size, both_ways=not directed)
+            matrix = linked(self.sources, self.targets, size, both_ways=not directed)
         else:
+            ends = self.sources[real], self.targets[real]
             matrix = sparse.csr_array((self.weights[real], ends), (size, size))
             matrix = matrix if directed else sparse.csr_array(matrix.maximum(matrix.T))
-        merged = len(ends[0]) - matrix.nnz // (1 if directed else 2)
+        merged = count - matrix.nnz // (1 if directed else 2)
         mirrored = (
             self.lists_nodes and merged == matrix.nnz // 2 and not directed
         )  # As matrices are.
         loops = np.count_nonzero(self.sources == self.targets)
-        zeros = len(self.sources) - len(ends[0]) - loops
+        zeros = len(self.sources) - count - loops
         counts = {
             f"merged {counted(merged, 'row')} into edges already listed": merged and not mirrored,
             f"left out {counted(loops, 'self-loop')}": loops,

@@ -11,6 +11,7 @@ from selfgraph.graph import Array
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import GAPS
 from selfgraph.io.tables.numbers import read_numbers
+from selfgraph.memory import release
 
 _WORDS = {"na", "none"}  # Namibia, and a fair answer to many questions.
 
@@ -32,6 +33,7 @@ def read_feature(table: Table, name: str) -> pd.Series:
     numbers = read_numbers(table, name, required=False)
     if numbers is not None:
         table.refuse(numbers.abs() == np.inf, lambda _: f"has an infinite value in {name!r}")
+        release()
         return numbers
     text = column.astype("string[pyarrow]").str.strip()
     lower = text.str.lower()
@@ -43,6 +45,8 @@ def read_feature(table: Table, name: str) -> pd.Series:
 
 def read_label(table: Table, name: str) -> pd.Series:
     """A label as it was given. From text, numbers if every one is a number."""
+    if table.frame[name].dtype.kind == "i" and not table.frame[name].hasnans:
+        return table.frame[name].astype(np.int64)  # Without an object for each.
     labels = table.frame[name].astype(object).where(table.frame[name].notna())
     if table.separator is not None:
         labels = labels.mask(labels == "")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -11,9 +12,11 @@ import pyarrow.parquet
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_size, check_unpacked
 from selfgraph.io.unpacking import parsing, read_bytes, read_json, read_text
-from selfgraph.memory import return_freed_memory
+from selfgraph.memory import mapped_array, mapped_input, release, return_freed_memory
 
 PARQUET = (".parquet", ".pq", ".parq")
+
+_MANY_CELLS = 2**28
 
 
 def is_frame(data: Any) -> bool:
@@ -58,11 +61,29 @@ def read_parquet(path: Path) -> pd.DataFrame:
         # Only the first part would be asked for its columns, and the others' would be lost.
         if len({frozenset(part.physical_schema.names) for part in parts.fragments}) > 1:
             raise InputError(f"The Parquet files in {path} do not all have the same columns.")
-        table = parts.read()
+        frame = (
+            as_frame(parts.read()) if rows * len(parts.schema) < _MANY_CELLS else _by_columns(parts)
+        )
     except (pa.ArrowException, OSError):
         raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
     return_freed_memory()
-    return as_frame(table)
+    return frame
+
+
+def _by_columns(parts: pyarrow.parquet.ParquetDataset) -> pd.DataFrame:
+    """Columns of floats, which are most of a large node table, go to a file as they are read."""
+    floats = [field.name for field in parts.schema if pa.types.is_floating(field.type)]
+    others = [name for name in parts.schema.names if name not in floats]
+    frame = as_frame(parts.read(others, use_pandas_metadata=True))
+    columns = {str(name): column for name, column in frame.items()}
+    for name in floats:
+        values = parts.read([name]).column(0).to_numpy()
+        spilled = mapped_input(mapped_array(values.shape, values.dtype))
+        spilled[:] = values
+        columns[name] = pd.Series(np.asarray(spilled), frame.index if others else None, copy=False)
+        release()
+    names = [name for name in parts.schema.names if name not in frame.index.names]
+    return pd.DataFrame({name: columns[name] for name in names}, copy=False)
 
 
 def read_feather(path: Path) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py FOLDER [million] [huge] [ranks] [strategies]
 
-FOLDER keeps the generated graphs, which take 0.6 GB and, for `huge`, 13 GB. It needs Linux and,
+FOLDER keeps the generated graphs, which take 0.6 GB and, for `huge`, 6 GB. It needs Linux and,
 but for `strategies`, an idle machine.
 """
 
@@ -59,9 +59,9 @@ def accuracy(vectors, files):
     return node_scores(vectors[:SCORED], labels, Split.random(len(labels), 0))["test"]
 
 
-def embed(title, files, *options, inputs=None):
+def embed(title, files, *options):
     output = files[0].with_name("vectors.parquet")
-    seconds, peak = selfgraph("embed", *(inputs or files), *options, "-o", output)
+    seconds, peak = selfgraph("embed", *files, *options, "-o", output)
     score = accuracy(first_rows(output, "embedding"), files)
     output.unlink()
     print(f"| {title} | {seconds:.1f} | {peak:.2f} | {score:.2f} |", flush=True)
@@ -82,23 +82,26 @@ def million(folder):
 
 
 def huge(folder):
-    files, ready = planted(folder, 10_000_000), folder / "prepared"
-    print("| prepare | {:.1f} | {:.2f} | |".format(*selfgraph("prepare", *files, "-o", ready)))
-    embed("auto, 10,000,000 nodes", files, "--dim", 64, "--memory", "8GB", inputs=[ready])
+    """The command reads the files, prepares them in TMPDIR, and goes on from there."""
+    embed("auto, 10,000,000 nodes", planted(folder, 10_000_000), "--dim", 64, "--memory", "8GB")
 
 
 def ranks(folder):
-    ready, output = folder / "prepared million", folder / "vectors.parquet"
-    selfgraph("prepare", *planted(folder, 1_000_000), "-o", ready)
-    print("| Method | One rank s | Two ranks s | Gain |")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
-    for job in (["auto"], ["gbt", "--set", "epochs=300"]):
-        command = ["-m", "selfgraph", "embed", ready, "--method", *job, "--quiet", "-o", output]
+    print("| Nodes | Method | One rank s | Two ranks s | Gain |")
+    for nodes, job in [
+        (1_000_000, "auto"),
+        (1_000_000, "gbt"),
+        (100_000, "gbt --set encoder=gat --set layers=2 --set epochs=100"),
+    ]:
+        selfgraph("prepare", *planted(folder, nodes), "-o", ready := folder / "prepared")
+        command = ["-m", "selfgraph", "embed", ready, "--method", *job.split(), "--quiet", "-o"]
+        command.append(folder / "vectors.parquet")
         one, two = (
             run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")[0]
             for count in (1, 2)
         )
-        print(f"| {' '.join(job)} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
+        print(f"| {nodes:,} | {job} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
 
 
 def strategies(folder):

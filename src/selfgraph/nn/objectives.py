@@ -94,7 +94,7 @@ def barlow_twins_loss(first: Tensor, second: Tensor, redundancy: float | None = 
     """
     count, width = first.shape
     products = widened(matmul(standardized(first, 1e-12).T, standardized(second, 1e-12)))
-    correlation = across.total(products) / (count + sum(across.around(count)))
+    correlation = across.quotient(products, count)
     diagonal = correlation.diagonal()
     off_diagonal = correlation.square().sum() - diagonal.square().sum()
     weight = 1 / width if redundancy is None else redundancy

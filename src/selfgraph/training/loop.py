@@ -85,7 +85,7 @@ def train(
         stops = [bool(callback(epoch, loss)) for callback in callbacks]
         if plan.patience is not None:
             stops.append(losses.index(min(losses)) < epoch - plan.patience)
-        if any(team.everyones(any(stops))):
+        if team.summed(torch.tensor(sum(stops))):
             break
         if checkpoint:
             checkpoint.save_if_due(progress)

@@ -1,6 +1,7 @@
 """A table from a file or a data frame, with its header found and its rows numbered."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -155,6 +156,8 @@ def _from_frame(frame: pd.DataFrame, title: str) -> Table:
     named, width = not frame.columns.equals(pd.RangeIndex(frame.shape[1])), frame.shape[1]
     names = [name or UNNAMED for name in frame.index.names]
     if not frame.columns.isin(names).any() and len(set(names)) == len(names):
-        frame = frame.rename_axis(names).reset_index()
+        # Pandas would have us join columns that were kept apart to spare a copy.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+            frame = frame.rename_axis(names).reset_index()
     frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
     return Table(title, frame, named, n_index=frame.shape[1] - width)

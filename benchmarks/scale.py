@@ -92,7 +92,6 @@ def ranks(folder):
     for nodes, job in [
         (1_000_000, "auto"),
         (1_000_000, "gbt"),
-        (100_000, "gbt --set encoder=gat --set layers=2 --set epochs=100"),
     ]:
         selfgraph("prepare", *planted(folder, nodes), "-o", ready := folder / "prepared")
         command = ["-m", "selfgraph", "embed", ready, "--method", *job.split(), "--quiet", "-o"]

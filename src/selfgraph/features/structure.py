@@ -17,6 +17,7 @@ from selfgraph.memory import refuse_if_over
 from selfgraph.sparse import Adjacency, Chain, SparseMatrix, least_memory, ppr, principal_directions
 
 _ROLE_WEIGHT = 0.5
+_LARGE = 2**16
 _ENOUGH = 0.5  # The share of nodes, or of edges, that makes a graph the fitted one, changed.
 
 
@@ -45,8 +46,10 @@ class Structure(FeatureMap):
         popularity /= popularity.sum()
         affinity = SparseMatrix.from_scipy(sparse.csr_array(normalize(_affinity(walk, popularity))))
         diffusion = ppr(Adjacency.from_graph(Graph(graph.adjacency)), tolerance=0.05)
+        # A larger graph has more directions of nearly equal weight, which take longer to part.
+        rounds = 6 if graph.n_nodes > _LARGE else 2
         factor = principal_directions(
-            Chain([diffusion, affinity]), cls.rank, seed, rounds=2, centred=False
+            Chain([diffusion, affinity]), cls.rank, seed, rounds=rounds, centred=False
         )
         edges = _edge_keys(walk, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
         return cls([str(node) for node in graph.ids], popularity, factor.numpy(), edges)

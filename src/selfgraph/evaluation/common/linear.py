@@ -12,6 +12,7 @@ import torch
 from scipy.optimize import minimize
 from sklearn import config_context
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn.functional import one_hot, pad, softplus
 
@@ -52,9 +53,11 @@ def logistic(
     for cost in costs:
         units = (penalized / cost + _CURVATURE * variances).rsqrt()
         start = (weights / units).double().numpy().ravel()
-        best = minimize(
-            objective, start, (units, cost), "L-BFGS-B", jac=True, options={"ftol": 1e-6}
-        )
+        # SciPy's BLAS threads would spin while the objective's wait for a core.
+        with threadpool_limits(1, "blas"):
+            best = minimize(
+                objective, start, (units, cost), "L-BFGS-B", jac=True, options={"ftol": 1e-6}
+            )
         weights = torch.from_numpy(best.x).float().view_as(weights) * units
         logits = judged @ weights
         yield (logits if targets.ndim > 1 else logits.log_softmax(1)).numpy()

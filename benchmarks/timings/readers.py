@@ -1,0 +1,194 @@
+"""Reading one graph, from each kind of file and object."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import scipy.io
+import torch
+from harness import Trial, case
+from scipy import sparse
+
+import selfgraph as sg
+
+Frame = pd.DataFrame
+
+
+def csv(**options):
+    return partial(Frame.to_csv, index=False, **options)
+
+
+def in_parts(write, suffix):
+    def write_parts(frame, folder):
+        folder.mkdir()
+        for part in range(4):
+            write(frame[part::4].reset_index(drop=True), folder / f"part-{part}{suffix}")
+
+    return write_parts
+
+
+def built(frame):
+    """What anyone would write: number the ids, and fill a matrix in one direction."""
+    codes, ids = pd.factorize(pd.concat([frame.iloc[:, 0], frame.iloc[:, 1]]))
+    return sparse.csr_array((frame.iloc[:, 2], codes.reshape(2, -1)), (len(ids), len(ids)))
+
+
+def reading(data, path, beside, bare):
+    python, cli = partial(sg.read_graph, path), f"prepare {path} -o out"
+    return Trial(len(data.edges), "edges", python, cli, beside, bare)
+
+
+TABLES = {
+    "csv": ("csv", csv(), pd.read_csv),
+    "tsv": ("tsv", csv(sep="\t"), pd.read_table),
+    "csv with decimal commas": (
+        "de.csv",
+        csv(sep=";", decimal=","),
+        partial(pd.read_csv, sep=";", decimal=","),
+    ),
+    "text without a header": ("txt", csv(sep=" ", header=False), partial(pd.read_csv, sep=" ")),
+    "csv.gz": ("csv.gz", csv(compression={"method": "gzip", "compresslevel": 1}), pd.read_csv),
+    "csv.zip": ("csv.zip", csv(compression={"method": "zip", "compresslevel": 1}), pd.read_csv),
+    "csv parts": (
+        "parts",
+        in_parts(csv(), ".csv"),
+        lambda folder: pd.concat(map(pd.read_csv, Path(folder).iterdir())),
+    ),
+    "parquet": ("parquet", Frame.to_parquet, pd.read_parquet),
+    "parquet parts": ("parts.parquet", in_parts(Frame.to_parquet, ".parquet"), pd.read_parquet),
+    "feather": ("feather", Frame.to_feather, pd.read_feather),
+}
+SLOW_TABLES = {
+    "csv.bz2": ("csv.bz2", csv(), pd.read_csv),
+    "jsonl": (
+        "jsonl",
+        partial(Frame.to_json, orient="records", lines=True),
+        partial(pd.read_json, lines=True),
+    ),
+    "json rows": ("rows.json", partial(Frame.to_json, orient="records"), pd.read_json),
+}
+SHEET = "xlsx", partial(Frame.to_excel, index=False), partial(pd.read_excel, engine="calamine")
+
+
+@case("read", 6_000, {"xlsx": SHEET})
+@case("read", 30_000, SLOW_TABLES)
+@case("read", 100_000, TABLES)
+def edge_table(variant, data):
+    suffix, write, read = variant
+    path = data.file(f"edges.{suffix}", partial(write, data.edges))
+    return reading(data, path, "pandas, SciPy", lambda: built(read(path)))
+
+
+def write_map(data, path):
+    path.write_text(json.dumps(dict(zip(data.ids, data.matrix(16).round(3).tolist(), strict=True))))
+
+
+NODE_FILES = {
+    "csv": ("csv", lambda data, path: csv()(data.nodes, path), pd.read_csv),
+    "wide csv": (
+        "wide.csv",
+        lambda data, path: Frame(data.matrix(48).round(3), data.ids).add_prefix("x").to_csv(path),
+        pd.read_csv,
+    ),
+    "parquet": ("parquet", lambda data, path: data.nodes.to_parquet(path), pd.read_parquet),
+    "json map": ("json", write_map, lambda path: json.loads(Path(path).read_bytes())),
+}
+
+
+@case("read nodes", 30_000, NODE_FILES)
+def node_file(variant, data):
+    suffix, write, read = variant
+    edges = data.file("edges.parquet", data.edges.to_parquet)
+    nodes = data.file(f"nodes.{suffix}", partial(write, data))
+    python, cli = partial(sg.read_graph, edges, nodes), f"prepare {edges} --nodes {nodes} -o out"
+
+    def bare():
+        return built(pd.read_parquet(edges)), read(nodes)
+
+    return Trial(data.count, "nodes", python, cli, "pandas, SciPy", bare)
+
+
+GRAPH_FILES = {
+    "graphml": ("graphml", nx.write_graphml, nx.read_graphml),
+    "gexf": ("gexf", nx.write_gexf, nx.read_gexf),
+    "gml": ("gml", nx.write_gml, nx.read_gml),
+    "pajek": (
+        "net",
+        lambda graph, path: nx.write_pajek(nx.Graph(graph.edges(data=True)), path),
+        nx.read_pajek,
+    ),
+    "node-link json": (
+        "json",
+        lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph, edges="edges"))),
+        lambda path: nx.node_link_graph(json.loads(Path(path).read_bytes()), edges="edges"),
+    ),
+    "edge list with attributes": ("edgelist", nx.write_edgelist, nx.read_edgelist),
+}
+
+
+@case("read", 4_000, GRAPH_FILES)
+def graph_file(variant, data):
+    suffix, write, read = variant
+    path = data.file(f"graph.{suffix}", partial(write, data.networkx))
+    return reading(data, path, "NetworkX", partial(read, path))
+
+
+MATRICES = {
+    "npz": ("npz", sparse.save_npz, sparse.load_npz),
+    "mtx": ("mtx", scipy.io.mmwrite, scipy.io.mmread),
+    "mat": ("mat", lambda path, matrix: scipy.io.savemat(path, {"A": matrix}), scipy.io.loadmat),
+}
+
+
+@case("read", 100_000, MATRICES)
+def matrix_file(variant, data):
+    suffix, write, read = variant
+    path = data.file(f"matrix.{suffix}", lambda path: write(path, data.bare.adjacency))
+    return reading(data, path, "SciPy", partial(read, path))
+
+
+def polars(data):
+    import polars
+
+    return polars.from_pandas(data.edges)
+
+
+def pyg(data):
+    from torch_geometric.data import Data
+
+    ends = torch.tensor(np.array(data.bare.adjacency.nonzero()), dtype=torch.long)
+    return Data(torch.from_numpy(data.matrix(48)), ends)
+
+
+def anndata(data):
+    from anndata import AnnData
+
+    return AnnData(data.matrix(48), obsp={"connectivities": data.bare.adjacency})
+
+
+OBJECTS = {
+    "pandas": lambda data: data.edges,
+    "polars": polars,
+    "tuples": lambda data: list(data.edges.itertuples(index=False, name=None)),
+    "networkx": lambda data: data.networkx,
+    "scipy": lambda data: data.bare.adjacency,
+    "pyg": pyg,
+    "anndata": anndata,
+}
+
+
+@case("read", 30_000, OBJECTS)
+def graph_object(make, data):
+    python, bare = partial(sg.read_graph, make(data)), partial(built, data.edges)
+    return Trial(len(data.edges), "edges", python, None, "pandas, SciPy", bare)
+
+
+@case("read prepared", 100_000)
+def prepared(data):
+    folder = data.prepared("graph")
+    return reading(
+        data, folder, "Its bytes", lambda: [*map(Path.read_bytes, Path(folder).iterdir())]
+    )

@@ -13,7 +13,7 @@ DIM, EPOCHS = 128, 5
 NODES, GRAPHS = 10_000, 500
 PAPERS = ("dgi", "mvgrl", "gbt")
 ENCODERS = ("mean-pool", "dense-skip", "gat")
-VIEWS = ("heat", "distance", "masked", "noisy", "added", "removed")
+VIEWS = ("heat", "masked", "noisy", "added", "removed")
 
 ON_A_GRAPH = [
     *[(method, {}) for method in PAPERS],
@@ -34,6 +34,7 @@ ON_A_GRAPH = [
     ("mvgrl", dict(readout="diffpool")),
     ("mvgrl", dict(batch_norm=True, dropout=0.2)),
 ]
+QUADRATIC = [("mvgrl", dict(threshold=0.01)), ("mvgrl", dict(views=("adjacency", "distance")))]
 ON_A_COLLECTION = [
     *[(method, {}) for method in PAPERS],
     ("dgi", dict(corruption="graph", level="node")),
@@ -95,8 +96,7 @@ def default_model(source, data):
 
 
 case("fit", NODES, named(ON_A_GRAPH))(partial(fitting, "graph"))
-# Its time is quadratic in the nodes.
-case("fit", 2_000, named([("mvgrl", dict(threshold=0.01))]))(partial(fitting, "graph"))
+case("fit", 2_000, named(QUADRATIC))(partial(fitting, "graph"))
 case("fit collection", GRAPHS, named(ON_A_COLLECTION))(partial(fitting, "collection", epochs=2))
 
 

@@ -173,7 +173,6 @@ OBJECTS = {
     "pandas": lambda data: data.edges,
     "polars": polars,
     "tuples": lambda data: list(data.edges.itertuples(index=False, name=None)),
-    "networkx": lambda data: data.networkx,
     "scipy": lambda data: data.bare.adjacency,
     "pyg": pyg,
     "anndata": anndata,
@@ -184,6 +183,13 @@ OBJECTS = {
 def graph_object(make, data):
     python, bare = partial(sg.read_graph, make(data)), partial(built, data.edges)
     return Trial(len(data.edges), "edges", python, None, "pandas, SciPy", bare)
+
+
+@case("read networkx", 30_000)
+def networkx_graph(data):
+    python = partial(sg.read_graph, data.networkx)
+    bare = partial(nx.to_scipy_sparse_array, data.networkx)
+    return Trial(len(data.edges), "edges", python, None, "NetworkX, edges only", bare)
 
 
 @case("read prepared", 100_000)

@@ -12,6 +12,7 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.io import replacing
 from selfgraph.parallel import team
+from selfgraph.training.adam import Adam
 
 _SECONDS = 2.0
 _WORK_PER_SAVE = 30  # Saving takes at most this small a part of the time.
@@ -22,7 +23,7 @@ class Progress:
     """All that the loop changes."""
 
     learner: torch.nn.Module
-    optimizer: torch.optim.Optimizer
+    optimizer: Adam
     generator: torch.Generator
     losses: list[float] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
@@ -33,7 +34,7 @@ class Progress:
             "weights": self.learner.state_dict(),
             "best": self.best,
             "generators": dict(enumerate(team.everyones(self.generator.get_state()))),
-            **{f"adam{i}": state for i, state in self.optimizer.state_dict()["state"].items()},
+            **{f"adam{i}": state for i, state in enumerate(self.optimizer.state)},
         }
         named = {f"{g}/{k}": v.cpu() for g, group in groups.items() for k, v in group.items()}
         return named | {"losses/": torch.tensor(self.losses, dtype=torch.float64)}
@@ -46,8 +47,9 @@ class Progress:
         self.learner.load_state_dict(groups.pop("weights"))
         self.generator.set_state(groups.pop("generators")[str(team.rank())])
         self.best, self.losses = groups.pop("best"), groups.pop("losses")[""].tolist()
-        state = {int(name.removeprefix("adam")): group for name, group in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        for name, group in groups.items():
+            for key, value in group.items():
+                self.optimizer.state[int(name.removeprefix("adam"))][key].copy_(value)
 
 
 class Checkpoint:

@@ -9,6 +9,7 @@ import torch
 
 from selfgraph.errors import TrainingError
 from selfgraph.parallel import across, team
+from selfgraph.training.adam import Adam
 from selfgraph.training.checkpoint import Checkpoint, Progress
 from selfgraph.training.method import AnyBatch, Learner
 
@@ -52,19 +53,13 @@ def train(
     checkpoint: Checkpoint | None = None,
 ) -> list[float]:
     """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
-    optimizer = torch.optim.Adam(
-        learner.parameters(),
-        weight_decay=plan.weight_decay,
-        decoupled_weight_decay=plan.decoupled,
-        fused=True,
-    )
+    optimizer = Adam(learner.parameters(), plan.weight_decay, plan.decoupled)
 
-    def step(batch: AnyBatch) -> torch.Tensor:
+    def step(batch: AnyBatch, rate: float) -> torch.Tensor:
         with across.spread_step(learner.parameters()):
             loss = learner.loss(batch, generator)
             loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        optimizer.step(rate)
         return loss.detach()
 
     progress = Progress(learner.train(), optimizer, generator)
@@ -72,8 +67,7 @@ def train(
         progress.restore(checkpoint.saved)
     losses = progress.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
-        optimizer.param_groups[0]["lr"] = plan.rate(epoch)
-        loss = torch.stack([step(batch) for batch in batches]).mean().item()
+        loss = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean().item()
         if not math.isfinite(loss):
             raise TrainingError(
                 f"Training diverged: the loss is {loss} at epoch {epoch}, "

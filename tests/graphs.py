@@ -37,10 +37,14 @@ def planted(size=600, classes=4, width=300, seed=0):
     return sg.Graph(adjacency, features, labels=labels)
 
 
+def logistic(cost, **options):
+    """From scikit-learn 1.10, C gives way to its inverse."""
+    model = LogisticRegression(**options)
+    return model.set_params(**{"alpha": 1 / cost} if hasattr(model, "alpha") else {"C": cost})
+
+
 def accuracy(vectors, labels):
-    return cross_val_score(
-        LogisticRegression(C=100, max_iter=500), normalize(vectors), labels
-    ).mean()
+    return cross_val_score(logistic(100, max_iter=500), normalize(vectors), labels).mean()
 
 
 def molecules(count=12, seed=0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import from_edges, planted, rings_and_trees
+from graphs import from_edges, logistic, planted, rings_and_trees
 from sklearn import linear_model, svm
 from sklearn import metrics as reference
 
@@ -22,7 +22,7 @@ def noisy(classes=3, width=10):
 
 
 def exact(cost):
-    return linear_model.LogisticRegression(C=cost, tol=1e-9, max_iter=5000)
+    return logistic(cost, tol=1e-9, max_iter=5000)
 
 
 @pytest.mark.parametrize("width", [10, 120])

@@ -46,21 +46,26 @@ def test_csv_is_exact_and_safe_in_a_spreadsheet(tmp_path):
     assert sg.read_graph(edges, path).ids.tolist() == ids.tolist()
 
 
-def test_numpy_gensim_and_tensorboard_read_their_files(tmp_path):
-    from gensim.models import KeyedVectors
+def test_gensim_reads_its_file(tmp_path):
+    gensim = pytest.importorskip("gensim")
+    write_vectors(tmp_path / "out.txt", WORDS, vectors := vectors_for(WORDS), MADE)
+    words = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "out.txt")
+    assert words.index_to_key == list(WORDS)
+    np.testing.assert_array_equal(words.vectors, vectors)
+
+
+def test_numpy_and_tensorboard_read_their_files(tmp_path):
     from tensorboard.plugins.projector.projector_plugin import _read_tensor_tsv_file
 
     vectors = vectors_for(WORDS)
-    for name in ("out.npz", "out.txt", "out.tsv", "out.parquet"):
+    for name in ("out.npz", "out.tsv", "out.parquet"):
         write_vectors(tmp_path / name, WORDS, vectors, MADE)
     frame = pd.read_parquet(tmp_path / "out.parquet")
-    words = KeyedVectors.load_word2vec_format(tmp_path / "out.txt")
     labels = (tmp_path / "out.metadata.tsv").read_text("utf-8").splitlines()
     with np.load(tmp_path / "out.npz") as arrays:
         for ids, found in [
             (frame["id"], np.stack(frame["embedding"])),
             (arrays["ids"], arrays["vectors"]),
-            (words.index_to_key, words.vectors),
             (labels, _read_tensor_tsv_file(str(tmp_path / "out.tsv"))),
         ]:
             assert list(ids) == list(WORDS)

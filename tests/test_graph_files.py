@@ -189,6 +189,7 @@ def test_an_undirected_graph_is_given_no_direction():
 
 
 def test_pyg_graphs():
+    pytest.importorskip("torch_geometric")
     import torch
     from torch_geometric.data import Batch, Data, InMemoryDataset
 
@@ -211,7 +212,7 @@ def test_pyg_graphs():
 
 
 def test_anndata():
-    import anndata
+    anndata = pytest.importorskip("anndata")
 
     cells = anndata.AnnData(np.eye(3), pd.DataFrame({"leiden": [0, 0, 1]}, list("abc")))
     with pytest.raises(sg.InputError, match="connectivities"):

@@ -6,7 +6,6 @@ import torch
 from graphs import accuracy, molecules, planted, random_graph
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from torch_geometric.nn import GCN, GCNConv, GraphSAGE
 
 import selfgraph as sg
 from selfgraph.sparse import workspace
@@ -129,7 +128,7 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
             "No entry",
         ),
         (GBT(encoder=torch.nn.ReLU()), False, "no parameters"),
-        (sg.DGI(encoder=GCNConv(6, 4), batch_size=4), False, "needs its depth"),
+        (sg.DGI(encoder=torch.nn.Linear(6, 4), batch_size=4), False, "needs its depth"),
         (GBT(encoder="sage"), False, "encoder must be"),
         (GBT(encoder=torch.nn.Linear(99, 4)), False, "6 features a node"),
     ],
@@ -139,16 +138,21 @@ def test_a_combination_that_makes_no_sense_is_refused_by_name(model, many, messa
         model.fit(molecules() if many else random_graph())
 
 
+@pytest.fixture
+def pyg():
+    return pytest.importorskip("torch_geometric.nn")
+
+
 @pytest.mark.parametrize(
     "model",
     [sg.DGI(), sg.MVGRL(threshold=0.01), GBT(batch_size=200, epochs=20, learning_rate=5e-3)],
     ids=repr,
 )
-def test_a_pyg_encoder_learns_and_is_left_alone(model, tmp_path, device):
+def test_a_pyg_encoder_learns_and_is_left_alone(pyg, model, tmp_path, device):
     def encoder():
         with torch.random.fork_rng():
             torch.manual_seed(0)
-            return GraphSAGE(300, 16, num_layers=2, dropout=0.1)
+            return pyg.GraphSAGE(300, 16, num_layers=2, dropout=0.1)
 
     graph, mine = planted(), encoder()
     model = clone(model).set_params(encoder=mine, random_state=0, device=device)
@@ -168,9 +172,11 @@ def test_a_pyg_encoder_learns_and_is_left_alone(model, tmp_path, device):
         sg.load(tmp_path / "model")
 
 
-def test_a_lazy_cached_pyg_layer_is_our_own_convolution():
+def test_a_lazy_cached_pyg_layer_is_our_own_convolution(pyg):
     graph = random_graph(directed=False)
-    model = sg.DGI(encoder=GCNConv(-1, 4, cached=True), epochs=2, scaling="none", random_state=0)
+    model = sg.DGI(
+        encoder=pyg.GCNConv(-1, 4, cached=True), epochs=2, scaling="none", random_state=0
+    )
     vectors, layer = model.fit_transform(graph), model.method_.encoder.module.cpu()
     spread = sg.nn.Adjacency.from_graph(graph).normalized() @ torch.tensor(graph.features)
     assert_allclose(vectors, (layer.lin(spread) + layer.bias).detach(), atol=1e-5)
@@ -181,10 +187,10 @@ def test_a_module_that_takes_no_edges():
     assert model.fit_transform(random_graph()).shape == (30, 5)
 
 
-def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block():
+def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block(pyg):
     graph, centres = random_graph(200, weighted=True), torch.tensor([3, 8])
     model = GBT(
-        encoder=GCN(6, 4, num_layers=3),
+        encoder=pyg.GCN(6, 4, num_layers=3),
         neighbors=99,
         batch_size=99,
         epochs=0,
@@ -199,10 +205,10 @@ def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block():
     )
 
 
-def test_one_graphs_weights_do_not_reach_another_through_a_pyg_encoder():
+def test_one_graphs_weights_do_not_reach_another_through_a_pyg_encoder(pyg):
     light = random_graph(weighted=True)
     heavy = sg.Graph(100 * light.adjacency, light.features)
-    model = sg.DGI(encoder=GCNConv(6, 4), features="given", epochs=1).fit([light, heavy])
+    model = sg.DGI(encoder=pyg.GCNConv(6, 4), features="given", epochs=1).fit([light, heavy])
     assert_allclose(model.transform([light, heavy]), model.transform([light, light]), atol=1e-4)
 
 

@@ -1,38 +1,124 @@
-"""The manual's examples run, and its reference is complete."""
+"""The manual's examples run, whatever it names exists, and its reference is complete."""
 
+import inspect
 import re
 import shlex
 import shutil
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+import typer
 
-from selfgraph.cli import main
+import selfgraph as sg
+from selfgraph.cli.app import app, main
 from selfgraph.methods.registry import ESTIMATORS
 
 ROOT = Path(__file__).parents[1]
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = {
-    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    page.relative_to(ROOT).as_posix(): page.read_text("utf-8")
+    for pattern in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "examples/*.md")
+    for page in sorted(ROOT.glob(pattern))
 }
+REFERENCE = PAGES["docs/reference.md"]
+BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+COMMANDS = typer.main.get_command(app).commands
 
 
-@pytest.mark.parametrize("page", sorted(name for name in PAGES if EXAMPLE.search(PAGES[name])))
+def prose(page):
+    return BLOCK.sub("", page)
+
+
+def quoted(page):
+    return re.findall(r"`([^`]+)`", prose(page))
+
+
+def words_in(page):
+    """The names and options that a page writes as code."""
+    return set(re.findall(r"[\w-]+", " ".join(quoted(page))))
+
+
+def options_of(command):
+    flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
+    return {flag for flag in flags if flag.startswith("-")}
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def run(line):
+    match shlex.split(line, comments=True):
+        case ["selfgraph", *arguments]:
+            assert main(arguments) == 0, line
+        case ["torchrun", *arguments]:  # As one process; test_ranks.py starts several.
+            run(shlex.join(arguments[arguments.index("-m") + 1 :]))
+        case ["pip", "install", "."]:  # .ci/package does this.
+            pass
+        case _:
+            pytest.fail(f"This example would not be run: {line}")
+
+
+@pytest.mark.parametrize("page", [name for name in PAGES if BLOCK.search(PAGES[name])])
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, code in EXAMPLE.findall(PAGES[page]):
+    for language, code in BLOCK.findall(PAGES[page]):
+        assert language in ("python", "sh"), f"This example would not be run: {code}"
+        if "torch_geometric" in code:
+            pytest.importorskip("torch_geometric")
         if language == "python":
             exec(code, names)
-        for line in re.findall(r"^selfgraph (.*)", code, re.MULTILINE):
-            assert main(shlex.split(line)) == 0
+        else:
+            for line in code.splitlines():
+                run(line)
 
 
-@pytest.mark.parametrize("method", ESTIMATORS)
-def test_every_setting_is_in_the_reference(method):
-    assert [
-        name
-        for name in ESTIMATORS[method]().get_params()
-        if f"`{name}`" not in PAGES["reference.md"]
-    ] == []
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(PAGES[page])):
+        file, _, anchor = link.partition("#")
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target.read_text("utf-8")), link
+
+
+@pytest.mark.parametrize("page", [name for name in PAGES if name != "CHANGELOG.md"])
+def test_names_files_and_commands_exist(page):
+    for code in quoted(PAGES[page]):
+        for name in re.findall(r"\bsg\.([\w.]*\w)", code):
+            attrgetter(name)(sg)
+        for path in re.findall(r"(?:benchmarks|examples|tests|\.ci)/[\w./-]*", code):
+            assert (ROOT / path).exists(), code
+        if match := re.match(r"selfgraph (\w+)", code):
+            assert set(re.findall(r" (--?[\w-]+)", code)) <= options_of(COMMANDS[match[1]]), code
+
+
+def test_the_readme_lists_every_page():
+    pages = [name for name in PAGES if name.startswith("docs/")]
+    assert [name for name in pages if f"]({name}) |" not in PAGES["README.md"]] == []
+
+
+def test_the_reference_has_every_command_and_just_their_options():
+    assert [name for name in COMMANDS if f"`selfgraph {name} " not in REFERENCE] == []
+    options = {"--help", "--version"}.union(*map(options_of, COMMANDS.values()))
+    assert {word for word in words_in(REFERENCE) if word.startswith("-")} == options
+
+
+def test_the_reference_has_every_public_name_and_reading_keyword():
+    assert [name for name in sg.__all__ if f"`sg.{name}" not in REFERENCE] == []
+    keywords = {*inspect.signature(sg.read_graph).parameters, *sg.nn.__all__}
+    assert keywords - words_in(REFERENCE) == set()
+    assert set(sg.evaluation.__all__) - words_in(REFERENCE + PAGES["docs/evaluation.md"]) == set()
+
+
+def test_every_data_set_is_listed():
+    assert set(sg.datasets.NAMES) - words_in(PAGES["docs/evaluation.md"]) == set()
+
+
+def test_the_reference_has_just_the_settings_that_exist():
+    section = REFERENCE.partition("\n## Settings")[2].partition("\n## ")[0]
+    listed = words_in(" ".join(re.findall(r"^\|(.*?)\|", section, re.MULTILINE)))
+    assert listed == {name for kind in ESTIMATORS.values() for name in kind().get_params()}

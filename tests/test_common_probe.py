@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from graphs import from_edges, logistic, planted, rings_and_trees
+from scipy.special import softmax
 from sklearn import linear_model, svm
 from sklearn import metrics as reference
 
@@ -10,6 +11,7 @@ import selfgraph as sg
 from selfgraph import evaluation
 from selfgraph.evaluation import Split
 from selfgraph.evaluation.common import linear, metrics, probe
+from selfgraph.evaluation.common.rows import copies, distinct, prepared
 
 TRAIN, REST = np.arange(80), np.arange(80, 200)
 
@@ -18,7 +20,7 @@ def noisy(classes=3, width=10):
     random = np.random.default_rng(0)
     labels = random.integers(classes, size=200)
     vectors = random.normal(size=(classes, width))[labels] + 2 * random.normal(size=(200, width))
-    return probe.prepared(vectors + 1), labels
+    return prepared(vectors + 1), labels
 
 
 def exact(cost):
@@ -29,9 +31,9 @@ def exact(cost):
 def test_multinomial_regression_is_scikit_learns(width):
     inputs, labels = noisy(width=width)
     outputs = linear.logistic(inputs, labels, TRAIN, REST, probe.COSTS)
-    for cost, logs in zip(probe.COSTS, outputs, strict=True):
+    for cost, logits in zip(probe.COSTS, outputs, strict=True):
         wanted = exact(cost).fit(inputs[TRAIN], labels[TRAIN]).predict_proba(inputs[REST])
-        np.testing.assert_allclose(np.exp(logs), wanted, atol=0.01)
+        np.testing.assert_allclose(softmax(logits, axis=1), wanted, atol=0.01)
 
 
 def test_each_label_is_fitted_on_the_rows_where_it_is_known():
@@ -54,9 +56,8 @@ def test_the_svm_is_scikit_learns_though_it_merges_equal_rows():
     inputs, labels = noisy(classes=2)
     inputs = inputs[np.arange(200) % 30] + 1e-7 * inputs  # Copies, some in the other class.
     model, gram = probe.graph_model(inputs, labels)
-    assert len(linear._distinct(gram, labels, TRAIN)[0]) == len(
-        {*zip(TRAIN % 30, labels[TRAIN], strict=True)}
-    )
+    kept, _ = distinct(TRAIN, copies(inputs, 1e-5), labels)
+    assert len(kept) == len({*zip(TRAIN % 30, labels[TRAIN], strict=True)})
     for cost, margins in zip([1, 10], model(gram, labels, TRAIN, REST, [1, 10]), strict=True):
         wanted = svm.SVC(C=cost, kernel="linear").fit(inputs[TRAIN], labels[TRAIN])
         np.testing.assert_allclose(margins[:, 1], wanted.decision_function(inputs[REST]), atol=0.02)

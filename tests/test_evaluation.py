@@ -3,6 +3,10 @@ import pytest
 import torch
 from graphs import molecules, planted
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import selfgraph as sg
@@ -19,8 +23,11 @@ def blobs(classes=3, spread=0.1, count=150):
 def test_the_svm_finds_liblinears_optimum():
     rows, labels = blobs(2, spread=0.8)
     costs, signs = [0.001, 1, 1000], torch.tensor(2.0 * labels - 1)
-    for cost, weights in zip(costs, svm_path(torch.tensor(rows), signs, costs), strict=True):
-        reference = LinearSVC(C=cost, fit_intercept=False, dual=False, tol=1e-10).fit(rows, labels)
+    repeats = 1 + np.arange(len(rows)) % 3
+    path = svm_path(torch.tensor(rows), signs, costs, repeats)
+    for cost, weights in zip(costs, path, strict=True):
+        reference = LinearSVC(C=cost, fit_intercept=False, dual=False, tol=1e-10)
+        reference.fit(rows.repeat(repeats, axis=0), labels.repeat(repeats))
         np.testing.assert_allclose(weights, reference.coef_[0], atol=1e-6)
 
 
@@ -33,6 +40,17 @@ def test_ten_fold_accuracy_is_full_on_blobs_and_chance_on_noise(classes, unit):
     assert evaluation.svm_scores(unit * noise, labels)["test"] == pytest.approx(
         100 / classes, abs=12
     )
+
+
+@pytest.mark.parametrize("kind", ["classes", "labels"])
+def test_the_logistic_probe_predicts_as_a_grid_search_over_liblinear_does(kind):
+    rows, labels = blobs(spread=0.6)
+    labels = labels if kind == "classes" else np.column_stack([labels > 0, labels < 2]).astype(int)
+    model = OneVsRestClassifier(LogisticRegression(solver="liblinear", tol=1e-8))
+    search = GridSearchCV(model, {"estimator__C": 2.0 ** np.arange(-10, 10)}, cv=5)
+    wanted = search.fit(normalize(rows[:70]), labels[:70]).predict(normalize(rows))
+    found = evaluation.logistic_probe(rows, np.arange(70), labels[:70], 0)
+    np.testing.assert_array_equal(found, wanted)
 
 
 def test_clustering_scores():

@@ -13,8 +13,8 @@ from sklearn.manifold import trustworthiness
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation.checks.neighbors import nearest
-from selfgraph.evaluation.common.probe import prepared
+from selfgraph.evaluation.common.nearest import nearest
+from selfgraph.evaluation.common.rows import prepared
 from selfgraph.report import drawing, layout, scores
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -1,6 +1,8 @@
 """`similar`: exact neighbours, whatever the tiles."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation.checks import neighbors
+from selfgraph.evaluation.common import nearest
 from selfgraph.io import write_vectors
 
 IDS = np.array(["ann", "=1+1", "7", "Zürich"], object)
@@ -25,13 +27,24 @@ def file(tmp_path):
 
 @pytest.mark.parametrize("excluding", [False, True])
 def test_tiles_give_the_dense_answer(excluding, monkeypatch):
-    monkeypatch.setattr(neighbors, "_TILE", (7, 4))
+    monkeypatch.setattr(nearest, "_TILE", (7, 24))
+    monkeypatch.setattr(nearest, "_GROUP", 4)
     graph = random_graph(30)
     cosines = cosine_similarity(graph.features) - 9 * np.eye(30)
     cosines -= 9 * excluding * graph.adjacency.toarray()
     table = sg.similar(graph.features, top=5, exclude=graph if excluding else None)
     np.testing.assert_array_equal(table["neighbor"], np.argsort(-cosines)[:, :5].ravel())
     np.testing.assert_allclose(table["similarity"], -np.sort(-cosines)[:, :5].ravel(), atol=1e-6)
+
+
+def test_similar_and_evaluate_load_neither_torch_nor_scikit_learn(file, write):
+    labels = write("id,kind\nann,a\n=1+1,a\n7,b\nZürich,b\n")
+    commands = [["similar", file, "ann"], ["evaluate", file, "--labels", str(labels)]]
+    code = (
+        f"import sys; from selfgraph.cli import main; assert not any(map(main, {commands})); "
+        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_there_are_no_more_neighbours_than_other_rows(file):

@@ -1,9 +1,9 @@
 """Turn a graph into vectors without labels."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from selfgraph.errors import InputError, SelfgraphError, TeamError, TrainingError
+from selfgraph.lazy import on_first_use
 
 if TYPE_CHECKING:
     from selfgraph import datasets, evaluation, nn
@@ -43,33 +43,24 @@ __all__ = [
     "write_report",
 ]
 
-# Names are imported on first use: torch takes seconds to load, and `--help` should not wait.
-_HOMES = {
-    "DGI": "methods",
-    "MVGRL": "methods",
-    "Embedder": "methods",
-    "prepare": "io",
-    "together": "parallel",
-    "GraphBarlowTwins": "methods",
-    "load": "methods",
-    "Graph": "graph",
-    "Collection": "collection",
-    "read_graph": "io",
-    "read_graphs": "io",
-    "recipe": "bench",
-    "write_report": "report",
-    "compare": "evaluation",
-    "evaluate": "evaluation",
-    "similar": "evaluation",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"selfgraph.{_HOMES[name]}"), name)
-    if name in __all__:
-        return import_module(f"selfgraph.{name}")
-    raise AttributeError(f"module 'selfgraph' has no attribute {name!r}")
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "bench": ["recipe"],
+        "collection": ["Collection"],
+        "datasets": [],
+        "evaluation": [],
+        "evaluation.checks.comparison": ["compare"],
+        "evaluation.checks.neighbors": ["similar"],
+        "evaluation.checks.scoring": ["evaluate"],
+        "graph": ["Graph"],
+        "io": ["prepare", "read_graph", "read_graphs"],
+        "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "load"],
+        "nn": [],
+        "parallel": ["together"],
+        "report": ["write_report"],
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from selfgraph.collection import Collection
-from selfgraph.evaluation.checks.neighbors import nearest
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common.clusters import k_means
-from selfgraph.evaluation.common.probe import prepared
+from selfgraph.evaluation.common.nearest import nearest
+from selfgraph.evaluation.common.rows import prepared
 from selfgraph.graph import Array, Graph
 from selfgraph.report.layout import layout
 

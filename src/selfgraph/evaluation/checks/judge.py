@@ -10,6 +10,7 @@ from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common import linear, probe
 from selfgraph.evaluation.common.clusters import cluster_scores
 from selfgraph.evaluation.common.probe import Scores
+from selfgraph.evaluation.common.rows import prepared
 from selfgraph.graph import Array
 from selfgraph.split import Split
 
@@ -39,7 +40,7 @@ class Judge:
         """`vectors` has a row for each of the target's rows."""
         task, values = self.target.task, self.target.values
         # A row's length often carries a quantity, so regression keeps it.
-        inputs = probe.prepared(vectors, unit_rows=not self.of_graphs and task != "regression")
+        inputs = prepared(vectors, unit=not self.of_graphs and task != "regression")
         if task == "clustering":
             found = cluster_scores(inputs, values, seed)
             return {name: {"test": score, "validation": score} for name, score in found.items()}

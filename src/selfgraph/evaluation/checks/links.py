@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.preprocessing import normalize
 
 from selfgraph.errors import InputError
 from selfgraph.evaluation.common.metrics import roc_auc
 from selfgraph.evaluation.common.probe import Scores
+from selfgraph.evaluation.common.rows import unit_rows
 from selfgraph.graph import Array, EdgeFeatures, Graph
 
 _HIDDEN_SHARE = 0.15
@@ -105,5 +105,5 @@ def without_links(graph: Graph, pairs: Array) -> Graph:
 
 def link_auc(vectors: Array, linked: Array, unlinked: Array) -> float:
     """The chance that a linked pair outranks an unlinked one by cosine, as in `similar`."""
-    first, second = (normalize(vectors[ends]) for ends in np.vstack([linked, unlinked]).T)
+    first, second = (unit_rows(vectors[ends]) for ends in np.vstack([linked, unlinked]).T)
     return roc_auc(np.arange(len(first)) < len(linked), np.einsum("ij,ij->i", first, second))

@@ -7,21 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_vectors
+from selfgraph.evaluation.common.nearest import nearest
 from selfgraph.graph import Array, Graph, linked
 from selfgraph.io import as_data, read
 from selfgraph.io.ids import Ids
 from selfgraph.io.labels import find_rows
-from selfgraph.sparse import matmul
 from selfgraph.wording import counted, listed
 
-_TILE = 512, 8192  # Queries by candidates: 16 MB of scores at a time, however many there are.
 _MOST_SEARCHED = 50_000  # For the spelling of an unknown id.
 
 
@@ -75,32 +72,6 @@ def similar(
     )
     result.attrs["notes"] = notes
     return result
-
-
-def nearest(
-    vectors: Array, queries: Array, top: int, banned: sparse.csr_array | None = None
-) -> tuple[Array, Array]:
-    """For each row in `queries`, the `top` other rows and their cosines: −∞ where none remain."""
-    unit, size = torch.from_numpy(normalize(vectors)), len(vectors)
-    top = min(top, size)
-    rows, scores = torch.empty(len(queries), top, dtype=torch.long), torch.empty(len(queries), top)
-    for first in range(0, len(queries), _TILE[0]):
-        block = slice(first, first + _TILE[0])
-        asking, count = unit[queries[block]], len(queries[block])
-        who, whom = np.arange(count), queries[block]
-        if banned is not None:
-            who, whom = np.hstack([(who, whom), banned[queries[block]].nonzero()])
-        best, places = asking.new_empty(count, 0), rows.new_empty(count, 0)
-        for start in range(0, size, _TILE[1]):
-            tile = matmul(asking, unit[start : start + _TILE[1]].T)
-            inside = (whom >= start) & (whom < start + _TILE[1])
-            tile[who[inside], whom[inside] - start] = -torch.inf
-            values, columns = tile.topk(min(top, tile.shape[1]), sorted=False)
-            best, places = torch.hstack([best, values]), torch.hstack([places, columns + start])
-            best, order = best.topk(min(top, best.shape[1]))
-            places = places.gather(1, order)
-        rows[block], scores[block] = places, best
-    return rows.numpy(), scores.numpy()
 
 
 def _find(ids: Any, known: Array) -> Array:

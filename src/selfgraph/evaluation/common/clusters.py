@@ -3,15 +3,14 @@
 import warnings
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from selfgraph.graph import Array, Matrix
 
 
 def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
     """NMI and ARI of k-means with as many clusters as there are classes."""
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
     clusters = k_means(vectors, len(np.unique(labels)), seed)
     return {
         "nmi": 100 * float(normalized_mutual_info_score(labels, clusters)),
@@ -21,5 +20,8 @@ def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, f
 
 def k_means(vectors: Matrix, count: int, seed: int, starts: int = 10) -> Array:
     """Each row's cluster. If many rows are equal, there may be fewer than `count`."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return np.asarray(KMeans(count, n_init=starts, random_state=seed).fit_predict(vectors))

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.stats import rankdata
 
 from selfgraph.graph import Array
 
@@ -50,12 +49,10 @@ def roc_auc(truth: Array, outputs: Array) -> float:
         areas = [roc_auc(*pair) for pair in zip(truth.T, outputs.T, strict=True)]
         return np.nan if np.isnan(areas).all() else float(np.nanmean(areas))
     scores = outputs if outputs.ndim == 1 else outputs[:, 1] - outputs[:, 0]
-    known = ~np.isnan(truth)
-    ranks, positive = rankdata(scores[known]), truth[known] == 1
-    count = int(positive.sum())
-    pairs = count * (len(positive) - count)
-    wins = ranks[positive].sum(dtype=np.float64) - count * (count + 1) / 2
-    return 100 * float(wins) / pairs if pairs else np.nan
+    first, second = (np.sort(scores[truth == each]) for each in (0, 1))
+    # Counted from both sides, a tie is half a win.
+    wins = sum(int(first.searchsorted(second, side).sum()) for side in ("left", "right")) / 2
+    return 100 * wins / pairs if (pairs := len(first) * len(second)) else np.nan
 
 
 def r2(values: Array, outputs: Array) -> float:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
-import torch
-from sklearn.preprocessing import normalize
+from pyarrow import cpu_count
 
 from selfgraph.errors import InputError
 from selfgraph.evaluation.common import linear, metrics
 from selfgraph.evaluation.common.metrics import Metric
-from selfgraph.features.base import as_dense
+from selfgraph.evaluation.common.rows import copies, prepared
 from selfgraph.graph import Array, Matrix
 from selfgraph.split import Split
 from selfgraph.wording import listed
@@ -48,19 +48,10 @@ def graph_scores(
     """The same for whole graphs: a linear SVM over ten folds, or on a given `split`."""
     targets = _encoded(labels)
     chosen = _metric_named(metric, targets)
-    model, inputs = graph_model(prepared(vectors, unit_rows=False), targets)
+    model, inputs = graph_model(prepared(vectors, unit=False), targets)
     if split is None:
         return probe_folds(model, inputs, targets, seed, chosen)[metric]
     return probe_split(model, inputs, targets, split, chosen)[metric]
-
-
-def prepared(vectors: Matrix, *, unit_rows: bool = True) -> Array:
-    """Centred, and scaled to a mean squared length of one; for nodes, from rows of unit length."""
-    rows = np.asarray(as_dense(vectors), np.float64)
-    rows = normalize(rows) if unit_rows else rows.copy()
-    rows -= rows.mean(axis=0)
-    size = np.linalg.norm(rows) / np.sqrt(len(rows))
-    return np.asarray(rows / size if size else rows, np.float32)
 
 
 def graph_model(inputs: Array, targets: Array) -> tuple[linear.Model, Array]:
@@ -68,7 +59,7 @@ def graph_model(inputs: Array, targets: Array) -> tuple[linear.Model, Array]:
     if targets.ndim > 1 or len(inputs) > MOST_FOR_SVM:
         return linear.logistic, inputs
     rows = inputs.astype(np.float64)
-    return linear.svm, rows @ rows.T
+    return partial(linear.svm, copies(rows, 2e-4)), rows @ rows.T
 
 
 def metrics_for(targets: Array) -> list[Metric]:
@@ -117,8 +108,8 @@ def probe_folds(
         tests = table(*parts, [COSTS[place] for place in needed])
         return [tests[places].diagonal(), trials[best].diagonal()]
 
-    # libsvm uses one core and releases the GIL.
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+    # libsvm uses one core and releases the GIL. This count heeds OMP_NUM_THREADS.
+    with ThreadPoolExecutor(cpu_count()) as pool:
         folds = np.array(list(pool.map(fold, outer, inner)))
     means = np.ma.masked_invalid(folds).mean(axis=0).filled(np.nan).T.tolist()
     return {

@@ -5,12 +5,14 @@ Newton's method on the same objective is exact, and each C starts from the solut
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from sklearn.model_selection import StratifiedKFold
 from torch import Tensor
 
+from selfgraph.evaluation.common.rows import copies, distinct
 from selfgraph.features.base import as_dense
 from selfgraph.graph import Array, Matrix
 
@@ -21,41 +23,42 @@ _ON_THE_MARGIN = 1e-7
 
 def svm_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
     """Mean accuracy in percent: "test" on the ten folds, "validation" on the inner ones."""
-    rows = torch.tensor(as_dense(vectors), dtype=torch.float64)
-    rows = torch.nn.functional.pad(rows, (0, 1), value=1)  # The intercept, as liblinear has it.
+    rows, classes = as_dense(vectors).astype(np.float64), np.unique(labels, return_inverse=True)[1]
+    same = copies(rows, 3e-6)
+    # The intercept is a column of ones, as liblinear has it.
+    padded = torch.nn.functional.pad(torch.from_numpy(rows), (0, 1), value=1)
     # The objective does not change under rotation, so directions without data can go.
-    left, sizes, _ = torch.linalg.svd(rows, full_matrices=False)
-    rows = (left * sizes)[:, sizes > 1e-7 * sizes[0]]
-    classes = np.unique(labels, return_inverse=True)[1]
+    left, sizes, _ = torch.linalg.svd(padded, full_matrices=False)
+    accuracies = partial(_accuracies, (left * sizes)[:, sizes > 1e-7 * sizes[0]], classes, same)
     scores = []
     for train, test in StratifiedKFold(10, shuffle=True, random_state=seed).split(classes, classes):
         inner = StratifiedKFold(5).split(train, classes[train])
-        trials = [
-            _accuracies(rows, classes, train[fit], train[held], _COSTS) for fit, held in inner
-        ]
-        validation = np.mean(trials, axis=0)
+        validation = np.mean([accuracies(train[a], train[b], _COSTS) for a, b in inner], axis=0)
         path = _COSTS[: validation.argmax() + 1]
-        scores.append((_accuracies(rows, classes, train, test, path)[-1], validation.max()))
+        scores.append((accuracies(train, test, path)[-1], validation.max()))
     return dict(zip(("test", "validation"), (100 * np.mean(scores, axis=0)).tolist(), strict=True))
 
 
 def _accuracies(
-    rows: Tensor, classes: Array, train: Array, test: Array, costs: Sequence[float]
+    rows: Tensor, classes: Array, same: Array, train: Array, test: Array, costs: Sequence[float]
 ) -> list[float]:
     """For each cost, the accuracy on `test` of one-vs-rest machines fitted on `train`."""
-    count = classes.max() + 1
-    paths = [
-        svm_path(rows[train], torch.tensor(np.where(classes[train] == each, 1.0, -1.0)), costs)
-        for each in (range(count) if count > 2 else [1])
-    ]
+    count, (train, repeats) = classes.max() + 1, distinct(train, same, classes)
+    sides = [classes[train] == each for each in (range(count) if count > 2 else [1])]
+    paths = [svm_path(rows[train], torch.tensor(2.0 * side - 1), costs, repeats) for side in sides]
     margins = [rows[test] @ torch.stack(weights, 1) for weights in zip(*paths, strict=True)]
     guesses = [m.argmax(1) if count > 2 else m[:, 0] > 0 for m in margins]
     return [float((guess.numpy() == classes[test]).mean()) for guess in guesses]
 
 
-def svm_path(rows: Tensor, signs: Tensor, costs: Sequence[float]) -> Iterator[Tensor]:
-    """For each C, the w that minimises ½‖w‖² + C Σ max(0, 1 − y·wᵀx)²."""
-    rows = rows * signs[:, None]
+def svm_path(
+    rows: Tensor, signs: Tensor, costs: Sequence[float], repeats: Array
+) -> Iterator[Tensor]:
+    """For each C, the w that minimises ½‖w‖² + C Σ repeats · max(0, 1 − y·wᵀx)²."""
+    margins = (
+        torch.tensor(repeats).double().sqrt()
+    )  # A row that is repeated counts as a longer one.
+    rows = rows * (signs * margins)[:, None]
     weights, gram = rows.new_zeros(rows.shape[1]), rows.T @ rows
     active = torch.ones_like(signs, dtype=torch.bool)
     for cost in costs:
@@ -64,16 +67,15 @@ def svm_path(rows: Tensor, signs: Tensor, costs: Sequence[float]) -> Iterator[Te
             hessian = gram.clone()
             hessian.diagonal().add_(1 / (2 * cost) + 1e-13 * gram.diagonal())
             factor = torch.linalg.cholesky_ex(hessian).L
-            target = torch.cholesky_solve((active.double() @ rows)[:, None], factor)[:, 0]
-            slack = 1 - rows @ target
+            target = torch.cholesky_solve((active * margins @ rows)[:, None], factor)[:, 0]
+            slack = margins - rows @ target
             if torch.where(active, -slack, slack).max() < _ON_THE_MARGIN:
                 weights = target
                 break
-            step = target - weights
-            weights = weights + step * _line_search(
-                weights, step, 1 - rows @ weights, rows @ step, cost
-            )
-            changed = (rows @ weights < 1) != active
+            step, before = target - weights, margins - rows @ weights
+            length = _line_search(weights, step, before, before - slack, cost)
+            weights = weights + length * step
+            changed = (before.lerp(slack, length) > 0) != active
             active = active ^ changed
             gram.addmm_(rows[changed].T * (2.0 * active[changed] - 1), rows[changed])
         yield weights

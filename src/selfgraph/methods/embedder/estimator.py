@@ -37,7 +37,7 @@ class Embedder(Estimator[Models]):
     A node's vector fuses its own features, its neighbours', their diffusion, the diffused output
     of a network trained to tell near nodes from far ones, and its role. A graph's vector fuses its
     nodes' with its subtree counts. An epoch is one step of that network's training, on
-    `batch_size` walks.
+    `batch_size` walks, or fewer on a graph of under half as many nodes.
 
     Examples
     --------

@@ -98,6 +98,7 @@ class NodeModel(torch.nn.Module):
         own, starts = self._own(features, space), walks.starts()
         rows = own(starts)
         if walks.can_move:
+            batch_size = min(batch_size, walks.enough)
             ends = own(walks.ends(starts, self.reach.walk))
             batches = MiniBatches(
                 torch.arange(len(starts), device=space.device),

@@ -10,6 +10,7 @@ from selfgraph.sparse import Adjacency, Block, NeighborSampler
 
 _MOST_WALKS = 2**16
 _WALKS_A_NODE = 16
+_GROUP = 256  # As many as the loss contrasts with one another.
 _DRAWS = 25  # The neighbours that stand for all of a node's.
 
 
@@ -27,6 +28,11 @@ class Walks:
     @property
     def can_move(self) -> bool:
         return bool(self.sampler.degrees.any())
+
+    @property
+    def enough(self) -> int:
+        """How many a step needs: two a node, in whole groups. More would repeat one another."""
+        return _GROUP * math.ceil(2 * self.count / _GROUP)
 
     def starts(self) -> Array:
         count = min(_MOST_WALKS, _WALKS_A_NODE * self.count)

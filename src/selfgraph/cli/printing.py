@@ -1,17 +1,12 @@
-"""What the commands that judge vectors share: their argument, and their results on stdout."""
+"""Tables of results on stdout, for people or as JSON."""
 
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Argument
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _TEXT = {"id", "neighbor", "label", "metric", "method"}
-
-Vectors = Annotated[Path, Argument(metavar="VECTORS", help="A file of ids and vectors.")]
 
 
 def print_json(name: str, table: "DataFrame", **more: Any) -> None:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.printing import Vectors, print_json, print_table
+from selfgraph.cli.printing import print_json, print_table
 from selfgraph.cli.reading import check_outputs, reads_input, tell
 from selfgraph.errors import InputError
 from selfgraph.wording import counted
@@ -21,7 +21,7 @@ _NOT_ABOUT_LINKS = (
 
 @partial(reads_input, without=_NOT_ABOUT_LINKS)
 def similar(
-    vectors: Vectors,
+    vectors: options.Vectors,
     reading: dict[str, Any],
     ids: Annotated[list[str] | None, Argument(metavar="ID", help="By default, every id.")] = None,
     top: Annotated[int, Option(metavar="K", min=1, help="The most neighbours for each.")] = 10,

@@ -15,12 +15,13 @@ def unit_rows(vectors: Array) -> Array:
 
 def prepared(vectors: Matrix, *, unit: bool = True) -> Array:
     """Centred, and scaled to a mean squared length of one; for nodes, from `unit` rows."""
-    rows: Array = np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
+    rows = np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
     rows = unit_rows(rows) if unit else rows
     mean = rows.mean(axis=0, dtype=np.float64)
-    rows = np.subtract(rows, mean, out=np.empty(rows.shape, np.float32))
-    rows /= np.sqrt(np.einsum("ij,ij->", rows, rows, dtype=np.float64) / len(rows)) or 1
-    return rows
+    centred = np.empty(rows.shape, np.float32)
+    np.subtract(rows, mean, out=centred)
+    centred /= np.sqrt(np.einsum("ij,ij->", centred, centred, dtype=np.float64) / len(rows)) or 1
+    return centred
 
 
 def principal_axes(rows: Array) -> Array:

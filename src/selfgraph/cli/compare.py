@@ -1,55 +1,15 @@
-"""`selfgraph evaluate` and `selfgraph compare`: whether vectors are good, and which are best."""
+"""`selfgraph compare`: which method to use."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.printing import Vectors, print_json, print_table, with_spread
+from selfgraph.cli.printing import print_json, print_table, with_spread
 from selfgraph.cli.reading import check_outputs, input_files, reads_input, summary, tell
 from selfgraph.wording import counted
-
-_TASKS = "classification, multi-label, regression or clustering"
-Seeds = Annotated[int, Option(metavar="N", min=1, help="How many random splits to average.")]
-TrainShare = Annotated[float, Option(metavar="X", help="The share of labels that train the probe.")]
-
-
-def evaluate(
-    vectors: Vectors,
-    labels: Annotated[Path, Option(metavar="FILE", help="A table of labels, or a labelled graph.")],
-    label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
-    task: Annotated[str | None, Option(metavar="T", help=f"{_TASKS}.")] = None,
-    seeds: Seeds = 5,
-    train_share: TrainShare = 0.6,
-    level: Annotated[
-        Literal["node", "graph"] | None, Option(help="What the vectors are of, if they do not say.")
-    ] = None,
-    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The ids' column.")] = None,
-    header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether the table has column names.")
-    ] = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-) -> None:
-    """Score vectors by how well they predict labels, which some rows may lack."""
-    scores = sg.evaluate(
-        vectors,
-        labels,
-        label,
-        task=task,
-        seeds=seeds,
-        train_share=train_share,
-        level=level,
-        id_column=id_column,
-        header=header,
-    )
-    tell(scores.attrs["notes"], quiet)
-    if as_json:
-        print_json("scores", scores)
-    else:
-        print_table(with_spread(scores)[["label", "metric", "score", "trivial"]])
 
 
 @reads_input
@@ -62,10 +22,12 @@ def compare(
     method: Annotated[
         list[str] | None, Option(metavar="M", help="Train only this method. It can be repeated.")
     ] = None,
-    task: Annotated[str | None, Option(metavar="T", help=f"links, {_TASKS}.")] = None,
-    seeds: Seeds = 3,
+    task: Annotated[str | None, Option(metavar="T", help=f"links, {options.TASKS}.")] = None,
+    seeds: Annotated[
+        int, Option(metavar="N", min=1, help="How many fits, each with a new split.")
+    ] = 3,
     dim: Annotated[int | None, Option(metavar="N", min=1, help="The width of all vectors.")] = None,
-    train_share: TrainShare = 0.6,
+    train_share: options.TrainShare = 0.6,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:

@@ -1,0 +1,49 @@
+"""`selfgraph evaluate`: how well vectors predict labels."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import selfgraph as sg
+from selfgraph.cli import options
+from selfgraph.cli.printing import print_json, print_table, with_spread
+from selfgraph.cli.reading import tell
+
+
+def evaluate(
+    vectors: options.Vectors,
+    labels: Annotated[Path, Option(metavar="FILE", help="A table of labels, or a labelled graph.")],
+    label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
+    task: Annotated[str | None, Option(metavar="T", help=f"{options.TASKS}.")] = None,
+    seeds: Annotated[
+        int, Option(metavar="N", min=1, help="How many random splits to average.")
+    ] = 5,
+    train_share: options.TrainShare = 0.6,
+    level: Annotated[
+        Literal["node", "graph"] | None, Option(help="What the vectors are of, if they do not say.")
+    ] = None,
+    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The ids' column.")] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the table has column names.")
+    ] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Score vectors by how well they predict labels, which some rows may lack."""
+    scores = sg.evaluate(
+        vectors,
+        labels,
+        label,
+        task=task,
+        seeds=seeds,
+        train_share=train_share,
+        level=level,
+        id_column=id_column,
+        header=header,
+    )
+    tell(scores.attrs["notes"], quiet)
+    if as_json:
+        print_json("scores", scores)
+    else:
+        print_table(with_spread(scores)[["label", "metric", "score", "trivial"]])

@@ -1,0 +1,25 @@
+"""`selfgraph prepare`: files in, a prepared graph out."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import selfgraph as sg
+from selfgraph.cli import options
+from selfgraph.cli.reading import reads_input, summary, tell
+
+
+@reads_input
+def prepare(
+    edges: options.Input,
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="The new folder.")],
+    reading: dict[str, Any],
+    quiet: options.Quiet = False,
+) -> None:
+    """Read the input once, into a folder that every command opens at once and in little memory."""
+    from selfgraph.io import check_prepared_folder, read
+
+    check_prepared_folder(output)
+    sg.prepare(graph := read(edges, **reading), output)
+    tell([*summary(graph), f"Prepared it in {output}."], quiet)

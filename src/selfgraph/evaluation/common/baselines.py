@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet, subtrees
 from selfgraph.features.base import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_data
-from selfgraph.sparse import Adjacency, ppr
+from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
 
 _FEW_WORDS = 32
 _ROUNDS = 2
@@ -40,7 +39,7 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     if isinstance(data, Collection):
         return _reduced(log_totals(data, features), dim, seed)
     if counts or sparse.issparse(features):
-        features = _tf_idf(sparse.csr_array(features))
+        features = sparse.csr_array(TfidfTransformer().fit_transform(features))
     return _reduced(features, dim, seed)
 
 
@@ -72,14 +71,9 @@ def _are_counts(features: Features | None) -> bool:
     return bool(2 * np.count_nonzero(values) < np.prod(features.shape) and (values >= 0).all())
 
 
-def _tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = 1 + np.log((1 + counts.shape[0]) / (1 + holders), dtype=np.float32)
-    return sparse.csr_array(normalize(counts @ sparse.diags_array(rarity)))
-
-
 def _reduced(matrix: Matrix, dim: int, seed: int) -> Array:
-    if matrix.shape[1] > dim:
-        _, _, axes = randomized_svd(matrix, min(dim, matrix.shape[0]), n_iter=2, random_state=seed)
-        matrix = matrix @ axes.T
-    return np.asarray(as_dense(matrix), np.float32)
+    if matrix.shape[1] <= dim:
+        return np.asarray(as_dense(matrix), np.float32)
+    rows = NodeFeatures.from_matrix(matrix).matrix
+    axes = principal_directions(rows, min(dim, matrix.shape[0]), seed, centred=False)
+    return rows.multiply(axes).numpy()

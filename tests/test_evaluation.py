@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from graphs import molecules, planted
+from graphs import logistic, molecules, planted
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
@@ -43,12 +42,13 @@ def test_ten_fold_accuracy_is_full_on_blobs_and_chance_on_noise(classes, unit):
 
 
 @pytest.mark.parametrize("kind", ["classes", "labels"])
-def test_the_logistic_probe_predicts_as_a_grid_search_over_liblinear_does(kind):
+def test_the_logistic_probe_predicts_as_scikit_learns_grid_search_does(kind):
     rows, labels = blobs(spread=0.6)
     labels = labels if kind == "classes" else np.column_stack([labels > 0, labels < 2]).astype(int)
-    model = OneVsRestClassifier(LogisticRegression(solver="liblinear", tol=1e-8))
-    search = GridSearchCV(model, {"estimator__C": 2.0 ** np.arange(-10, 10)}, cv=5)
-    wanted = search.fit(normalize(rows[:70]), labels[:70]).predict(normalize(rows))
+    grid = [logistic(2.0**power, fit_intercept=False, tol=1e-8) for power in range(-10, 10)]
+    padded = np.column_stack([normalize(rows), np.ones(len(rows))])
+    search = GridSearchCV(OneVsRestClassifier(grid[0]), {"estimator": grid}, cv=5)
+    wanted = search.fit(padded[:70], labels[:70]).predict(padded)
     found = evaluation.logistic_probe(rows, np.arange(70), labels[:70], 0)
     np.testing.assert_array_equal(found, wanted)
 

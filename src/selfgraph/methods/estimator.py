@@ -4,6 +4,7 @@ import sys
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, Self
@@ -260,11 +261,9 @@ class Estimator(
         data: Graph | Collection,
         seeds: list[int],
     ) -> Checkpoint | None:
-        if path is None and team.size() == 1:
-            return None
         about = self._lasting_settings() | {"random_state": seeds, "ranks": team.size()}
-        mark = f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}"
-        if len(set(team.everyones(mark))) > 1:
+        mark = cache(lambda: f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}")
+        if team.size() > 1 and len(set(team.everyones(mark()))) > 1:
             raise InputError("The ranks were given different data or settings.")
         return None if path is None else Checkpoint(Path(path).expanduser(), resume, mark)
 

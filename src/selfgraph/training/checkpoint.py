@@ -1,8 +1,10 @@
 """A run's progress in a file, from which a stopped run goes on to the very same result."""
 
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -30,7 +32,7 @@ class Progress:
     """The weights of the epoch with the lowest loss, if training stops early."""
 
     def tensors(self) -> dict[str, Tensor]:
-        groups = {
+        groups: dict[str, Mapping[Any, Tensor]] = {
             "weights": self.learner.state_dict(),
             "best": self.best,
             "generators": dict(enumerate(team.everyones(self.generator.get_state()))),
@@ -42,8 +44,8 @@ class Progress:
     def restore(self, tensors: dict[str, Tensor]) -> None:
         groups: dict[str, dict[str, Tensor]] = {"best": {}}
         for name, value in tensors.items():
-            group, key = name.split("/")
-            groups.setdefault(group, {})[key] = value
+            owner, key = name.split("/")
+            groups.setdefault(owner, {})[key] = value
         self.learner.load_state_dict(groups.pop("weights"))
         self.generator.set_state(groups.pop("generators")[str(team.rank())])
         self.best, self.losses = groups.pop("best"), groups.pop("losses")[""].tolist()
@@ -53,9 +55,13 @@ class Progress:
 
 
 class Checkpoint:
-    """The first rank keeps the file. `fingerprint` stands for the data and the settings."""
+    """The first rank keeps the file.
 
-    def __init__(self, path: Path, resume: bool, fingerprint: str) -> None:
+    `fingerprint` stands for the data and the settings. It reads all the data, so a run that ends
+    before its first save never calls it.
+    """
+
+    def __init__(self, path: Path, resume: bool, fingerprint: Callable[[], str]) -> None:
         self.path, self.fingerprint, self._due = path, fingerprint, time.monotonic() + _SECONDS
         found = self._read() if resume and team.rank() == 0 and path.exists() else ({}, "")
         if isinstance(found := team.first(found), str):
@@ -79,14 +85,16 @@ class Checkpoint:
         tensors = progress.tensors()
         if team.rank() == 0:
             with replacing(self.path) as file:
-                file.write(save(tensors, {"fingerprint": self.fingerprint, "manner": self.manner}))
+                file.write(
+                    save(tensors, {"fingerprint": self.fingerprint(), "manner": self.manner})
+                )
         self._due = start + max(_SECONDS, _WORK_PER_SAVE * (time.monotonic() - start))
 
     def _read(self) -> tuple[dict[str, Tensor], str] | str:
         """The tensors and the manner, or else the complaint that every rank is to make."""
         try:
             with safe_open(self.path, framework="pt") as file:
-                if (about := file.metadata() or {}).get("fingerprint") == self.fingerprint:
+                if (about := file.metadata() or {}).get("fingerprint") == self.fingerprint():
                     names = file.keys()
                     return {name: file.get_tensor(name).clone() for name in names}, about["manner"]
         except SafetensorError:

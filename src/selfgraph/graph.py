@@ -152,6 +152,11 @@ class Graph:
             reading=replace(self.reading, notes=()),
         )
 
+    def undirected(self) -> "Graph":
+        """Its edges alone, taken both ways. If they are so already, nothing is copied."""
+        edges = self.adjacency
+        return Graph(Checked(mirrored(edges) if self.directed else edges))
+
     def apart(self, rows: slice) -> "Graph":
         """The features of these nodes, without edges."""
         features: Any = self.features
@@ -195,6 +200,11 @@ def linked(sources: Array, targets: Array, size: int, both_ways: bool = False) -
     return sparse.csr_array((ones, columns, starts), (size, size))
 
 
+def mirrored(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Each edge both ways. One that was given both ways takes the larger weight."""
+    return sparse.csr_array(adjacency.maximum(adjacency.T))
+
+
 def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
     if isinstance(matrix, Checked):
         return cast(sparse.csr_array, matrix.value)
@@ -215,7 +225,7 @@ def _as_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
         )
     adjacency.data[rows == adjacency.indices] = 0
     adjacency.eliminate_zeros()
-    return adjacency if directed else sparse.csr_array(adjacency.maximum(adjacency.T))
+    return adjacency if directed else mirrored(adjacency)
 
 
 def _as_features(features: Any) -> Features | None:

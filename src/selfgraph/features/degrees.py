@@ -18,7 +18,7 @@ class Degrees(FeatureMap):
     """One indicator for each degree below 64, and then one for each quarter of an octave."""
 
     def transform(self, graph: Graph) -> sparse.csr_array:
-        degrees = np.diff(_undirected(graph).indptr)
+        degrees = np.diff(graph.undirected().adjacency.indptr)
         octaves = np.log2(np.maximum(degrees / _EXACT_DEGREES, 1))
         bins = np.minimum(degrees, _EXACT_DEGREES) + np.minimum(4 * octaves, 31).astype(int)
         return one_hot(bins, _EXACT_DEGREES + 32)
@@ -32,13 +32,16 @@ class Roles(FeatureMap):
     """What part a node plays: a soft histogram of its degree, and its one- and two-hop means."""
 
     def transform(self, graph: Graph) -> Array:
-        walk = random_walk(graph)
-        own = degree_histogram(np.diff(walk.indptr))
-        near = walk @ own
-        return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
+        return roles(random_walk(graph))
 
     def describe(self, graph: Graph) -> str:
         return "derived from the degrees of each node and its neighbours"
+
+
+def roles(walk: sparse.csr_array) -> Array:
+    own = degree_histogram(np.diff(walk.indptr))
+    near = walk @ own
+    return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
 
 
 def degree_histogram(sizes: Array) -> Array:
@@ -53,13 +56,7 @@ def degree_histogram(sizes: Array) -> Array:
 
 def random_walk(graph: Graph) -> sparse.csr_array:
     """Transition probabilities over edges in either direction, and a self-loop of mean weight."""
-    edges = _undirected(graph)
-    degrees = np.diff(edges.indptr)
-    steps = sparse.diags_array(degrees * 1.0) @ normalize(edges, "l1") + sparse.eye_array(
-        len(degrees)
-    )
+    edges = graph.undirected().adjacency
+    degrees = np.diff(edges.indptr).astype(float)
+    steps = sparse.diags_array(degrees) @ normalize(edges, "l1") + sparse.eye_array(len(degrees))
     return sparse.csr_array(normalize(steps, "l1"), dtype=np.float32)
-
-
-def _undirected(graph: Graph) -> sparse.csr_array:
-    return graph.adjacency.maximum(graph.adjacency.T) if graph.directed else graph.adjacency

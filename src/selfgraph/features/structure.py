@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
-from selfgraph.features.degrees import Roles, random_walk
+from selfgraph.features.degrees import random_walk, roles
 from selfgraph.graph import Array, Graph
 from selfgraph.memory import refuse_if_over
 from selfgraph.sparse import Adjacency, Chain, SparseMatrix, least_memory, ppr, principal_directions
@@ -41,18 +41,18 @@ class Structure(FeatureMap):
     @classmethod
     def fit(cls, graph: Graph, seed: int, budget: float = math.inf) -> Self:
         refuse_if_over(cls.memory(graph), budget, ", or use features='degrees'")
-        walk = random_walk(graph)
+        walk = random_walk(links := graph.undirected())
         popularity = walk.sum(axis=0) ** 0.75
         popularity /= popularity.sum()
         affinity = SparseMatrix.from_scipy(sparse.csr_array(normalize(_affinity(walk, popularity))))
-        diffusion = ppr(Adjacency.from_graph(Graph(graph.adjacency)), tolerance=0.05)
+        diffusion = ppr(Adjacency.from_graph(links), tolerance=0.05)
         # A larger graph has more directions of nearly equal weight, which take longer to part.
         rounds = 6 if graph.n_nodes > _LARGE else 2
         factor = principal_directions(
             Chain([diffusion, affinity]), cls.rank, seed, rounds=rounds, centred=False
         )
-        edges = _edge_keys(walk, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
-        return cls([str(node) for node in graph.ids], popularity, factor.numpy(), edges)
+        edges = _edge_keys(links, np.arange(graph.n_nodes)) if _are_row_numbers(graph.ids) else None
+        return cls(list(map(str, graph.ids)), popularity, factor.numpy(), edges)
 
     @classmethod
     def memory(cls, graph: Graph) -> float:
@@ -60,14 +60,14 @@ class Structure(FeatureMap):
         return least_memory(graph) + 30 * cls.rank * graph.n_nodes + 40 * graph.adjacency.nnz
 
     def transform(self, graph: Graph) -> Array:
-        walk, places = random_walk(graph), self._places(graph)
-        if reason := self._unrelated(walk, places):
+        links, places = graph.undirected(), self._places(graph)
+        if reason := self._unrelated(links, places):
             raise InputError(
                 f"A model fitted without features cannot place this graph, as {reason}: "
                 "fit on this graph, or fit with features='roles', which carry over to any graph."
             )
-        roles = _ROLE_WEIGHT * Roles().transform(graph)
-        return np.hstack([self._placed(walk, places), roles], dtype=np.float32)
+        walk = random_walk(links)
+        return np.hstack([self._placed(walk, places), _ROLE_WEIGHT * roles(walk)], dtype=np.float32)
 
     def describe(self, graph: Graph) -> str:
         new = np.count_nonzero(self._places(graph) < 0)
@@ -83,21 +83,21 @@ class Structure(FeatureMap):
         affinity = _affinity(walk[:, known], self.popularity[places[known]])
         return np.asarray(normalize(affinity @ self.factor[places[known]]), np.float32)
 
-    def _unrelated(self, walk: sparse.csr_array, places: Array) -> str | None:
+    def _unrelated(self, graph: Graph, places: Array) -> str | None:
         """Why this is not the fitted graph, changed; or None if it is."""
         known = places >= 0
         # A graph that has only grown is still the fitted one, however much it has grown.
         if known.sum() < _ENOUGH * min(len(places), len(self.ids)):
             return f"only {known.sum():,} of its {len(places):,} nodes were in the fitted graph"
-        if self.edges is not None and self._shared_edges(walk, places) < _ENOUGH:
+        if self.edges is not None and self._shared_edges(graph, places) < _ENOUGH:
             return "its ids are row numbers and its edges are not the fitted graph's"
         return None
 
-    def _shared_edges(self, walk: sparse.csr_array, places: Array) -> float:
+    def _shared_edges(self, graph: Graph, places: Array) -> float:
         """The Jaccard overlap of the old and new edges, among the nodes of both graphs."""
         assert self.edges is not None
         old = self.edges[np.isin(np.divmod(self.edges, 2**32), places).all(axis=0)]
-        new = _edge_keys(walk, places)
+        new = _edge_keys(graph, places)
         both = np.isin(new, old, assume_unique=True).sum()
         either = len(old) + len(new) - both
         return both / either if either else float(len(places) == len(self.ids))
@@ -110,13 +110,13 @@ class Places(Structure):
     rank = 64
 
     def transform(self, graph: Graph) -> Array:
-        walk, places = random_walk(graph), self._places(graph)
-        if self._unrelated(walk, places):
+        links, places = graph.undirected(), self._places(graph)
+        if self._unrelated(links, places):
             return np.zeros((graph.n_nodes, self.factor.shape[1]), np.float32)
-        return self._placed(walk, places)
+        return self._placed(random_walk(links), places)
 
     def describe(self, graph: Graph) -> str:
-        if reason := self._unrelated(random_walk(graph), self._places(graph)):
+        if reason := self._unrelated(graph, self._places(graph)):
             return f"none from the fitted graph's structure, as {reason}"
         return f"more {super().describe(graph)}"
 
@@ -130,12 +130,14 @@ def _affinity(walk: sparse.csr_array, popularity: Array) -> sparse.csr_array:
 
 def _are_row_numbers(ids: Array) -> bool:
     """Whether the ids count up from about zero, as those of many unrelated graphs do."""
-    numbers = pd.to_numeric(pd.Series(ids), errors="coerce")
-    return bool(numbers.between(0, 2 * len(ids) + 1).all())
+    # Failing to parse is slow, and the first few nearly always settle it.
+    parts = (pd.to_numeric(pd.Series(some), errors="coerce") for some in (ids[:100], ids))
+    return all(numbers.between(0, 2 * len(ids) + 1).all() for numbers in parts)
 
 
-def _edge_keys(walk: sparse.csr_array, places: Array) -> Array:
+def _edge_keys(graph: Graph, places: Array) -> Array:
     """One integer for each edge between known nodes."""
-    sources, targets = (places[ends].astype(np.int64) for ends in walk.nonzero())
+    pairs = graph.undirected().adjacency.nonzero()
+    sources, targets = (places[ends].astype(np.int64) for ends in pairs)
     keys: Array = (sources * 2**32 + targets)[(sources >= 0) & (sources < targets)]
     return keys

@@ -29,9 +29,12 @@ def colours(graphs: Collection, features: Matrix | None, rounds: int) -> Array:
     return np.stack(found).view(np.int64)
 
 
-def are_telling(colours: Array) -> bool:
-    """Whether nodes start alike often enough to be counted. Measurements make each unique."""
-    return 2 * len(pd.unique(colours[0])) <= max(colours.shape[1], 200)
+def telling_colours(graphs: Collection, features: Matrix, rounds: int) -> tuple[Array, bool]:
+    """By features or else, as measurements make each node unique, by shape; and if by features."""
+    found = colours(graphs, features, rounds)
+    if 2 * len(pd.unique(found[0])) <= max(found.shape[1], 200):
+        return found, True
+    return colours(graphs, None, rounds), False
 
 
 def common_kinds(graphs: Collection, colours: Array) -> Array:

@@ -57,8 +57,7 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = Collection.around(as_data(graphs))
     features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
-    if not subtrees.are_telling(colours := subtrees.colours(graphs, features, _ROUNDS)):
-        colours = subtrees.colours(graphs, None, _ROUNDS)
+    colours, _ = subtrees.telling_colours(graphs, features, _ROUNDS)
     counts = subtrees.count_kinds(graphs, colours, subtrees.common_kinds(graphs, colours))
     return _reduced(counts, dim, seed)
 

@@ -66,6 +66,8 @@ def as_numbers(column: pd.Series) -> Array:
 
 def parse_numbers(text: pa.Array) -> pa.Array:
     """Numbers, flags, percentages and prices. Anything else is null."""
+    if share(text, f"^{NUMBER}$") == 1:
+        return text.cast(pa.float64())
     price = pc.match_substring_regex(text, r"^-?[$£¥]\s*-?\d{1,3}(?:,\d{3})+(?:\.\d+)?$")
     text = pc.if_else(price, pc.replace_substring(text, ",", ""), text)
     text = flags_as_digits(pc.replace_substring_regex(text, r"\s*[\p{Sc}%]\s*", ""))
@@ -104,14 +106,13 @@ def split(text: pa.Array, separator: str) -> pa.Array:
     inner = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, 1, -1))
     # A quoted item may hold the separator, and NumPy puts no comma between items.
     quoted = pc.match_substring_regex(inner, r"""(?s)^['"].*['"],?$""")
-    items = pc.if_else(
-        quoted,
-        pc.split_pattern_regex(pc.utf8_trim(inner, "'\","), r"""['"](?:\s*,\s*|\s+)['"]"""),
-        pc.split_pattern_regex(
-            pc.if_else(pc.equal(inner, ""), None, inner), rf"\s*(?:,|{separator})\s*"
-        ),
+    quoted_items = pc.utf8_trim(pc.if_else(pc.and_(bracketed, quoted), inner, None), "'\",")
+    bare_items = pc.if_else(pc.and_not(bracketed, pc.or_(quoted, pc.equal(inner, ""))), inner, None)
+    return pc.coalesce(
+        pc.split_pattern_regex(quoted_items, r"""['"](?:\s*,\s*|\s+)['"]"""),
+        pc.split_pattern_regex(bare_items, rf"\s*(?:,|{separator})\s*"),
+        pc.split_pattern_regex(pc.if_else(bracketed, None, text), rf"\s*(?:{separator})\s*"),
     )
-    return pc.if_else(bracketed, items, pc.split_pattern_regex(text, rf"\s*(?:{separator})\s*"))
 
 
 def share(text: pa.Array, pattern: str) -> float:

@@ -35,6 +35,11 @@ DATE = rf"(?i)^{_WEEKDAY}(?:{'|'.join(_SPELLINGS)}){_TIME}$"
 _YEAR_LAST = (
     r"^(?:[A-Za-z]+,? )?(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)"
 )
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
+_FORMS = [
+    *(day + clock for day in ("%b %d %Y", "%d %b %Y", "%Y %m %d") for clock in _CLOCKS),
+    *(f"%b %d %H:%M:%S{zone} %Y" for zone in ("", " %z")),
+]
 _CYCLES = (365.2425, 7.0, 1.0)  # In days.
 _CYCLES_SHARE = 1 / 3
 
@@ -87,12 +92,13 @@ def _as_days(column: pd.Series, order: Order) -> tuple[Array, Order]:
     text = without_gaps(cells.values)
     order = order or _order(column, text)
     iso = _as_iso(text, order)
-    spelled = pd.Series(pd.arrays.ArrowExtensionArray(iso)).astype(object)
-    days = _parse(spelled, "ISO8601")
-    # Month names and twelve-hour clocks take the slower parser.
-    named = np.isnan(days) & np.asarray(pc.match_substring_regex(text, DATE).fill_null(False))
-    named &= np.asarray(pc.match_substring_regex(text, "(?i)[a-z]").fill_null(False))
-    days[named] = _parse(spelled[named], "mixed")
+    days = _parse(iso, "ISO8601")
+    if len(rest := np.flatnonzero(np.isnan(days))):
+        worded = pc.and_(
+            *(pc.match_substring_regex(text.take(rest), p) for p in (DATE, "[A-Za-z]"))
+        )
+        rest = rest[np.asarray(worded.fill_null(False))]
+        days[rest] = _parse_worded(iso.take(rest))
     if len(strays := text.filter(np.isnan(days)).drop_null()):
         refuse(column, strays[0], f"among its dates{f', which have the {order}' if order else ''}")
     return cells.spread(days), order
@@ -116,6 +122,8 @@ def _order(column: pd.Series, text: pa.Array) -> Order:
 
 def _as_iso(text: pa.Array, order: Order) -> pa.Array:
     """Dates in digits, put in the order year, month, day. Two-digit years run from 1969."""
+    if share(text, r"^\d{4}-") == 1:
+        return text
     rewrites = {
         _YEAR_LAST: r"\4-\1-\3" if order == "month first" else r"\4-\3-\1",
         r"^((?:69|[7-9]\d)-\d)": r"19\1",
@@ -123,13 +131,37 @@ def _as_iso(text: pa.Array, order: Order) -> pa.Array:
         r"^(\d{4})[/.年](\d\d?)[/.月](\d\d?)日?": r"\1-\2-\3",
         r"^(\d{4})(\d\d)(\d\d)(?:\.0)?$": r"\1-\2-\3",
     }
+    return _rewritten(text, rewrites)
+
+
+def _parse_worded(text: pa.Array) -> Array:
+    """Month names and twelve-hour clocks. Told no format, pandas is thirty times as slow."""
+    rewrites = {
+        f"^{_WEEKDAY}| (?:gmt|utc)$": "",
+        r"([a-z]{3})[a-z]+": r"\1",
+        r"\b(?:[,./ ]+|-)\b": " ",
+        r"(\d)(?:st|nd|rd|th)": r"\1",
+    }
+    tidy, days = _rewritten(pc.ascii_lower(text), rewrites), np.full(len(text), np.nan)
+    for form in _FORMS:
+        rest = np.flatnonzero(np.isnan(days))
+        if np.isfinite(_parse(tidy.take(rest[:20]), form)).any():
+            days[rest] = _parse(tidy.take(rest), form)
+    rest = np.flatnonzero(np.isnan(days))
+    days[rest] = _parse(text.take(rest), "mixed")
+    return days
+
+
+def _rewritten(text: pa.Array, rewrites: dict[str, str]) -> pa.Array:
     for pattern, replacement in rewrites.items():
         text = pc.replace_substring_regex(text, pattern, replacement)
     return text
 
 
-def _parse(text: pd.Series, form: str) -> Array:
-    return _days(pa.array(pd.to_datetime(text, format=form, errors="coerce", utc=True)))
+def _parse(text: pa.Array, form: str) -> Array:
+    cells = text.to_numpy(zero_copy_only=False)
+    times = pd.to_datetime(cells, format=form, errors="coerce", utc=True, cache=False)
+    return _days(pa.array(times))
 
 
 def _days(times: pa.Array) -> Array:

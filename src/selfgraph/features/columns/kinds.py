@@ -110,7 +110,8 @@ def _lists(column: pd.Series, lists: pa.Array, scaling: Scaling, keep: Keep) -> 
     """Lists of numbers are vectors, unless they look like sets of whole numbers."""
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
     lengths, items = lengths[lengths > 0], pc.list_flatten(lists)
-    numbers = np.nan_to_num(np.asarray(cells.parse_numbers(items.cast(pa.string()))))
+    parsed = items.cast("double", False) if _is_numeric(items.type) else cells.parse_numbers(items)
+    numbers = np.nan_to_num(np.asarray(parsed))
     whole = (numbers % 1 == 0).all()
     if len(lengths) and (lengths == lengths[0]).all():
         repeats = (np.diff(np.sort(numbers.reshape(len(lengths), -1))) == 0).any()

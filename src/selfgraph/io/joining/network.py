@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, EdgeFeatures, Matrix, linked
+from selfgraph.graph import Array, EdgeFeatures, Matrix, linked, mirrored
 from selfgraph.io.joining.roles import Described
 from selfgraph.io.tables import Column, Table
 from selfgraph.io.tables.columns import read_feature
@@ -50,15 +50,14 @@ class Network:
         else:
             ends = self.sources[real], self.targets[real]
             matrix = sparse.csr_array((self.weights[real], ends), (size, size))
-            matrix = matrix if directed else sparse.csr_array(matrix.maximum(matrix.T))
+            matrix = matrix if directed else mirrored(matrix)
         merged = count - matrix.nnz // (1 if directed else 2)
-        mirrored = (
-            self.lists_nodes and merged == matrix.nnz // 2 and not directed
-        )  # As matrices are.
+        # A matrix lists each undirected edge both ways, which is not worth a note.
+        twice = self.lists_nodes and not directed and merged == matrix.nnz // 2
         loops = np.count_nonzero(self.sources == self.targets)
         zeros = len(self.sources) - count - loops
         counts = {
-            f"merged {counted(merged, 'row')} into edges already listed": merged and not mirrored,
+            f"merged {counted(merged, 'row')} into edges already listed": merged and not twice,
             f"left out {counted(loops, 'self-loop')}": loops,
             f"left out {counted(zeros, 'edge')} of weight 0": zeros,
         }

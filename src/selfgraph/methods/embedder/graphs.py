@@ -67,15 +67,13 @@ class GraphModel(Fitted):
 
     def _subtrees(self, job: Job, fit: bool) -> Matrix:
         graphs, device = job.graphs, job.workspace.device
-        colours = subtrees.colours(
-            graphs, job.features if fit or self.by_features else None, _ROUNDS
-        )
         if fit:
-            self.by_features = torch.tensor(subtrees.are_telling(colours), device=device)
-            colours = colours if self.by_features else subtrees.colours(graphs, None, _ROUNDS)
-            self.kinds = torch.from_numpy(team.first(subtrees.common_kinds(graphs, colours))).to(
-                device
-            )
+            colours, by_features = subtrees.telling_colours(graphs, job.features, _ROUNDS)
+            kinds = team.first(subtrees.common_kinds(graphs, colours))
+            self.by_features = torch.tensor(by_features, device=device)
+            self.kinds = torch.from_numpy(kinds).to(device)
+        else:
+            colours = subtrees.colours(graphs, job.features if self.by_features else None, _ROUNDS)
         counts: Matrix = normalize(subtrees.count_kinds(graphs, colours, self.kinds.cpu().numpy()))
         return counts
 

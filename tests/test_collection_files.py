@@ -154,3 +154,60 @@ def test_a_missing_rdkit_gets_one_sentence(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit.Chem", None)
     with pytest.raises(sg.InputError, match=r"pip install 'selfgraph\[chem\]'"):
         molecules("C")
+
+
+FOLDERS = {
+    "one header": ["u,v,weight\n1,2,3\n2,7,1\n", "u,v,weight\n\n7,1,2"],
+    "bare numbers": ["1 2 3\r\n2 7 1\r\n", "7 1 2\r\n"],
+    "two headers": ["source,target,weight\n1,2,3\n2,7,1\n", "weight,source,target\n2,7,1\n"],
+    "two separators": ["1,2,3\n2,7,1\n", "7;1;2\n"],
+    "a header in one": ["1,2,3\n2,7,1\n", "source,target,weight\n7,1,2\n"],
+    "titles": [f"A,B,C\nsource,target,weight\n{rows}" for rows in ("1,2,3\n2,7,1\n", "7,1,2\n")],
+}
+
+
+@pytest.mark.parametrize("texts", FOLDERS.values(), ids=FOLDERS)
+def test_a_folders_edge_lists_may_be_alike_or_differ(tmp_path, write, texts):
+    for number, text in enumerate(texts):
+        write(text, f"{number}.txt")
+    first, second = (graph.adjacency.toarray() for graph in sg.read_graphs(tmp_path))
+    assert_array_equal(first, [[0, 3, 0], [3, 0, 1], [0, 1, 0]])
+    assert_array_equal(second, [[0, 2], [2, 0]])
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["1,2,1\n", "1,2,1\n3,4,-1\n"], r"1\.csv, line 2, has the weight '-1'"),
+        (["u,v\n1,2\n", "u,v\n"], r"1\.csv"),
+        (["0,1,1\n1,0,0\n1,0,0\n"] * 2, "is an adjacency matrix"),
+    ],
+)
+def test_a_fault_in_a_folder_is_found_in_its_own_file(tmp_path, write, texts, message):
+    for number, text in enumerate(texts):
+        write(text.replace("u,v", "source,target"), f"{number}.csv")
+    with pytest.raises(sg.InputError, match=message):
+        sg.read_graphs(tmp_path)
+
+
+def test_each_graph_of_a_list_may_spell_its_weight_its_own_way():
+    graphs = [nx.Graph([(0, 1, more)]) for more in ({"weight": 2}, {"Weight": 3}, {})]
+    assert sg.read_graphs(graphs).nodes.adjacency.data.tolist() == [2, 2, 3, 3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("row", "ids"),
+    [("{0}", [0, 1, 2]), ("{0},m{1}", ["m0", "m1", "m2"]), ("{0};0.{1}5", [0, 1, 2])],
+)
+def test_smiles_without_a_header_are_known_by_their_spelling(write, row, ids):
+    cells = ["CCO", "c1ccccc1", "CC(=O)[O-]"]
+    graphs = read(write("\n".join(row.format(cell, n) for n, cell in enumerate(cells))))
+    assert (graphs.sizes.tolist(), graphs.ids.tolist()) == ([3, 6, 4], ids)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["CC=O,C(C)O\nC=C,CC=O\n", "CC=O,p53\nCC=O,egfr\nC=C,p53\n", "C1,x\nN2,y\nB12,x\nNOS3,y\n"],
+)
+def test_edges_among_molecules_or_codes_stay_edges(write, text):
+    assert read(write(text)).n_edges == text.count("\n")

@@ -201,6 +201,7 @@ def test_spellings_agree_at_fit_and_later(spellings):
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%m-%Y", "%Y%m%d"),
         *("%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%a, %d %b %Y 00:00:00 GMT", "%Y年%m月%d日"),
         *("%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y 12:00 AM", "%a %b %d 00:00:00 +0000 %Y"),
+        *("%A, %B %dth, %Y 12:00 AM", "%d %b %Y 05:30:00 +0530", "%d %b %Y 00:00:00.000"),
     ],
 )
 def test_dates_agree_however_spelled(form):

@@ -240,6 +240,15 @@ def test_a_large_table_is_read_through_files_to_the_same_vectors(tmp_path, monke
     assert_array_equal(np.load("a.npz")["vectors"], np.load("b.npz")["vectors"])
 
 
+def test_a_graph_read_within_a_small_budget_is_moved_to_files():
+    whole, moved = (sg.read_graph(EXAMPLES / "edges.csv", memory=size) for size in ("1GB", "1kB"))
+    assert memory.mapping_of(whole.adjacency.data) is None
+    assert memory.mapping_of(moved.adjacency.data) is not None
+    assert_array_equal(moved.adjacency.toarray(), whole.adjacency.toarray())
+    with pytest.raises(sg.InputError, match="a size such as '8GB'"):
+        sg.read_graph(EXAMPLES / "edges.csv", memory=8)
+
+
 def test_a_prepared_graph_cannot_be_changed(tmp_path):
     sg.prepare(random_graph(), tmp_path / "ready")
     with pytest.raises(ValueError, match="read-only"):

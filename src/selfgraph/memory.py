@@ -50,7 +50,9 @@ def _in_gigabytes(size: float) -> str:
 
 def budget_of(size: str | None) -> int:
     """The bytes in a size; or else this rank's share of what the machine has available."""
-    if given := parse_size(size or ""):
+    if size is not None:
+        if not (given := parse_size(str(size))):
+            raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
         return given
     ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     machine = psutil.virtual_memory().available // ranks + psutil.Process().memory_info().rss
@@ -97,15 +99,18 @@ def mapped_input(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def mapping_of(array: Any) -> mmap.mmap | None:
+    """The mapped file that holds all of an array's values, if one does."""
+    while isinstance(array, np.ndarray) and not isinstance(array.base, mmap.mmap):
+        array = array.base
+    # A copy-on-write array's changes are in its pages alone.
+    mapped = isinstance(array, np.memmap) and array.mode != "c"
+    return cast(mmap.mmap, array.base) if mapped else None
+
+
 def release(*arrays: Any) -> None:
     """Stop counting the inputs' and these arrays' mapped pages as ours. Their files keep them."""
-    mappings = list(_inputs)
-    for array in arrays:
-        while isinstance(array, np.ndarray) and not isinstance(array.base, mmap.mmap):
-            array = array.base
-        # A copy-on-write array's changes are in its pages alone.
-        if isinstance(array, np.memmap) and array.mode != "c":
-            mappings.append(cast(mmap.mmap, array.base))
+    mappings = [*_inputs, *filter(None, map(mapping_of, arrays))]
     for mapping in mappings if hasattr(mmap, "MADV_DONTNEED") else ():
         mapping.madvise(mmap.MADV_DONTNEED)
 

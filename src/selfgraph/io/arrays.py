@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
 from scipy import sparse
 
 from selfgraph.errors import InputError
@@ -66,6 +65,8 @@ def _npz(path: Path) -> dict[str, Any]:
 
 
 def _matlab(path: Path) -> dict[str, Any]:
+    import scipy.io
+
     file: Any
     with path.open("rb") as file:
         if scipy.io.matlab.matfile_version(file)[0] == 2:
@@ -82,6 +83,8 @@ def _matlab(path: Path) -> dict[str, Any]:
 
 
 def _matrix_market(path: Path) -> dict[str, Any]:
+    import scipy.io
+
     data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     height, width, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
     check_declared(path, max(height, width), entries)

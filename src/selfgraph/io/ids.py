@@ -1,6 +1,6 @@
 """Node ids: matched across tables, and given back as they came."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,12 +22,25 @@ _AS_FLOAT = r"^-?\d+\.0$|^\d(\.\d+)?e\+\d\d$"
 _ROUNDED = r"^\d[.,]\d{1,5}E\+[12]\d$"
 
 
+def as_text(ids: Sequence[object] | Array) -> pa.Array:
+    """Each as `str` spells it, though integers and text need no call for each."""
+    if pd.api.types.infer_dtype(ids, skipna=False) == "string":
+        return pa.array(ids, pa.large_string())
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu":
+        return pa.array(ids).cast(pa.large_string())
+    return pa.array(map(str, ids), pa.large_string())
+
+
+def decomposed(ids: pa.Array) -> pa.Array:
+    """An "é" may be saved as one character or as two, and is one letter either way."""
+    return pc.utf8_normalize(ids, "NFD") if pc.string_is_ascii(ids).false_count else ids
+
+
 def escape_formulas(ids: pa.Array) -> tuple[pa.Array, int]:
     """Put an apostrophe before each id that a spreadsheet would run, and count them."""
     risky = _is_formula(ids)
-    return pc.replace_with_mask(ids, risky, pc.utf8_replace_slice(ids.filter(risky), 0, 0, "'")), (
-        risky.true_count
-    )
+    escaped = pc.utf8_replace_slice(ids.filter(risky), 0, 0, "'")
+    return pc.replace_with_mask(ids, risky, escaped), risky.true_count
 
 
 def unescape_formulas(ids: pa.Array) -> pa.Array:
@@ -57,17 +70,11 @@ class Ids:
     def of(ids: Array) -> "Ids":
         """Ids that are known to be distinct."""
         rows, is_text = np.arange(len(ids), dtype=np.int32), ids.dtype.kind != "i"
-        values = (
-            pa.array(map(str, ids), pa.large_string()) if is_text else pa.array(ids, pa.int64())
-        )
-        return Ids(values, rows, rows, is_text)
+        return Ids(as_text(ids) if is_text else pa.array(ids, pa.int64()), rows, rows, is_text)
 
     @cached_property
     def values(self) -> pa.Array:
         return self.distinct.take(self.codes)
-
-    def text(self) -> pa.Array:
-        return self.values.cast(pa.large_string())
 
     def prefixed(self, prefix: str) -> "Ids":
         text = pc.utf8_replace_slice(self.distinct.cast(pa.large_string()), 0, 0, prefix)
@@ -121,25 +128,36 @@ def match(columns: Sequence[Ids], *, by_row: bool = False) -> tuple[Array, list[
     if by_row:
         order = np.concatenate([column.firsts for column in columns]).argsort(kind="stable")
     ids, codes, _ = number(joined.take(order))
-    if not integers and pc.string_is_ascii(ids).false_count:
-        # "é" may be saved as one character or as two. It is one id, spelled as it first came.
-        same = number(pc.utf8_normalize(ids, "NFD"))
+    if not integers and (letters := decomposed(ids)) is not ids:
+        same = number(letters)  # An id keeps the spelling that came first.
         ids, codes = ids.take(same.firsts), same.codes[codes]
     places = np.empty_like(codes)
     places[order] = codes
     shares = np.split(places, np.cumsum([len(part) for part in parts]))
     if not integers and not any(column.is_text for column in columns):
-        ids = _as_integers(ids)
+        ids = _undamaged(ids)
     del joined, order
     pa.default_memory_pool().release_unused()
     found = [share[column.codes] for share, column in zip(shares, columns, strict=False)]
     return ids.to_numpy(zero_copy_only=False, writable=True), found
 
 
-def from_text(ids: Sequence[object]) -> Array:
+def from_text(ids: Sequence[object] | Array) -> Array:
     """The ids that a file spells this way: integers if they all are, and otherwise text."""
-    values = _as_integers(pa.array(map(str, ids), pa.large_string()))
+    values = _undamaged(as_text(ids))
     return np.array(values.to_numpy(zero_copy_only=False))
+
+
+def find_rows(wanted: Ids | Iterable[object], known: Ids) -> Array:
+    """Each wanted id's row among the known ones, or −1. The integer 7 is the text "7".
+
+    >>> find_rows(["7", "007"], Ids.of(np.array([3, 7]))).tolist()
+    [1, -1]
+    """
+    if not isinstance(wanted, Ids):
+        wanted = Ids.of(np.array([*map(str, wanted)], object))
+    _, (_, places) = match([known, wanted])
+    return np.where(places < len(known.codes), places, -1).astype(np.int64)
 
 
 def rows_of(places: Array, size: int) -> Array:
@@ -149,15 +167,20 @@ def rows_of(places: Array, size: int) -> Array:
     return rows
 
 
-def _as_integers(ids: pa.Array) -> pa.Array:
+def as_integers(ids: pa.Array) -> pa.Array:
     """The ids as integers if every one prints back the same, and otherwise as they are."""
     try:
         ids[:100].cast(pa.int64())  # A cast that fails is slow, so it is tried on a few.
         integers = ids.cast(pa.int64())
     except pa.ArrowInvalid:
-        _refuse_damaged_integers(ids)
         return ids
     return integers if integers.cast(ids.type).equals(ids) else ids
+
+
+def _undamaged(ids: pa.Array) -> pa.Array:
+    if (integers := as_integers(ids)) is ids:
+        _refuse_damaged_integers(ids)
+    return integers
 
 
 def _refuse_damaged_integers(ids: pa.Array) -> None:

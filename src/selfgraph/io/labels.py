@@ -1,6 +1,6 @@
 """Labels from a table, matched by id to the rows of some vectors."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -14,32 +14,20 @@ from selfgraph.io.formats.attributed import ATTRIBUTED
 from selfgraph.io.formats.collections import GRAPH_COLUMNS
 from selfgraph.io.formats.molecules import SDF, smiles_column
 from selfgraph.io.formats.tu import is_tu
-from selfgraph.io.ids import IdColumn, Ids, match
+from selfgraph.io.ids import IdColumn, Ids, find_rows
+from selfgraph.io.joining.keys import ID_NAMES, KeyedHeader, Known, may_hold_ids
 from selfgraph.io.joining.roles import LABEL
 from selfgraph.io.options import Options
 from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.io.tables.columns import is_nested
-from selfgraph.io.tables.headers import is_number, plain
 from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 
-_IDS = ["id", "nodeid", "node", "vertex", "vertexid", *GRAPH_COLUMNS, "molid", "cid"]
+_IDS = [*ID_NAMES, *GRAPH_COLUMNS, "molid", "cid"]
 _GAPS = ["", "n/a", "#n/a", "nan", "null", "?", "\\n"]  # Not "none", which may well be a class.
 _FEW = 20
-
-
-def find_rows(wanted: Ids | Iterable[object], known: Ids) -> Array:
-    """Each wanted id's row among the known ones, or −1. The integer 7 is the text "7".
-
-    >>> find_rows(["7", "007"], Ids.of(np.array([3, 7]))).tolist()
-    [1, -1]
-    """
-    if not isinstance(wanted, Ids):
-        wanted = Ids.of(np.array([*map(str, wanted)], object))
-    _, (_, places) = match([known, wanted])
-    return np.where(places < len(known.codes), places, -1).astype(np.int64)
 
 
 def is_graph_file(path: str | PathLike[str]) -> bool:
@@ -71,8 +59,9 @@ def read_labels(
 
     A column among `features`, those that the vectors were made from, is refused.
     """
-    known = Ids.of(ids)
-    table = read_table(source, "The label table", _LabelHeader(known, [*label, id_column]), header)
+    known = Known(ids)
+    rule = KeyedHeader(known, [*_IDS, "label", *label, id_column])
+    table = read_table(source, "The label table", rule, header)
     names = list(dict.fromkeys(map(table.column, label)))
     key = _id_name(table, ids, known, names) if id_column is None else table.column(id_column)
     names = names or [_label_name(table, key)]
@@ -80,7 +69,7 @@ def read_labels(
     if table.named or {*features} <= {*table.names}:
         refuse_features(names, features)
     column = Ids.of(np.arange(len(table.frame))) if key is None else IdColumn(table, key)
-    keys, rows = column.values, find_rows(column, known)
+    keys, rows = column.values, find_rows(column, Ids.of(ids))
     if (rows < 0).all():
         raise InputError(
             f"{table.title} shares no id with the vectors: it has "
@@ -97,27 +86,7 @@ def read_labels(
     return labels.set_axis(pd.Index(rows)).loc[rows >= 0], notes
 
 
-class _LabelHeader:
-    def __init__(self, known: Ids, given: Sequence[Column | None]) -> None:
-        self.known = known
-        named = [name for name in given if isinstance(name, str) and not is_number(name)]
-        self.usual = {*_IDS, "label", *map(plain, named)}
-
-    def knows(self, names: list[str]) -> bool:
-        words = [name for name in names if name]
-        complete = len(words) > min(1, len(names) - 1)
-        return complete and not self.usual.isdisjoint(map(plain, words)) and self._unknown(names)
-
-    def suspects(self, cells: pd.DataFrame) -> bool:
-        first = list(cells.iloc[0])
-        recurs = (cells.iloc[1:1000] == first).any(axis=None)
-        return not any(map(is_number, first)) and not recurs and self._unknown(first)
-
-    def _unknown(self, row: list[str]) -> bool:
-        return bool(find_rows(row[:1], self.known)[0] < 0)
-
-
-def _id_name(table: Table, ids: Array, known: Ids, labels: list[str]) -> str | None:
+def _id_name(table: Table, ids: Array, known: Known, labels: list[str]) -> str | None:
     """The column that holds most of the ids, or None if the ids are the table's row numbers."""
     frame, usual = table.frame, table.find(_IDS)
     options = [name for name in table.names if name not in labels and not is_nested(frame[name])]
@@ -125,10 +94,9 @@ def _id_name(table: Table, ids: Array, known: Ids, labels: list[str]) -> str | N
         options = options[1:]  # A default index is no more than the row numbers.
 
     def matches(name: str) -> int:
-        distinct = frame[name].dropna().unique()
-        found = int((find_rows(distinct, known) >= 0).sum())
+        distinct = frame[name].dropna().drop_duplicates()
         # A flag's 0 and 1 are no ids, though they equal two.
-        return found if name == usual or 10 * len(distinct) > len(frame) else 0
+        return known.count(distinct) if name == usual or 10 * len(distinct) > len(frame) else 0
 
     if usual in options and (frame[usual].dtype.kind == "f" or matches(usual)):
         return usual
@@ -136,9 +104,7 @@ def _id_name(table: Table, ids: Array, known: Ids, labels: list[str]) -> str | N
     by_row = by_row and usual not in options and len(ids) >= 0.9 * len(frame)
     if by_row and smiles_column(table, Options()):  # As they were read, whatever else counts them.
         return None
-    # Measurements can equal ids by chance, so past the first column only text may stand in.
-    texts = [name for name in options[1:] if not is_number(str(frame[name].iloc[0]))]
-    found = {name: matches(name) for name in [*options[:1], *texts] if len(table.names) > 1}
+    found = {name: matches(name) for name in may_hold_ids(table, options) if len(table.names) > 1}
     if any(found.values()):
         return max(found, key=found.__getitem__)
     # A first column of distinct values holds ids, though of other things.

@@ -20,7 +20,7 @@ from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Checked, EdgeFeatures, Graph, Reading
 from selfgraph.io.files import replacing
-from selfgraph.memory import mapped_input, release
+from selfgraph.memory import mapped_input, mapping_of, release
 from selfgraph.wording import listed
 
 FORMAT = 1
@@ -103,8 +103,11 @@ def read_prepared(path: Path) -> Graph | Collection:
     )
 
 
-def spilled(data: Graph | Collection) -> Graph | Collection:
-    """The same data, mapped from files that go with the process."""
+def spilled(data: Graph | Collection, budget: int) -> Graph | Collection:
+    """The same data, mapped from files that go with the process if its edges are large."""
+    weights = Collection.around(data).nodes.adjacency.data
+    if weights.nbytes <= budget / 16 or mapping_of(weights) is not None:
+        return data
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         prepare(data, path := Path(folder, "graph"))
         return read_prepared(path)

@@ -8,14 +8,20 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Graph
 from selfgraph.io.inputs import one_graph, read_any
 from selfgraph.io.options import Options
+from selfgraph.io.prepared import spilled
 from selfgraph.io.tables import Column, Source
+from selfgraph.memory import budget_of
 
 Columns: TypeAlias = Column | Sequence[Column]
 
 
-def read(path: Any, **options: Any) -> Graph | Collection:
-    """Read whichever `path` holds, with the options of `read_graph` or of `read_graphs`."""
-    return read_any(path, Options(**options))
+def read(path: Any, budget: int | None = None, **options: Any) -> Graph | Collection:
+    """Read whichever `path` holds, with the options of `read_graph` or of `read_graphs`.
+
+    If its edges would take much of a `budget` of bytes, it is moved to files.
+    """
+    data = read_any(path, Options(**options))
+    return data if budget is None else spilled(data, budget)
 
 
 def read_graph(
@@ -35,6 +41,7 @@ def read_graph(
     id_column: Column | None = None,
     header: bool | None = None,
     node_header: bool | None = None,
+    memory: str | None = None,
 ) -> Graph:
     """Read an edge table, a graph file or another library's graph, and what describes its nodes.
 
@@ -60,6 +67,9 @@ def read_graph(
         Other columns of the edges to make features of.
     header, node_header
         Whether the edge file, and the node file, start with column names. None works it out.
+    memory
+        The estimator's budget, such as "8GB". A graph whose edges take over a sixteenth of it is
+        moved to temporary files, as the commands move it, and its arrays cannot then be changed.
 
     Examples
     --------
@@ -68,7 +78,8 @@ def read_graph(
     ['ann', 'bo', 'cy']
     """
     options = dict(locals())
-    return one_graph(read(options.pop("edges"), **options, graph_column=""))
+    edges, budget = options.pop("edges"), _budget(options.pop("memory"))
+    return one_graph(read(edges, budget, **options, graph_column=""))
 
 
 def read_graphs(
@@ -79,6 +90,7 @@ def read_graphs(
     graph_column: Column | None = None,
     graph_table: Source | None = None,
     smiles: Column | None = None,
+    memory: str | None = None,
     **options: Any,
 ) -> Collection:
     """Read many graphs: an edge table with a graph column, a folder of graph files, JSON edge
@@ -92,14 +104,18 @@ def read_graphs(
         The columns with these roles, where their names are not the usual ones.
     graph_table
         A table with a row for each graph, which holds its labels.
-    options
+    memory, options
         Those of `read_graph` that apply to the input.
     """
     own = dict(graph_column=graph_column, graph_table=graph_table, smiles=smiles)
-    data = read(path, nodes=nodes, label=label, **own, **options)
+    data = read(path, _budget(memory), nodes=nodes, label=label, **own, **options)
     if not isinstance(data, Collection):
         raise InputError(
             f"Expected many graphs, not one of {data}: name the column that tells them apart "
             "as graph_column, or see selfgraph.read_graph."
         )
     return data
+
+
+def _budget(memory: str | None) -> int | None:
+    return None if memory is None else budget_of(memory)

@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from selfgraph.errors import InputError
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import escape_formulas
+from selfgraph.io.ids import as_text, escape_formulas
 from selfgraph.wording import counted
 
 
@@ -27,7 +27,7 @@ def write_table(path: str | PathLike[str], frame: pd.DataFrame) -> list[str]:
         if column.dtype.kind in "biuf":
             columns[name] = pa.array(column.to_numpy())
             continue
-        text = pa.array(map(str, column), pa.large_string())
+        text = as_text(column.to_numpy(object))
         columns[name], count = escape_formulas(text) if as_csv else (text, 0)
         escaped += count
     with replacing(path) as file:

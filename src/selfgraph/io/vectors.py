@@ -17,7 +17,7 @@ import pyarrow.parquet
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import escape_formulas
+from selfgraph.io.ids import as_text, escape_formulas
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
@@ -158,7 +158,7 @@ def _format_of(path: str | PathLike[str]) -> _Format:
 
 def _id_column(ids: Array) -> pa.Array:
     ids = np.asarray(ids)
-    return pa.array(ids) if ids.dtype.kind in "iu" else pa.array(map(str, ids), pa.string())
+    return pa.array(ids) if ids.dtype.kind in "iu" else as_text(ids).cast(pa.string())
 
 
 def _is_text(ids: pa.Array) -> bool:

@@ -19,7 +19,7 @@ import pyarrow.parquet
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, as_ids
 from selfgraph.io.files import existing_file
-from selfgraph.io.ids import unescape_formulas
+from selfgraph.io.ids import as_integers, unescape_formulas
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
 from selfgraph.wording import counted
 
@@ -100,7 +100,8 @@ def _read_text(path: Path) -> VectorFile:
     if projector_ids(path).exists() and path.suffix.lower() == ".tsv":
         lines = projector_ids(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
         table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, key=None)
-        return VectorFile(_ids(unescape_formulas(pa.array(lines))), _from_columns(table), {})
+        ids = as_integers(unescape_formulas(pa.array(lines)))
+        return VectorFile(np.asarray(ids), _from_columns(table), {})
     count = _word2vec_count(head)
     separator = " " if count is not None else _separator(head)
     line = head[count is not None]
@@ -120,7 +121,8 @@ def _read_text(path: Path) -> VectorFile:
     if pc.any(blank := pc.equal(ids, "")).as_py():
         kept = ~(np.asarray(blank) & np.isnan(vectors).all(axis=1))
         ids, vectors = ids.filter(kept), vectors[kept]
-    return VectorFile(_ids(ids if separator == " " else unescape_formulas(ids)), vectors, {})
+    ids = as_integers(ids if separator == " " else unescape_formulas(ids))
+    return VectorFile(np.asarray(ids), vectors, {})
 
 
 def _separator(lines: list[str]) -> str:
@@ -164,12 +166,3 @@ def _parse(path: Path, separator: str, width: int, skip: int, key: str | None) -
         ),
         pyarrow.csv.ConvertOptions(column_types=types, decimal_point="," if comma else "."),
     )
-
-
-def _ids(text: pa.Array) -> Array:
-    """Integers, if every one prints back the same."""
-    whole = pc.all(pc.match_substring_regex(text, r"^(0|-?[1-9]\d{0,18})$")).as_py()
-    try:
-        return np.asarray(text.cast(pa.int64()) if whole else text)
-    except pa.ArrowInvalid:  # Too large.
-        return np.asarray(text)

@@ -15,8 +15,7 @@ from selfgraph.evaluation.checks.inputs import as_vectors
 from selfgraph.evaluation.common.nearest import nearest
 from selfgraph.graph import Array, Graph, linked
 from selfgraph.io import as_data, read
-from selfgraph.io.ids import Ids
-from selfgraph.io.labels import find_rows
+from selfgraph.io.ids import Ids, find_rows
 from selfgraph.wording import counted, listed
 
 _MOST_SEARCHED = 50_000  # For the spelling of an unknown id.

@@ -2,8 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,41 +16,52 @@ from selfgraph.graph import as_ids
 from selfgraph.io.formats.edges import read_weights, unused_columns
 from selfgraph.io.formats.pajek import parse_pajek
 from selfgraph.io.ids import from_text
-from selfgraph.io.joining.network import Network
+from selfgraph.io.joining.network import Network, one_direction
 from selfgraph.io.joining.roles import Described
 from selfgraph.io.options import Options
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.columns import is_nested
-from selfgraph.io.unpacking import format_of, parsing, read_bytes, read_json, read_text
+from selfgraph.io.unpacking import format_of, parsing, read_bytes, read_text
 
 _BOOKKEEPING = ("id", "key", "networkx_key")
 _DRAWING = ("x", "y", "z", "r", "g", "b", "size", "shape", "color", "colour")
 
 
-def from_networkx(graph: Any, options: Options, title: str = "The graph") -> Network:
-    rows = {node: row for row, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    sources, targets = (
-        np.fromiter((rows[edge[end]] for edge in edges), np.int32, len(edges)) for end in (0, 1)
-    )
-    columns = _table(f"{title}'s list of edges", [edge[2] for edge in edges], graph, "edge")
+def from_networkx(graphs: Sequence[Any], options: Options, title: str = "The graph") -> Network:
+    """One graph keeps its ids. Several are set side by side, and their nodes are numbered."""
+    ends: list[int] = []
+    nodes: list[dict[Any, Any]] = []
+    edges: list[dict[Any, Any]] = []
+    for graph in graphs:
+        rows = {node: row for row, node in enumerate(graph, len(nodes))}
+        own = []
+        for source, target, attributes in graph.edges(data=True):
+            ends += rows[source], rows[target]
+            own.append(attributes)
+        nodes += _with_defaults([row for _, row in graph.nodes(data=True)], graph, "node")
+        edges += _with_defaults(own, graph, "edge")
+    sources, targets = np.array(ends, np.int32).reshape(-1, 2).T
+    linked = [graph for graph in graphs if any(graph.adj.values())] or graphs
+    columns = _table(f"{title}'s list of edges", edges)
     weight, described = _edge_roles(columns, options)
     weights = None
-    if weight is not None:  # As in NetworkX, an edge without a weight weighs 1.
-        columns.frame[weight] = columns.frame[weight].where(columns.frame[weight].notna(), 1)
+    if weight is not None:
+        # One graph's "Weight" is another's "weight". As in NetworkX, an edge without one weighs 1.
+        frame = columns.frame
+        twins = [n for n in columns.names if n != weight and n.lower() == weight.lower()]
+        for other in (*map(frame.pop, twins if len(graphs) > 1 else ()), 1):
+            frame[weight] = frame[weight].where(frame[weight].notna(), other)
         weights = read_weights(columns, weight)
     others = [name for name in columns.names if name not in (*described, *_BOOKKEEPING)]
     return Network(
-        as_ids(list(graph)) if rows else np.arange(0),
+        as_ids(list(graphs[0])) if len(graphs) == 1 and nodes else np.arange(len(nodes)),
         sources,
         targets,
         weights,
-        directed=graph.is_directed(),
+        directed=one_direction(title, [graph.is_directed() for graph in linked]),
         edge_columns=columns.only(described),
         lists_nodes=True,
-        attributes=_described(
-            _table(title, [row for _, row in graph.nodes(data=True)], graph, "node")
-        ),
+        attributes=_described(_table(title, nodes)),
         notes=[f"Edges: weighted by {weight!r}."] * bool(weight) + unused_columns(others, weight),
     )
 
@@ -72,11 +84,16 @@ def _edge_roles(columns: Table, options: Options) -> tuple[str | None, list[str]
     return None if weight in described else weight, described
 
 
-def _table(title: str, rows: list[dict[Any, Any]], graph: Any, kind: str) -> Table:
-    defaults = graph.graph.get(f"{kind}_default") or {}
-    rows = [defaults | row for row in rows] if defaults else rows
-    frame = pd.DataFrame(rows if any(rows) else None, index=range(1, len(rows) + 1))
-    return Table(title, frame.rename(columns=str))
+def _with_defaults(rows: list[dict[Any, Any]], graph: Any, kind: str) -> list[dict[Any, Any]]:
+    defaults = graph.graph.get(f"{kind}_default")
+    return [defaults | row for row in rows] if defaults else rows
+
+
+def _table(title: str, rows: list[dict[Any, Any]]) -> Table:
+    """Column by column, which is several times as fast as pandas' reading of rows."""
+    names = dict.fromkeys(chain.from_iterable(rows))
+    columns = {str(name): [row.get(name, np.nan) for row in rows] for name in names}
+    return Table(title, pd.DataFrame(columns or None, range(1, len(rows) + 1)))
 
 
 def _graphml(path: Path) -> Any:
@@ -109,15 +126,16 @@ def _gml(path: Path) -> Any:
     return graph
 
 
-def _node_link(path: Path) -> Any:
+def read_node_link(path: Path, data: dict[str, Any], options: Options) -> Network:
+    """`data` is the file's JSON, whose ids have their types already."""
     import networkx as nx
 
-    data = read_json(path)
     edges = "links" if "links" in data else "edges"
-    graph = nx.node_link_graph(data | {"multigraph": True}, edges=edges)
+    with parsing(path, "node-link JSON"):
+        graph = nx.node_link_graph(data | {"multigraph": True}, edges=edges)
     if len(graph) != len(data["nodes"]):
         raise InputError(f"In {path}, the nodes repeat an id, or lack one that the {edges} use.")
-    return graph
+    return _of_file(path, graph, options)
 
 
 _FORMATS: dict[str, tuple[str, Callable[[Path], Any]]] = {
@@ -125,16 +143,20 @@ _FORMATS: dict[str, tuple[str, Callable[[Path], Any]]] = {
     ".gexf": ("GEXF", _gexf),
     ".gml": ("GML", _gml),
     ".net": ("Pajek", parse_pajek),
-    ".json": ("node-link JSON", _node_link),
 }
-ATTRIBUTED = tuple(kind for kind in _FORMATS if kind != ".json")
+ATTRIBUTED = tuple(_FORMATS)
 
 
 def read_attributed(path: Path, options: Options) -> Network:
     kind, parse = _FORMATS[format_of(path)]
     with parsing(path, kind):
         graph = parse(path)
-    network = from_networkx(graph, options, str(path))
+    network = _of_file(path, graph, options, kind)
+    return replace(network, ids=from_text(network.ids))
+
+
+def _of_file(path: Path, graph: Any, options: Options, kind: str = "") -> Network:
+    network = from_networkx([graph], options, str(path))
     assert network.attributes is not None
     nodes, ids, notes = network.attributes, network.ids, network.notes
     table = nodes.table
@@ -155,7 +177,7 @@ def read_attributed(path: Path, options: Options) -> Network:
     others = table.only([name for name in table.names if name != key])
     return replace(
         network,
-        ids=np.asarray(ids) if format_of(path) == ".json" else from_text(list(ids)),
+        ids=np.asarray(ids),
         attributes=Described(others, labels=labels, drawing=drawing),
         notes=notes,
     )

@@ -1,6 +1,5 @@
-"""Collections from an edge table with a graph column, from JSON edge lists, or from many graphs."""
+"""Collections from an edge table with a graph column, or from JSON edge lists; and their labels."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.formats.edges import from_edge_table
-from selfgraph.io.ids import IdColumn, Ids, from_text, match, rows_of
+from selfgraph.io.ids import IdColumn, Ids, as_text, from_text, match, rows_of
 from selfgraph.io.joining.assembly import Listing, join, node_table
-from selfgraph.io.joining.network import Network, side_by_side
+from selfgraph.io.joining.network import Network
 from selfgraph.io.joining.nodes import read_keyed, refuse_repeats
 from selfgraph.io.joining.roles import LABEL, Described
 from selfgraph.io.options import Options
@@ -43,12 +44,8 @@ def from_grouped_edges(
 
     `all_ids` names the graphs, if some may have no edges.
     """
-    labelled = {name: found for name in options.label if (found := table.get(name))}
-    labelled = {
-        name: found
-        for name, found in labelled.items()
-        if not is_position(name) or options.nodes is None
-    }
+    names_here = (name for name in options.label if options.nodes is None or not is_position(name))
+    labelled = {name: found for name in names_here if (found := table.get(name))}
     network = from_edge_table(table, options, column, *labelled.values())
     network.notes.append(f"Graphs: told apart by {column!r}.")
     graphs: list[Ids] = [IdColumn(table, column)]
@@ -65,30 +62,36 @@ def from_grouped_edges(
     graph_ids, (*listed_owners, owners) = match(graphs)
     ids, (*listed_places, places) = match(names)
 
-    # A node is a graph and an id, here as one number.
-    ends = places[np.stack([network.sources, network.targets], axis=1)]
-    head = listed_owners[0] * np.int64(len(ids)) + listed_places[0] if also else np.arange(0)
-    keys = np.concatenate([head, (owners[:, None] * np.int64(len(ids)) + ends).ravel()])
-    codes, pairs = pd.factorize(keys)
-    order = (pairs // len(ids)).argsort(kind="stable")
-    codes, (homes, bare) = rows_of(order, len(order))[codes], np.divmod(pairs[order], len(ids))
+    edge_ends = owners.repeat(2), places[np.stack([network.sources, network.targets], 1).ravel()]
+    head = (listed_owners[0], listed_places[0]) if also else (owners[:0], places[:0])
+    codes, homes, bare = nodes_by_graph(*map(np.append, head, edge_ends))
+    listed_nodes, ends = np.split(codes, [len(head[0])])
     node_ids = ids[bare]
     if np.bincount(bare).max() > 1:
-        node_ids = np.fromiter(map("{}:{}".format, graph_ids[homes], node_ids), object)
-    sources, targets = codes[len(head) :].reshape(-1, 2).T
-    network = replace(network, ids=node_ids, sources=sources, targets=targets)
+        parts = as_text(graph_ids).take(homes), as_text(ids).take(bare)
+        node_ids = np.array(pc.binary_join_element_wise(*parts, pa.scalar(":", pa.large_string())))
+    network = replace(network, ids=node_ids, sources=ends[::2], targets=ends[1::2])
     if listing is not None:
-        refuse_repeats(nodes, listing.ids, head if also else listed_places[0])
+        refuse_repeats(nodes, listing.ids, listed_nodes if also else listed_places[0])
         rows = (
-            rows_of(codes[: len(head)], len(bare))
-            if also
-            else rows_of(listed_places[0], len(ids))[bare]
+            rows_of(listed_nodes, len(bare)) if also else rows_of(listed_places[0], len(ids))[bare]
         )
         network = _described(network, listing, rows, also)
 
     labels = {name: _per_graph(table, name, owners, len(graph_ids)) for name in labelled.values()}
     sizes = np.bincount(homes, minlength=len(graph_ids))
     return collect(network, sizes, graph_ids, options.without(labelled), pd.DataFrame(labels))
+
+
+def nodes_by_graph(owners: Array, places: Array) -> tuple[Array, Array, Array]:
+    """A node is a graph and a place among ids: each pair's node, and each node's graph and place.
+
+    Nodes are numbered graph by graph, as they first appear.
+    """
+    codes, pairs = pd.factorize(owners.astype(np.int64) << 32 | places)
+    order = (pairs >> 32).argsort(kind="stable")
+    homes, own = np.divmod(pairs[order], 2**32)
+    return rows_of(order, len(order))[codes], homes, own
 
 
 def _described(network: Network, listing: Listing, rows: Array, column: str | None) -> Network:
@@ -138,19 +141,6 @@ def from_edge_lists(path: Path, lists: Any, options: Options) -> Collection:
     owners = np.repeat(np.arange(len(ids)), list(map(len, groups)))
     table = Table(str(path), frame.assign(graph=ids[owners]).set_axis(range(1, len(frame) + 1)))
     return from_grouped_edges(table, "graph", options, ids)
-
-
-def from_networks(
-    title: str,
-    networks: Sequence[Network],
-    ids: Array | None,
-    options: Options,
-    notes: Sequence[str] = (),
-) -> Collection:
-    # What is said of each graph's edges is said once, and their own ids are not kept.
-    said = dict.fromkeys(n for part in networks for n in part.notes if n.startswith("Edges"))
-    network = replace(side_by_side(title, networks), notes=[*notes, *said])
-    return collect(network, [len(part.ids) for part in networks], ids, options)
 
 
 def collect(

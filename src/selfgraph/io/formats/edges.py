@@ -17,6 +17,7 @@ from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.wording import listed
 
 _WEIGHTS = ["weight", "weights", "edgeweight", "strength", "w"]
+_MANY_ROWS = 10_000  # Fewer are numbered sooner than a thread starts.
 _DATES = 18000101  # A column that is always this large holds dates or seconds since 1970.
 
 
@@ -35,7 +36,8 @@ def from_edge_table(table: Table, options: Options, *taken: str) -> Network:
     notes = [*table.notes, f"Edges: from {source!r} to {target!r}{weighting}."]
     notes += unused_columns([name for name in others if name not in described], weight)
     with ThreadPoolExecutor() as threads:
-        ends: list[Ids] = list(threads.map(partial(IdColumn, table), (source, target)))
+        each = threads.map if len(table.frame) > _MANY_ROWS else map
+        ends: list[Ids] = list(each(partial(IdColumn, table), (source, target)))
     weights = None if weight is None else read_weights(table, weight)
     # The text is as large as the graph, whose arrays can now take its place.
     for name in {*table.names} - {*described, *taken}:

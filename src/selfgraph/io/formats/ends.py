@@ -123,7 +123,7 @@ def _likeliest(table: Table, names: list[str], hinted: bool) -> list[str]:
         return {cell for cell in {*cells(a)} & {*cells(b)} if cell.casefold() not in GAPS}
 
     # Dates and amounts are no ends, unless the first two columns are such and lead to each other.
-    measured = [name for name in names[:_WIDE] if _are_measurements(cells(name))]
+    measured = [name for name in names[:_WIDE] if are_measurements(head[name])]
     if len(names) - len(measured) > 1 and not (measured[:2] == names[:2] and shared(*names[:2])):
         names = [name for name in names if name not in measured]
     if len(names) > 2 and plain(names[0]) in _ROW_NUMBERS:
@@ -162,7 +162,8 @@ def _likeliest(table: Table, names: list[str], hinted: bool) -> list[str]:
     return names
 
 
-def _are_measurements(cells: list[str]) -> bool:
+def are_measurements(column: pd.Series) -> bool:
+    cells = list(map(str, column))
     fractions = sum(bool(re.fullmatch(r"-?\d+\.\d*[1-9]", cell)) for cell in cells)
     return 2 * fractions > len(cells) or all(map(is_date, cells))
 

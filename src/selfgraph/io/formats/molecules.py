@@ -14,11 +14,11 @@ from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.formats.collections import collect
-from selfgraph.io.formats.ends import EdgeHeader, names_ends
+from selfgraph.io.formats.ends import EdgeHeader, are_measurements, names_ends
 from selfgraph.io.ids import IdColumn, match
 from selfgraph.io.joining.nodes import refuse_repeats
 from selfgraph.io.joining.roles import Described, assign_roles, check_named
-from selfgraph.io.options import Options
+from selfgraph.io.options import EDGE_TABLE, Options
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import plain
 from selfgraph.io.unpacking import read_text
@@ -29,6 +29,9 @@ _IDS = [
     *(noun + "id" for noun in ("", "mol", "molecule", "compound", "c", "chembl", "moleculechembl")),
     *(noun + "name" for noun in ("", "mol", "molecule", "compound")),
 ]
+_ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[\d*[A-Za-z*][^\[\]\s]*\])"
+_SMILES = re.compile(rf"{_ATOM}(?:{_ATOM}|[-=#$:/\\.()%\d])*")
+_BRANCH_OR_RING = re.compile(r"[=#(]|[A-Za-z](\d)[A-Za-z]{2}.*\1|\[[A-Za-z][^]]*[-+@H]")
 
 
 def _smiles_names(names: list[str]) -> list[str]:
@@ -53,7 +56,9 @@ class InputHeader(EdgeHeader):
         return named or bool(_smiles_names(one_word)) or super().knows(names)
 
     def suspects(self, cells: pd.DataFrame) -> bool:
-        return not self.molecules and super().suspects(cells)  # No molecule recurs.
+        drawn = _drawn_column(cells)
+        molecules = self.molecules or (drawn and _SMILES.fullmatch(cells[drawn].iloc[0]))
+        return not molecules and super().suspects(cells)  # No molecule recurs.
 
 
 def smiles_column(table: Table, options: Options) -> str | None:
@@ -66,7 +71,23 @@ def smiles_column(table: Table, options: Options) -> str | None:
             f"{table.title} has SMILES in {listed(names)}: name one with --smiles, or name the "
             "ends of edges with --source and --target."
         )
+    of_edges = options.given().keys() & {*EDGE_TABLE, "graph_column", "nodes"} - {"header"}
+    if not table.named and not of_edges:
+        return _drawn_column(table.frame)
     return names[0] if names and not edges else None
+
+
+def _drawn_column(cells: pd.DataFrame) -> str | None:
+    """The only column that is spelled as SMILES are. Ends of edges would be two, or would recur."""
+
+    def holds_smiles(column: pd.Series) -> bool:
+        text = [cell for cell in map(str, column.dropna()) if cell]
+        spelled = set(filter(_SMILES.fullmatch, text))
+        drawn = sum(bool(_BRANCH_OR_RING.search(cell)) for cell in spelled)
+        return len(spelled) > 0.8 * len(text) and 4 * drawn >= len(spelled)
+
+    found = [str(name) for name, column in cells.iloc[:200, :10].items() if holds_smiles(column)]
+    return found[0] if len(found) == 1 else None
 
 
 def from_smiles(table: Table, column: str, options: Options) -> Collection:
@@ -155,11 +176,10 @@ def _ids(table: Table, options: Options, taken: list[str]) -> tuple[str | None, 
         names: Iterable[str | None] = [table.column(options.id_column)]
     else:
         busy = {*taken, *map(table.get, (*options.label, *options.keep))}
-        usual = (
-            [table.find([name]) for name in _IDS]
-            if table.named
-            else table.names[table.n_index :][1:2]
-        )
+        usual = [table.find([name]) for name in _IDS]
+        if not table.named:  # A name may follow a molecule, and so may a measurement.
+            second = table.names[table.n_index :][1:2]
+            usual = [name for name in second if not are_measurements(table.frame[name].head(200))]
         names = (
             name for name in usual if name and name not in busy and _tells_apart(table.frame[name])
         )

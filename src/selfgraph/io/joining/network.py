@@ -129,8 +129,6 @@ def checked_weights(title: object, weights: Array, sources: Array, targets: Arra
 def side_by_side(title: str, parts: Sequence[Network]) -> Network:
     """Separate graphs as one, so that each column is judged once, on all of its values."""
     linked_parts = [part for part in parts if len(part.sources)] or parts
-    if len({bool(part.directed) for part in linked_parts}) > 1:
-        raise InputError(f"{title} has directed and undirected graphs, but must have one kind.")
     starts = np.cumsum([0, *(len(part.ids) for part in parts)])
     shifts = np.repeat(starts[:-1], [len(part.sources) for part in parts])
     weights = [np.ones(len(p.sources)) if p.weights is None else p.weights for p in parts]
@@ -150,13 +148,20 @@ def side_by_side(title: str, parts: Sequence[Network]) -> Network:
         np.concatenate([part.sources for part in parts]) + shifts,
         np.concatenate([part.targets for part in parts]) + shifts,
         np.concatenate(weights) if any(part.weights is not None for part in parts) else None,
-        directed=linked_parts[0].directed,
+        directed=one_direction(title, [part.directed for part in linked_parts]),
         edge_columns=_stacked(title, [(p.edge_columns, len(p.sources)) for p in parts]),
         lists_nodes=True,
         attributes=None if nodes is None else Described(nodes, labels=labels, drawing=drawing),
         matrix=stack(matrices) if matrices else None,
         claimed=parts[0].claimed,
+        notes=[note for part in parts for note in part.notes],
     )
+
+
+def one_direction(title: str, directions: Sequence[bool | None]) -> bool | None:
+    if len({*map(bool, directions)}) > 1:
+        raise InputError(f"{title} has directed and undirected graphs, but must have one kind.")
+    return directions[0]
 
 
 def _stacked(title: str, parts: list[tuple[Table | None, int]]) -> Table | None:

@@ -50,7 +50,10 @@ def read_label(table: Table, name: str) -> pd.Series:
     labels = table.frame[name].astype(object).where(table.frame[name].notna())
     if table.separator is not None:
         labels = labels.mask(labels == "")
-        numbers = pd.to_numeric(labels, errors="coerce")
+        try:
+            numbers = pd.to_numeric(labels)
+        except ValueError:
+            return labels
         return numbers if numbers.count() == labels.count() else labels
     return labels.infer_objects()
 

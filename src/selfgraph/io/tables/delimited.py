@@ -44,7 +44,10 @@ class Grid:
 
 
 def read_grid(path: Path) -> Grid:
-    data = mapped(path)
+    return parse_grid(path, mapped(path))
+
+
+def parse_grid(path: Path, data: Bytes) -> Grid:
     # As signed numbers, the bytes beyond ASCII are below zero.
     if np.frombuffer(data, np.int8).min(initial=1) <= 0 and "\0" in decoded(path, data):
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8, or as Parquet.")

@@ -29,7 +29,8 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
         column = column.astype(pd.ArrowDtype(pa.large_string()))
     elif column.dtype.kind != "U":
         column = column.astype(object).map(str, na_action="ignore").astype(_TEXT)
-    if not required and column.str.match(r"0\d+$").any():
+    # Comparing is cheaper than matching, and ":" follows "9".
+    if not required and column[column.between("00", "0:")].str.match(r"0\d+$").any():
         return None  # Leading zeros mark codes, such as postcodes.
     if table.separator not in (None, ";"):
         try:

@@ -89,7 +89,8 @@ class Table:
         return name
 
     def only(self, names: list[str]) -> "Table":
-        return replace(self, frame=self.frame[names], n_index=0)
+        frame = self.frame[names] if names else self.frame.iloc[:, :0]  # The slice is quicker.
+        return replace(self, frame=frame, n_index=0)
 
     def find(self, usual: Collection[str]) -> str | None:
         """The column with the earliest of these usual names, in its plainest spelling."""

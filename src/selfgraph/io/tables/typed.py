@@ -99,14 +99,14 @@ def read_json_lines(path: Path) -> pd.DataFrame:
             rows += [json.loads(line)] if line.strip() else []
         except ValueError:
             raise InputError(f"Cannot read {path}: line {number} is not JSON.") from None
-    return _from_rows(path, rows)
+    return from_rows(path, rows)
 
 
 def read_json_rows(path: Path) -> pd.DataFrame:
-    return _from_rows(path, read_json(path))
+    return from_rows(path, read_json(path))
 
 
-def _from_rows(path: Path, rows: Any) -> pd.DataFrame:
+def from_rows(path: Path, rows: Any) -> pd.DataFrame:
     kinds = {type(row) for row in rows} if isinstance(rows, list) else None
     # A single line that holds a list of objects is a whole table, and not one row.
     if kinds not in ({dict}, {list}) or (kinds == {list} and dict in map(type, rows[0])):

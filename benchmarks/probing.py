@@ -1,6 +1,6 @@
 """The time to probe one embedding, beside the time to train it.
 
-    python benchmarks/probing.py [SET ...] [--methods auto dgi] [--limit 20]
+    python benchmarks/probing.py [SET ...] [--methods auto dgi] [--limit 10]
 
 The default model gets the common probe, and each paper's recipe its own protocol. Training that
 reaches `--limit` seconds is stopped at the end of that epoch: its time is then a lower bound,
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=CITATIONS + COLLECTIONS)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
-    parser.add_argument("--limit", type=float, default=20)
+    parser.add_argument("--limit", type=float, default=10)
     options = parser.parse_args()
     print("| Set | Method | Training s | Probing s | Share | Score |\n|---|---|--:|--:|--:|--:|")
     for name in options.sets:

@@ -3,30 +3,26 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
+from selfgraph.evaluation.checks.entrants import candidates
 from selfgraph.evaluation.checks.inputs import as_labels, feature_columns, opened
 from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
 from selfgraph.evaluation.checks.links import HiddenLinks
 from selfgraph.evaluation.checks.targets import targets_of
-from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data
 from selfgraph.io.tables import Column
-from selfgraph.methods.registry import ESTIMATORS, estimator_class
+from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.wording import counted
 
 Data: TypeAlias = Graph | Collection
-Candidate: TypeAlias = Callable[..., Array]
-"""From the data and a keyword `seed` to vectors."""
 
-_UNTRAINED = "mvgrl"
 _CHANCE: Scores = {"roc_auc": {"test": 50.0, "validation": 50.0}}
 
 
@@ -99,24 +95,6 @@ def compare(
     return result
 
 
-def candidates(
-    data: Data, methods: Sequence[str] | None = None, dim: int | None = None
-) -> dict[str, Candidate]:
-    """What `compare` runs, by name, the simplest first. Call one as `f(data, seed=0)`."""
-    width: dict[str, Any] = {} if dim is None else {"dim": dim}
-
-    def fitted(method: str, data: Data, seed: int, **settings: Any) -> Array:
-        return ESTIMATORS[method](random_state=seed, **width, **settings).fit_transform(data)
-
-    names = [methods] if isinstance(methods, str) else ESTIMATORS if methods is None else methods
-    ESTIMATORS[_UNTRAINED](**width).check()
-    return {
-        **{name: partial(baseline, **width) for name, baseline in baselines_for(data).items()},
-        "untrained": partial(fitted, _UNTRAINED, epochs=0),
-        **{kind.name: partial(fitted, kind.name) for kind in map(estimator_class, names)},
-    }
-
-
 def _judge(
     data: Data, labels: Any, label: Any, task: str | None, train_share: float
 ) -> tuple[Judge | None, list[str]]:
@@ -153,9 +131,9 @@ def _trial(
         return links.visible, links.scores, _CHANCE, len(links.linked)
 
     def score(vectors: Array) -> Scores:
-        return judge.scores(vectors[judge.target.rows], seed)
+        return judge.scores(vectors[judge.target.rows], [seed])[0]
 
-    return data, score, judge.trivial(seed), judge.validated
+    return data, score, judge.trivial([seed])[0], judge.validated
 
 
 def _table(

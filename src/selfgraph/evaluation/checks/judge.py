@@ -1,5 +1,6 @@
 """The common probe on a user's own labels, which may be few, uneven or of any kind."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common import linear, probe
-from selfgraph.evaluation.common.clusters import cluster_scores
+from selfgraph.evaluation.common.clusters import agreement, cluster_scores
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.evaluation.common.rows import prepared
 from selfgraph.graph import Array
@@ -36,24 +37,24 @@ class Judge:
         if (count := len(self.target.rows)) < 3:
             raise InputError(f"A score needs three labelled vectors or more, not {count}.")
 
-    def scores(self, vectors: Array, seed: int) -> Scores:
-        """`vectors` has a row for each of the target's rows."""
+    def scores(self, vectors: Array, seeds: Iterable[int]) -> list[Scores]:
+        """Each seed's. `vectors` has a row for each of the target's rows."""
         task, values = self.target.task, self.target.values
         # A row's length often carries a quantity, so regression keeps it.
         inputs = prepared(vectors, unit=not self.of_graphs and task != "regression")
         if task == "clustering":
-            found = cluster_scores(inputs, values, seed)
-            return {name: {"test": score, "validation": score} for name, score in found.items()}
+            return [_unsplit(cluster_scores(inputs, values, seed)) for seed in seeds]
         if self._uses_folds:
-            return self._probe(*probe.graph_model(inputs, values), seed)
-        return self._probe(linear.ridge if task == "regression" else linear.logistic, inputs, seed)
+            return self._probe(*probe.graph_model(inputs, values), seeds)
+        return self._probe(linear.ridge if task == "regression" else linear.logistic, inputs, seeds)
 
-    def trivial(self, seed: int) -> Scores:
+    def trivial(self, seeds: Iterable[int]) -> list[Scores]:
         """The scores without vectors: the commonest class or labels, the mean, random clusters."""
-        noise = np.random.default_rng(seed).normal(size=(len(self.target.rows), 2))
-        if self.target.task == "clustering":
-            return self.scores(noise, seed)
-        return self._probe(linear.constant, noise, seed)
+        values = self.target.values
+        if self.target.task != "clustering":
+            return self._probe(linear.constant, np.empty((len(values), 0)), seeds)
+        shuffled = (np.random.default_rng(seed).permutation(values) for seed in seeds)
+        return [_unsplit(agreement(values, clusters)) for clusters in shuffled]
 
     def describe(self) -> str:
         if self.target.task == "clustering":
@@ -78,12 +79,13 @@ class Judge:
         suits = _FEWEST_FOR_FOLDS <= len(self.target.rows) <= probe.MOST_FOR_SVM
         return self.folds and self.of_graphs and self.target.task == "classification" and suits
 
-    def _probe(self, model: linear.Model, inputs: Array, seed: int) -> Scores:
+    def _probe(self, model: linear.Model, inputs: Array, seeds: Iterable[int]) -> list[Scores]:
         values = self.target.values
         wanted = probe.metrics_for(values)
         if self._uses_folds:
-            return probe.probe_folds(model, inputs, values, seed, wanted)
-        return probe.probe_split(model, inputs, values, self._split(seed), wanted)
+            return [probe.probe_folds(model, inputs, values, seed, wanted) for seed in seeds]
+        splits = map(self._split, seeds)
+        return [probe.probe_split(model, inputs, values, split, wanted) for split in splits]
 
     def _split(self, seed: int) -> Split:
         """By class. Its first row trains, its second tests and its third validates."""
@@ -98,6 +100,11 @@ class Judge:
         validation = np.minimum(np.round(share * sizes).clip(1), sizes - train - 1)
         parts = (ranks >= train).astype(int) + (ranks >= train + validation.clip(0))
         return Split(*(np.flatnonzero(parts == part) for part in range(3)))
+
+
+def _unsplit(scores: dict[str, float]) -> Scores:
+    """Clustering fits nothing to the labels, so all the rows both validate and test."""
+    return {name: {"test": score, "validation": score} for name, score in scores.items()}
 
 
 def over_seeds(runs: list[Scores]) -> pd.DataFrame:

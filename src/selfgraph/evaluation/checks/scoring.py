@@ -75,8 +75,8 @@ def evaluate(
     for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
         target = whole.sample(MOST_ROWS)
         judge, rows = Judge(target, level == "graph", train_share), matrix[target.rows]
-        scores = over_seeds([judge.scores(rows, seed) for seed in seed_range(seeds)])
-        trivial = over_seeds([judge.trivial(seed) for seed in range(seeds)])["score"]
+        scores = over_seeds(judge.scores(rows, seed_range(seeds)))
+        trivial = over_seeds(judge.trivial(range(seeds)))["score"]
         frames.append(scores.assign(label=target.name, task=target.task, trivial=trivial))
         notes += [*target.notes, f"Probe: {judge.describe()}; {counted(seeds, 'seed')}."]
     if features is None:

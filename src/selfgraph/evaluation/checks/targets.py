@@ -51,12 +51,16 @@ def targets_of(labels: pd.DataFrame, ids: Array, task: str | None = None) -> Ite
     # In the vectors' order, so that the order of the label file changes no score.
     labels = labels.sort_index(kind="stable").dropna(how="all")
     if labels.shape[1] > 1 and task in (None, "multi-label"):
-        if all(column.dropna().isin([0, 1]).all() for _, column in labels.items()):
+        if are_flags(labels):
             marks = _once(labels, ids).astype(np.float32)
             return iter([_multi_label("labels", marks, len(ids))])
         if task is not None:
             raise InputError("To be multi-label, several columns must hold only zeros and ones.")
     return (_target(str(name), column.dropna(), ids, task) for name, column in labels.items())
+
+
+def are_flags(labels: pd.DataFrame) -> bool:
+    return all(column.dropna().isin([0, 1]).all() for _, column in labels.items())
 
 
 def _target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:

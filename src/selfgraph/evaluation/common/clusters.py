@@ -9,9 +9,12 @@ from selfgraph.graph import Array, Matrix
 
 def cluster_scores(vectors: Matrix, labels: Array, seed: int = 0) -> dict[str, float]:
     """NMI and ARI of k-means with as many clusters as there are classes."""
+    return agreement(labels, k_means(vectors, len(np.unique(labels)), seed))
+
+
+def agreement(labels: Array, clusters: Array) -> dict[str, float]:
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-    clusters = k_means(vectors, len(np.unique(labels)), seed)
     return {
         "nmi": 100 * float(normalized_mutual_info_score(labels, clusters)),
         "ari": 100 * float(adjusted_rand_score(labels, clusters)),

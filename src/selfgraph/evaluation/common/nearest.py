@@ -28,17 +28,17 @@ def _search(
     asking, who, whom = unit[queries], np.arange(len(queries)), queries
     if banned is not None:
         who, whom = np.hstack([(who, whom), banned[queries].nonzero()])
-    rows, scores = [], []
+    rows, scores = (np.empty((len(queries), 0), kind) for kind in (np.intp, np.float32))
     for start in range(0, len(unit), _TILE[1]):
         tile = asking @ unit[start : start + _TILE[1]].T
         inside = (whom >= start) & (whom < start + _TILE[1])
         tile[who[inside], whom[inside] - start] = -np.inf
         columns = _largest(tile, top)
-        rows.append(columns + start)
-        scores.append(np.take_along_axis(tile, columns, 1))
-    found, cosines = np.hstack(rows), np.hstack(scores)
-    order = np.argsort(-cosines, axis=1, kind="stable")[:, :top]
-    return np.take_along_axis(found, order, 1), np.take_along_axis(cosines, order, 1)
+        rows = np.hstack([rows, columns + start])
+        scores = np.hstack([scores, np.take_along_axis(tile, columns, 1)])
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+        rows, scores = (np.take_along_axis(each, order, 1) for each in (rows, scores))
+    return rows, scores
 
 
 def _largest(tile: Array, top: int) -> Array:

@@ -86,6 +86,20 @@ def test_the_page_shows_everything_and_responds(show):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
 
+def test_each_label_colours_the_map_and_has_its_scores(show):
+    nodes = pd.read_csv(EXAMPLES / "nodes.csv").assign(same="x")
+    nodes["basket"] = nodes["basket"].mask(nodes.index % 3 == 0)
+    labels = ["same", "segment", "basket"]
+    page = show(sg.read_graph(EXAMPLES / "edges.csv", nodes=nodes, label=labels))
+    assert page.inner_text("#scores-title") == "Predicting segment"
+    assert "A label is not used: Every vector with a value of 'same'" in page.inner_text("#notes")
+    page.get_by_role("button", name="basket").click()
+    assert page.inner_text("#scores-title") == "Predicting basket"
+    assert "all 100 labelled rows" in page.inner_text("#scores-caption")
+    assert page.locator("#scores .track").count() == 4
+    assert page.locator("#legend .ramp").count() == 1
+
+
 def test_markup_in_ids_and_labels_stays_text(show):
     ids = [f"{MARKUP[row % 4]} {row}" for row in range(40)]
     graph = planted(40, width=4)

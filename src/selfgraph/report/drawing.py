@@ -17,7 +17,7 @@ _NEIGHBORS, _LISTED = 12, 5
 _CLUSTERS = 8
 
 
-def drawing(items: Graph | Collection, vectors: Array, target: Target | None) -> dict[str, Any]:
+def drawing(items: Graph | Collection, vectors: Array, targets: list[Target]) -> dict[str, Any]:
     """`items` has an id for each vector."""
     count = min(len(vectors), MOST_POINTS)
     rows = np.sort(np.random.default_rng(0).choice(len(vectors), count, replace=False))
@@ -25,7 +25,7 @@ def drawing(items: Graph | Collection, vectors: Array, target: Target | None) ->
     near = nearest(vectors[rows], np.arange(count), _NEIGHBORS)[0][:, : count - 1]
     centred = prepared(vectors[rows])
     x, y = layout(centred, near).astype(float).round(3).T
-    colorings = [] if target is None else [_by_label(target, rows)]
+    colorings = [_by_label(target, rows) for target in targets]
     return {
         "ids": [str(each) for each in items.ids[rows]],
         "x": x.tolist(),

@@ -129,10 +129,14 @@ function showTip({ points, event }) {
   tip.style.top = `${event.clientY - stage.top + 14}px`;
 }
 
+/** The labels' colourings come first, in the order of their scores. */
+function colorBy(place) {
+  if (facts.scores[place]) showScores(facts.scores[place]);
+  update({ coloring: colorings[place], alone: null });
+}
+
 byId("colorings").append(
-  ...colorings.map((coloring) =>
-    element("button", { onclick: () => update({ coloring, alone: null }) }, coloring.name),
-  ),
+  ...colorings.map(({ name }, place) => element("button", { onclick: () => colorBy(place) }, name)),
 );
 byId("map-caption").append(
   ids.length < facts.count

@@ -31,9 +31,10 @@ function plot(id, traces, layout, config) {
 }
 
 function showScores({ title, metric, rows, caption }) {
-  byId("scores-title").append(title);
-  byId("metric").append(METRICS[metric] ?? "");
-  byId("scores-caption").append(caption);
+  byId("scores-title").replaceChildren(title);
+  byId("metric").replaceChildren(METRICS[metric] ?? "");
+  byId("scores-caption").replaceChildren(caption);
+  byId("scores").replaceChildren();
   rows.forEach(({ name, score, std }, place) => {
     const className = place ? "" : "own";
     const spread = std === undefined ? "" : ` ± ${std.toFixed(1)}`;
@@ -91,7 +92,7 @@ document.title = facts.title;
 byId("title").append(facts.title);
 byId("subtitle").append(facts.subtitle);
 byId("notes").append(...facts.notes.map((note) => element("li", {}, note)));
-showScores(facts.scores);
+showScores(facts.scores[0]);
 showHealth(facts.health);
 showLoss();
 dark.addEventListener("change", showLoss);

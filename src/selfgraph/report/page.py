@@ -12,13 +12,16 @@ import numpy as np
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_labels
-from selfgraph.evaluation.checks.targets import Target, targets_of
+from selfgraph.evaluation.checks.judge import Judge
+from selfgraph.evaluation.checks.targets import Target, are_flags, targets_of
 from selfgraph.graph import Graph
 from selfgraph.io import as_data, check_destination, replacing
 from selfgraph.methods import Estimator
 from selfgraph.report.drawing import drawing
 from selfgraph.report.scores import label_scores, link_scores
 from selfgraph.wording import counted
+
+_MOST_LABELS = 6
 
 
 def check_report_file(path: str | PathLike[str]) -> None:
@@ -46,14 +49,15 @@ def write_report(
     items, noun = (graphs, "graph") if model.embeds_graphs(data) else (graphs.nodes, "node")
     if vectors.ndim != 2 or len(vectors) != len(items.ids):
         raise InputError(f"There are {counted(len(items.ids), noun)} for {vectors.shape} vectors.")
-    target, notes = _target(items)
+    targets, notes = _targets(items)
+    scores = label_scores(items, vectors, targets) if targets else [link_scores(items, vectors)]
     facts = {
         "title": title,
         "noun": noun,
         "count": len(vectors),
         "subtitle": f"{data} · {type(model).__name__}, {vectors.shape[1]:,} wide",
-        "map": drawing(items, vectors, target),
-        "scores": label_scores(items, vectors, target) if target else link_scores(items, vectors),
+        "map": drawing(items, vectors, targets),
+        "scores": scores,
         "losses": [float(loss) for loss in model.losses_],
         "health": model.health_ and asdict(model.health_),
         "notes": [*graphs.nodes.notes, model.features_.describe(data), *notes],
@@ -62,17 +66,28 @@ def write_report(
         file.write(_html(facts).encode())
 
 
-def _target(items: Graph | Collection) -> tuple[Target | None, list[str]]:
-    """Labels that cannot be scored must not cost the user the report."""
+def _targets(items: Graph | Collection) -> tuple[list[Target], list[str]]:
+    """A label that cannot be scored must cost the user neither the others nor the report."""
     if items.labels is None:
-        return None, []
+        return [], []
     try:
-        target = next(targets_of(as_labels(items, items.ids)[0], items.ids))
+        table = as_labels(items, items.ids)[0]
     except InputError as error:
-        return None, [f"The labels are not used: {error}"]
-    if len(target.rows) < 3:
-        return None, ["The labels are not used, as fewer than three rows have one."]
-    return target, target.notes
+        return [], [f"The labels are not used: {error}"]
+    parts = [table] if are_flags(table) else [table[[name]] for name in table]
+    targets, notes = [], []
+    for part in parts[:_MOST_LABELS]:
+        try:
+            target = next(targets_of(part, items.ids))
+            Judge(target)  # It refuses too few rows.
+        except InputError as error:
+            notes.append(f"A label is not used: {error}")
+        else:
+            targets.append(target)
+            notes += target.notes
+    if len(parts) > _MOST_LABELS:
+        notes.append(f"Only the first {_MOST_LABELS} of {len(parts):,} labels are shown.")
+    return targets, notes
 
 
 def _html(facts: dict[str, Any]) -> str:

@@ -9,7 +9,6 @@ from selfgraph.evaluation.checks.judge import Judge, over_seeds
 from selfgraph.evaluation.checks.links import link_auc, sample_pairs
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common.baselines import baselines_for, diffused, raw_features
-from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 
 MOST_ROWS = 5000
@@ -20,16 +19,24 @@ _SEEDS = range(3)
 _MODEL = "this model"
 
 
-def label_scores(items: Graph | Collection, vectors: Array, target: Target) -> dict[str, Any]:
+def label_scores(
+    items: Graph | Collection, vectors: Array, targets: list[Target]
+) -> list[dict[str, Any]]:
+    """A panel for each label. The baselines are made once, for all the rows that are scored."""
+    rows = np.unique(np.concatenate([target.sample(MOST_ROWS).rows for target in targets]))
+    baselines, caveat = _baselines(items, rows)
+    entrants, of_graphs = {_MODEL: vectors[rows], **baselines}, isinstance(items, Collection)
+    return [_panel(target, of_graphs, rows, entrants, caveat) for target in targets]
+
+
+def _panel(
+    target: Target, of_graphs: bool, rows: Array, entrants: dict[str, Array], caveat: str
+) -> dict[str, Any]:
     whole, target = len(target.rows), target.sample(MOST_ROWS)
     which = f"a random {MOST_ROWS:,} of {whole:,}" if whole > MOST_ROWS else f"all {whole:,}"
-    judge = Judge(target, isinstance(items, Collection), folds=False)
-    baselines, caveat = _baselines(items, target.rows)
-    runs: dict[str, list[Scores]] = {
-        name: [judge.scores(rows, seed) for seed in _SEEDS]
-        for name, rows in {_MODEL: vectors[target.rows], **baselines}.items()
-    }
-    runs["trivial guess"] = [judge.trivial(seed) for seed in _SEEDS]
+    judge, places = Judge(target, of_graphs, folds=False), rows.searchsorted(target.rows)
+    runs = {name: judge.scores(vectors[places], _SEEDS) for name, vectors in entrants.items()}
+    runs["trivial guess"] = judge.trivial(_SEEDS)
     tables = {name: over_seeds(scores) for name, scores in runs.items()}
     defined = tables[_MODEL]["score"].notna()
     if not defined.any():

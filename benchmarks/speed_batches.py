@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 import selfgraph as sg
-from selfgraph.features.base import as_dense
+from selfgraph.features.matrices import as_dense
 from selfgraph.training import choose_device
 
 

@@ -15,8 +15,8 @@ from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import FeatureSet, GivenFeatures
-from selfgraph.features.base import as_dense
 from selfgraph.features.columns import Table
+from selfgraph.features.matrices import as_dense
 from selfgraph.graph import EdgeFeatures
 
 SIZE = 120

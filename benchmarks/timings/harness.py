@@ -19,7 +19,7 @@ from selfgraph.cli.app import main
 SIZES = ("small", "large")
 INTERFACES = ("python", "cli", "yardstick")
 SMALL = 200  # Nodes, or graphs.
-BRIEF = 0.05  # Seconds. A quicker call is repeated, and its best time counts.
+BRIEF = 0.15  # Seconds. A quicker call is repeated, and its best time counts.
 CASES = []
 
 
@@ -81,7 +81,7 @@ def print_table(cases, sizes, interfaces, profile):
 @cache  # Several cases share a yardstick.
 def _seconds(call):
     times = []
-    while sum(times) < BRIEF and len(times) < 10:
+    while sum(times) < BRIEF and len(times) < 3:
         gc.collect()
         gc.freeze()  # Or some unlucky row would pay for a pass over every import and input.
         modules, start = len(sys.modules), time.perf_counter()

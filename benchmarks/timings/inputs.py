@@ -83,6 +83,10 @@ class Inputs:
         return sg.read_graph(self.edges, self.nodes[["id", "label"]], features=self.matrix(48))
 
     @cached_property
+    def directed(self):
+        return sg.read_graph(self.edges, self.nodes, directed=True)
+
+    @cached_property
     def networkx(self):
         graph = nx.Graph()
         graph.add_nodes_from(self.nodes.set_index("id").to_dict("index").items())

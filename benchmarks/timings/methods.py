@@ -86,7 +86,7 @@ def fitting(source, variant, data, epochs=EPOCHS):
     )
 
 
-SOURCES = {"on a graph": "graph", "without features": "bare"}
+SOURCES = {"on a graph": "graph", "without features": "bare", "directed, few columns": "directed"}
 
 
 @case("fit auto", GRAPHS, {"on a collection": "collection"})
@@ -96,6 +96,7 @@ def default_model(source, data):
 
 
 case("fit", NODES, named(ON_A_GRAPH))(partial(fitting, "graph"))
+case("fit directed", NODES, named(ON_A_GRAPH[:3]))(partial(fitting, "directed"))
 case("fit", 2_000, named(QUADRATIC))(partial(fitting, "graph"))
 case("fit collection", GRAPHS, named(ON_A_COLLECTION))(partial(fitting, "collection", epochs=2))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.io
 import torch
 from harness import Trial, case
@@ -28,6 +29,10 @@ def in_parts(write, suffix):
             write(frame[part::4].reset_index(drop=True), folder / f"part-{part}{suffix}")
 
     return write_parts
+
+
+def write_zst(frame, path):
+    path.write_bytes(pa.compress(frame.to_csv(index=False).encode(), "zstd", asbytes=True))
 
 
 def built(frame):
@@ -52,6 +57,11 @@ TABLES = {
     "text without a header": ("txt", csv(sep=" ", header=False), partial(pd.read_csv, sep=" ")),
     "csv.gz": ("csv.gz", csv(compression={"method": "gzip", "compresslevel": 1}), pd.read_csv),
     "csv.zip": ("csv.zip", csv(compression={"method": "zip", "compresslevel": 1}), pd.read_csv),
+    "csv.zst": (
+        "csv.zst",
+        write_zst,
+        lambda path: pd.read_csv(pa.input_stream(path)),
+    ),
     "csv parts": (
         "parts",
         in_parts(csv(), ".csv"),
@@ -108,7 +118,7 @@ def node_file(variant, data):
     def bare():
         return built(pd.read_parquet(edges)), read(nodes)
 
-    return Trial(data.count, "nodes", python, cli, "pandas, SciPy", bare)
+    return Trial(data.count, "nodes", python, cli, "pandas, SciPy, not joined", bare)
 
 
 GRAPH_FILES = {
@@ -182,7 +192,19 @@ OBJECTS = {
 @case("read", 30_000, OBJECTS)
 def graph_object(make, data):
     python, bare = partial(sg.read_graph, make(data)), partial(built, data.edges)
-    return Trial(len(data.edges), "edges", python, None, "pandas, SciPy", bare)
+    return Trial(len(data.edges), "edges", python, None, "pandas, SciPy, from a frame", bare)
+
+
+@case("read nodes npy", 100_000)
+def feature_matrix(data):
+    edges = data.file("matrix.npz", lambda path: sparse.save_npz(path, data.bare.adjacency))
+    rows = data.file("rows.npy", lambda path: np.save(path, data.matrix(48)))
+    python, cli = partial(sg.read_graph, edges, rows), f"prepare {edges} --nodes {rows} -o out"
+
+    def bare():
+        return sparse.load_npz(edges), np.load(rows)
+
+    return Trial(data.count, "nodes", python, cli, "SciPy, NumPy", bare)
 
 
 @case("read networkx", 30_000)

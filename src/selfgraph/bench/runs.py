@@ -14,7 +14,7 @@ from selfgraph.bench.recipes import Recipe, find_recipe
 from selfgraph.collection import Collection
 from selfgraph.datasets import Dataset
 from selfgraph.errors import InputError
-from selfgraph.features.base import as_dense, one_hot
+from selfgraph.features.matrices import as_dense, one_hot
 from selfgraph.graph import Array, Matrix
 from selfgraph.methods import Estimator
 

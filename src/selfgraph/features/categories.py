@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.features.base import FeatureMap, named_columns, one_hot
+from selfgraph.features.base import FeatureMap, named_columns
+from selfgraph.features.matrices import one_hot
 from selfgraph.graph import Array, Graph
 from selfgraph.wording import counted, listed
 

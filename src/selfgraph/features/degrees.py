@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from selfgraph.features.base import FeatureMap, one_hot
+from selfgraph.features.base import FeatureMap
+from selfgraph.features.matrices import one_hot
 from selfgraph.graph import Array, Graph
 
 _DEGREE_BINS = 32  # Half an octave each; the last takes every larger degree.

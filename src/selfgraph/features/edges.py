@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, joined
+from selfgraph.features.base import FeatureMap
 from selfgraph.features.columns import Table
+from selfgraph.features.matrices import joined
 from selfgraph.graph import Array, EdgeFeatures, Graph, Matrix
 from selfgraph.wording import listed
 

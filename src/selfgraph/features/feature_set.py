@@ -12,12 +12,13 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, as_dense, features_of, joined, varies
+from selfgraph.features.base import FeatureMap, features_of
 from selfgraph.features.categories import Categories
 from selfgraph.features.columns import Table
 from selfgraph.features.degrees import Degrees, Roles
 from selfgraph.features.edges import PooledEdges, edges_of
 from selfgraph.features.given import GivenFeatures, Scaling
+from selfgraph.features.matrices import as_dense, joined, varies
 from selfgraph.features.structure import Places, Structure
 from selfgraph.graph import Graph, Matrix
 from selfgraph.memory import release

@@ -1,6 +1,5 @@
 """The user's own matrix of features, scaled so that training needs no tuning."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
@@ -10,12 +9,12 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from selfgraph.errors import InputError
-from selfgraph.features.base import (
-    FeatureMap,
+from selfgraph.features.base import FeatureMap, features_of, named_columns
+from selfgraph.features.matrices import (
     by_blocks,
-    features_of,
+    frame_matrix,
     is_sparse,
-    named_columns,
+    refuse_infinities,
     row_blocks,
 )
 from selfgraph.graph import Array, Features, Graph, Matrix
@@ -111,22 +110,6 @@ def check_width(features: Features, width: int) -> None:
         raise InputError(
             f"The model was fitted with {counted(width, 'feature')}, "
             f"but this graph has {features.shape[1]:,}."
-        )
-
-
-def frame_matrix(frame: pd.DataFrame) -> Array:
-    """Numeric columns as floats, with NaN for gaps. Float32 ones are not widened, nor copied."""
-    if others := [str(name) for name, kind in frame.dtypes.items() if kind.kind not in "biuf"]:
-        raise InputError(f"Numbers are needed in {listed(others)}: convert it, or leave it out.")
-    types = (getattr(kind, "numpy_dtype", getattr(kind, "subtype", kind)) for kind in frame.dtypes)
-    return frame.to_numpy(np.result_type(np.float32, *set(types)), na_value=np.nan)
-
-
-def refuse_infinities(matrix: Any, names: Sequence[object]) -> None:
-    if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
-        row, column = (int(axis[0]) for axis in (abs(matrix) == np.inf).nonzero())
-        raise InputError(
-            f"Features must be finite, but row {row} of column {names[column]!r} is infinite."
         )
 
 

@@ -20,14 +20,11 @@ from selfgraph.io.joining.roles import LABEL
 from selfgraph.io.options import Options
 from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
-from selfgraph.io.tables.columns import is_nested
-from selfgraph.io.tables.numbers import read_numbers
+from selfgraph.io.tables.columns import is_nested, read_target
 from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 
 _IDS = [*ID_NAMES, *GRAPH_COLUMNS, "molid", "cid"]
-_GAPS = ["", "n/a", "#n/a", "nan", "null", "?", "\\n"]  # Not "none", which may well be a class.
-_FEW = 20
 
 
 def is_graph_file(path: str | PathLike[str]) -> bool:
@@ -82,7 +79,7 @@ def read_labels(
             f"Labels: {counted(len(unmatched), 'id')} without a vector, left out "
             f"({listed(unmatched, 3)})."
         )
-    labels = pd.DataFrame({name: _values(table, name) for name in names})
+    labels = pd.DataFrame({name: read_target(table, name) for name in names})
     return labels.set_axis(pd.Index(rows)).loc[rows >= 0], notes
 
 
@@ -128,36 +125,3 @@ def _label_name(table: Table, key: str | None) -> str:
     if not others:
         raise InputError(f"{table.title} has ids, but no column of labels.")
     raise InputError(f"Name the label with --label: {table.title} has {listed(others, 10)}.")
-
-
-def _values(table: Table, name: str) -> pd.Series:
-    """Numbers if they all are, however spelled; otherwise the cells, with NaN for gaps."""
-    column = table.frame[name]
-    if column.dtype.kind in "biu" and not column.hasnans:
-        return pd.Series(column.to_numpy(), column.index)
-    if column.dtype.kind in "biuf":
-        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
-    if table.separator is None and pd.api.types.infer_dtype(column) != "string":
-        return column.astype(object).where(column.notna())
-    text = column.astype("string[pyarrow]").fillna("").str.strip()
-    # Lists of numbers, such as 1,5 beside 2,3,7, must not be taken for decimals.
-    if not text.str.contains(r"\d,\d{1,2},\d|\d\s*[|;]\s*\d").any():
-        try:
-            if (numbers := read_numbers(table, name, required=False)) is not None:
-                return numbers
-        except InputError:  # A word among a few numbers is one more class; among many, a slip.
-            if text.nunique() > _FEW:
-                read_numbers(table, name, required=True)
-    codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
-    gaps = text.str.lower().isin(_GAPS if codes else [*_GAPS, "na"])
-    return _one_spelling(text).astype(object).mask(gaps)
-
-
-def _one_spelling(text: "pd.Series[str]") -> "pd.Series[str]":
-    """Words that differ only in letter case are one class, but Co and CO are two."""
-    usual: dict[str, str] = {}
-    spelling = {
-        word: usual.setdefault(word.casefold(), word) if len(word) > 2 else word
-        for word in map(str, text.value_counts().index)
-    }
-    return text.map(spelling)

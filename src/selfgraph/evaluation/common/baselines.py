@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet, subtrees
-from selfgraph.features.base import as_dense, log_totals
+from selfgraph.features.matrices import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions

@@ -17,7 +17,7 @@ from torch.nn.functional import cross_entropy
 
 from selfgraph.evaluation.common.logistic import binary_loss, weights_for
 from selfgraph.evaluation.common.rows import principal_axes
-from selfgraph.features.base import as_dense
+from selfgraph.features.matrices import as_dense
 from selfgraph.graph import Array, Matrix
 from selfgraph.nn import glorot
 from selfgraph.training.adam import Adam

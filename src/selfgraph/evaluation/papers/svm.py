@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 from torch import Tensor
 
 from selfgraph.evaluation.common.rows import copies, distinct
-from selfgraph.features.base import as_dense
+from selfgraph.features.matrices import as_dense
 from selfgraph.graph import Array, Matrix
 
 _COSTS = [10.0**power for power in range(-3, 4)]

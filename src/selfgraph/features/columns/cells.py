@@ -85,8 +85,8 @@ def real_lists(column: pd.Series) -> pa.Array | None:
         return arrow(column) if pa.types.is_nested(column.dtype.pyarrow_dtype) else None
     if column.dtype != object or not isinstance(next(iter(column.dropna()), 0), _SEQUENCES):
         return None
-    if any(isinstance(cell, str) for cell in column):  # Arrow would take it for a list of letters.
-        return None
+    if any(issubclass(kind, str) for kind in set(map(type, column.to_numpy()))):
+        return None  # Arrow would take it for a list of letters.
     try:
         return arrow(column)
     except (pa.ArrowException, TypeError):

@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from selfgraph.features.base import by_blocks
 from selfgraph.features.columns.cells import as_numbers
 from selfgraph.features.columns.encoding import FEW_ROWS, Encoding
-from selfgraph.features.given import frame_matrix, refuse_infinities
+from selfgraph.features.matrices import by_blocks, frame_matrix, refuse_infinities
 from selfgraph.graph import Array
 
 _FURTHEST = 5  # Standard deviations.

@@ -10,14 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from selfgraph.features.base import (
-    FeatureMap,
-    as_dense,
-    features_of,
-    joined,
-    named_columns,
-    sparse_enough,
-)
+from selfgraph.features.base import FeatureMap, features_of, named_columns
 from selfgraph.features.columns.cells import sample_rows
 from selfgraph.features.columns.dates import Dates
 from selfgraph.features.columns.encoding import Encoding, Keep, Unusable
@@ -26,6 +19,7 @@ from selfgraph.features.columns.numbers import Numbers
 from selfgraph.features.columns.terms import Category, Tags, Text
 from selfgraph.features.columns.vectors import Block, SparseVector, Vector
 from selfgraph.features.given import Scaling, check_width
+from selfgraph.features.matrices import as_dense, joined, sparse_enough
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed

@@ -12,7 +12,6 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from selfgraph.features.base import one_hot
 from selfgraph.features.columns.cells import Cells, as_lists, as_text, flags_as_digits
 from selfgraph.features.columns.encoding import (
     CONSTANT,
@@ -22,6 +21,7 @@ from selfgraph.features.columns.encoding import (
     Keep,
     Unusable,
 )
+from selfgraph.features.matrices import one_hot
 from selfgraph.graph import Array
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.features.base import varies
 from selfgraph.features.columns.cells import as_lists, as_numbers, real_lists, refuse
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.columns.numbers import numeric
-from selfgraph.features.given import GivenFeatures, Scaling, frame_matrix, refuse_infinities
+from selfgraph.features.given import GivenFeatures, Scaling
+from selfgraph.features.matrices import frame_matrix, refuse_infinities, varies
 from selfgraph.graph import Array, Matrix
 
 BETWEEN_NUMBERS = r"[,;|\s]"

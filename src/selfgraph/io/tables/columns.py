@@ -14,6 +14,9 @@ from selfgraph.io.tables.numbers import read_numbers
 from selfgraph.memory import release
 
 _WORDS = {"na", "none"}  # Namibia, and a fair answer to many questions.
+# Not "none", which may well be a class.
+_NO_LABEL = ["", "n/a", "#n/a", "nan", "null", "?", "\\n"]
+_FEW = 20
 
 
 def read_feature(table: Table, name: str) -> pd.Series:
@@ -56,6 +59,39 @@ def read_label(table: Table, name: str) -> pd.Series:
             return labels
         return numbers if numbers.count() == labels.count() else labels
     return labels.infer_objects()
+
+
+def read_target(table: Table, name: str) -> pd.Series:
+    """A label to score: numbers if all are, however spelled, or else the cells. NaN is a gap."""
+    column = table.frame[name]
+    if column.dtype.kind in "biu" and not column.hasnans:
+        return pd.Series(column.to_numpy(), column.index)
+    if column.dtype.kind in "biuf":
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+    if table.separator is None and pd.api.types.infer_dtype(column) != "string":
+        return column.astype(object).where(column.notna())
+    text = column.astype("string[pyarrow]").fillna("").str.strip()
+    # Lists of numbers, such as 1,5 beside 2,3,7, must not be taken for decimals.
+    if not text.str.contains(r"\d,\d{1,2},\d|\d\s*[|;]\s*\d").any():
+        try:
+            if (numbers := read_numbers(table, name, required=False)) is not None:
+                return numbers
+        except InputError:  # A word among a few numbers is one more class; among many, a slip.
+            if text.nunique() > _FEW:
+                read_numbers(table, name, required=True)
+    codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
+    gaps = text.str.lower().isin(_NO_LABEL if codes else [*_NO_LABEL, "na"])
+    return _one_spelling(text).astype(object).mask(gaps)
+
+
+def _one_spelling(text: "pd.Series[str]") -> "pd.Series[str]":
+    """Words that differ only in letter case are one class, but Co and CO are two."""
+    usual: dict[str, str] = {}
+    spelling = {
+        word: usual.setdefault(word.casefold(), word) if len(word) > 2 else word
+        for word in map(str, text.value_counts().index)
+    }
+    return text.map(spelling)
 
 
 def is_nested(column: pd.Series) -> bool:

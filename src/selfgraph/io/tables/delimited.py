@@ -66,14 +66,22 @@ def parse_grid(path: Path, data: Bytes) -> Grid:
         data, separator, width = dialects.tab_after_smiles(data[:]), "\t", 2
     elif 1 < widths[0] == width - 1 and dialects.has_row_names(sample, separator):
         data = data[:].replace(sample[0].encode(), f'""{separator}{sample[0]}'.encode(), 1)
-    if separator == " " and any(
-        data.find(gap) >= 0 for gap in (b"  ", b"\t", b" \n", b" \r", b"\n ")
-    ):
+    if separator == " " and _has_spare_blanks(data):
         # Columns lined up with blanks. What stands in quotes is left as it is.
         text = decoded(path, data)
         text = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+(?=[ \t\r\n]|$)', r"\1", text).replace("\t", " ")
         data = text.replace("\n ", "\n").encode()
     return _parse(path, data, separator, width)
+
+
+def _has_spare_blanks(data: Bytes) -> bool:
+    """Whether it has a tab, or a space beside a space or a line's end. Searching is far slower."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(codes), _SAMPLE_BYTES):
+        some = codes[start : start + _SAMPLE_BYTES + 1]
+        if (np.maximum(some[:-1], some[1:]) == ord(" ")).any():
+            return True
+    return data.find(b"\t") >= 0
 
 
 def _layout(lines: list[str]) -> tuple[str, int]:

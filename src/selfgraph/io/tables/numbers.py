@@ -32,10 +32,11 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
     # Comparing is cheaper than matching, and ":" follows "9".
     if not required and column[column.between("00", "0:")].str.match(r"0\d+$").any():
         return None  # Leading zeros mark codes, such as postcodes.
-    if table.separator not in (None, ";"):
+    plain = _with_points(column) if table.separator == ";" else column
+    if table.separator is not None and plain is not None:
         try:
-            column.head(100).replace("", None).astype(_FLOAT)  # Failing is slow, so try a few.
-            return _floats(column.mask(column == "").astype(_FLOAT))
+            plain.head(100).replace("", None).astype(_FLOAT)  # Failing is slow, so try a few.
+            return _floats(plain.mask(plain == "").astype(_FLOAT))
         except ValueError:
             pass  # Something other than plain numbers, which takes the slower look below.
     text = column.str.strip().str.lower()
@@ -62,6 +63,15 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
             ),
         )
     return best.reindex(column.index)
+
+
+def _with_points(text: "pd.Series[str]") -> "pd.Series[str] | None":
+    """Decimal commas as points, unless a point or a comma may mark thousands."""
+    if text.str.contains(".", regex=False).any():
+        return None
+    if text.head(1000).str.contains(r",(?:\d\d?|\d{4,})$").any():
+        return text.str.replace(",", ".")
+    return None if text.str.contains(",", regex=False).any() else text
 
 
 def _are_codes(text: "pd.Series[str]", numbers: Numbers) -> bool:

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from selfgraph.features import subtrees
-from selfgraph.features.base import as_dense, log_totals
+from selfgraph.features.matrices import as_dense, log_totals
 from selfgraph.graph import Array, Matrix
 from selfgraph.methods.embedder.maps import NARROWEST, Fitted, Fusion, Kernel, Reduction, Scale
 from selfgraph.parallel import team

@@ -1,0 +1,100 @@
+"""What is done alike to a dense and a sparse matrix of features."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.collection import Collection
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Matrix
+from selfgraph.wording import listed
+
+_SPARSE_BELOW = 0.15  # The density under which the sparse product is the faster one.
+_NARROW = 32  # Fewer columns than this are measurements, however many zeros they hold.
+_BLOCK = 2**17  # Numbers at a time, few enough to stay in the cache.
+
+
+def frame_matrix(frame: pd.DataFrame) -> Array:
+    """Numeric columns as floats, with NaN for gaps. Float32 ones are not widened, nor copied."""
+    if others := [str(name) for name, kind in frame.dtypes.items() if kind.kind not in "biuf"]:
+        raise InputError(f"Numbers are needed in {listed(others)}: convert it, or leave it out.")
+    types = (getattr(kind, "numpy_dtype", getattr(kind, "subtype", kind)) for kind in frame.dtypes)
+    return frame.to_numpy(np.result_type(np.float32, *set(types)), na_value=np.nan)
+
+
+def refuse_infinities(matrix: Any, names: Sequence[object]) -> None:
+    if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
+        row, column = (int(axis[0]) for axis in (abs(matrix) == np.inf).nonzero())
+        raise InputError(
+            f"Features must be finite, but row {row} of column {names[column]!r} is infinite."
+        )
+
+
+def one_hot(places: Array, width: int) -> sparse.csr_array:
+    """A one in each row, at its place; a negative place leaves the row empty."""
+    rows = np.flatnonzero(places >= 0)
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, (rows, places[rows])), (len(places), width))
+
+
+def as_dense(matrix: Matrix) -> Array:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def is_sparse(matrix: Matrix) -> bool:
+    """Judged by the values, so that a CSV file and a SciPy matrix of them are treated alike."""
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    gaps = np.count_nonzero(np.isnan(values))
+    known = max(1, matrix.shape[0] * matrix.shape[1] - gaps)
+    return sparse_enough(matrix.shape[1], float((np.count_nonzero(values != 0) - gaps) / known))
+
+
+def sparse_enough(width: int, density: float) -> bool:
+    return width >= _NARROW and density < _SPARSE_BELOW
+
+
+def varies(matrix: Matrix) -> bool:
+    """Whether some rows differ from others, gaps aside."""
+    if not isinstance(matrix, np.ndarray):
+        return bool((matrix.nanmax(axis=0).toarray() > matrix.nanmin(axis=0).toarray()).any())
+    # The first rows nearly always settle it.
+    parts = (matrix[:100], matrix)
+    return any((np.fmax.reduce(rows) > np.fmin.reduce(rows)).any() for rows in parts)
+
+
+def joined(blocks: list[Matrix]) -> Matrix:
+    """Blocks side by side: sparse if the whole is, and otherwise dense."""
+    if len(blocks) == 1:
+        return blocks[0]
+    rows, width = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
+    filled = sum(np.count_nonzero(b != 0) if isinstance(b, np.ndarray) else b.nnz for b in blocks)
+    if sparse_enough(width, float(filled / max(1, rows * width))):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.hstack([as_dense(block) for block in blocks])
+
+
+def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Array]]:
+    step = max(64, _BLOCK // matrix.shape[1])
+    for start in range(0, matrix.shape[0], step):
+        yield slice(start, start + step), as_dense(matrix[start : start + step])
+
+
+def by_blocks(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
+    """A float32 matrix of changed rows. No other copy of the whole is made."""
+    changed = np.empty(matrix.shape, np.float32)
+    for rows, block in row_blocks(matrix):
+        changed[rows] = change(block)
+    return changed
+
+
+def log_totals(graphs: Collection, features: Matrix) -> Matrix:
+    """The sum of each graph's rows, on a signed logarithmic scale."""
+    count = len(graphs.owners)
+    members = np.ones(count, np.float32), (graphs.owners, np.arange(count))
+    totals = sparse.csr_array(members, (len(graphs), count)) @ features
+    values = totals if isinstance(totals, np.ndarray) else totals.data
+    values[...] = np.sign(values) * np.log1p(abs(values))
+    return totals

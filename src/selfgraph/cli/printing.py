@@ -11,7 +11,9 @@ _TEXT = {"id", "neighbor", "label", "metric", "method"}
 
 def print_json(name: str, table: "DataFrame", **more: Any) -> None:
     """One object, with the table's rows under `name`, and its notes. A gap is null."""
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    names = list(table.columns)
+    rows = [dict(zip(names, row, strict=True)) for row in cells]
     print(json.dumps({name: rows, **more, **table.attrs}, default=str))
 
 
@@ -19,10 +21,10 @@ def print_table(table: "DataFrame", decimals: int = 1) -> None:
     """Aligned columns. Users' text shows its control characters, and cannot steer the terminal."""
     columns = []
     for name, values in table.items():
-        cells = [str(name), *(_cell(value, decimals) for value in values)]
+        cells = [str(name), *(_cell(value, decimals) for value in values.tolist())]
         width, numeric = max(map(len, cells)), name not in _TEXT
         columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
-    print(*("  ".join(row).rstrip() for row in zip(*columns, strict=True)), sep="\n")
+    print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
 def with_spread(table: "DataFrame") -> "DataFrame":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -158,7 +159,11 @@ def _parts(cell: Any) -> list[str]:
 
 def _marks(column: pd.Series) -> pd.DataFrame:
     """A row for each id, from its lists or from its several rows."""
-    tags = column.map(_parts).explode().dropna()
+    split = cache(_parts)  # Most rows repeat another's text.
+    parts = column.astype(object).map(
+        lambda cell: (split if isinstance(cell, str) else _parts)(cell)
+    )
+    tags = parts.explode().dropna()
     (codes, classes), rows = _classes(tags), column.index.unique()
     if len(classes) > _MOST_CLASSES:
         raise InputError(f"{column.name!r} has {len(classes):,} labels, which is too many.")

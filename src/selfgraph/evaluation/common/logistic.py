@@ -18,6 +18,7 @@ Objective: TypeAlias = Callable[[Array], tuple[float, Array]]
 
 _CURVATURE = 0.05  # A typical p(1 − p). It affects the speed, not the solution.
 _MEMORY = 10
+_TOLERANCE = 1e-7  # As a share of the objective.
 _MOST_STEPS, _MOST_HALVINGS = 1000, 20
 
 
@@ -57,7 +58,6 @@ def weights_for(
     loss: Objective,
     outputs: int,
     penalized: Array | float = 1.0,
-    tolerance: float = 1e-7,
 ) -> Iterator[Array]:
     """For each C, the W that minimises C·loss(W rowsᵀ) + ½‖W‖², over the `penalized` columns.
 
@@ -76,12 +76,12 @@ def weights_for(
     for cost in costs:
         units = (penalized / cost + curvature) ** -0.5
         scaled = partial(objective, units, penalized / cost)
-        weights = _minimize(scaled, weights / units, tolerance) * units
+        weights = _minimize(scaled, weights / units) * units
         yield weights
 
 
-def _minimize(objective: Objective, point: Array, tolerance: float) -> Array:
-    """L-BFGS on a convex objective, until a step gains under `tolerance` of its value."""
+def _minimize(objective: Objective, point: Array) -> Array:
+    """L-BFGS on a convex objective, until a step gains next to nothing."""
     value, slope = objective(point)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
     for _ in range(_MOST_STEPS):
@@ -94,7 +94,7 @@ def _minimize(objective: Objective, point: Array, tolerance: float) -> Array:
         else:  # What is left to gain is lost in rounding.
             break
         point, change = point + step, new_slope - slope
-        if value - lower <= tolerance * max(value, 1):
+        if value - lower <= _TOLERANCE * max(value, 1):
             break
         if (bend := float(np.vdot(step, change))) > 0:
             history.append((step, change, bend))

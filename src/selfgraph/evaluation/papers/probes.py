@@ -55,7 +55,7 @@ def logistic_probe(vectors: Matrix, rows: Array, labels: Array, seed: int) -> Ar
 
     def path(kept: Array, costs: Sequence[float]) -> Iterator[Array]:
         loss = binary_loss(marks[:, kept])
-        return weights_for(costs, fitted[kept], loss, len(marks), tolerance=1e-9)
+        return weights_for(costs, fitted[kept], loss, len(marks))
 
     def accuracies(kept: Array, held: Array) -> list[float]:
         guesses = (predicted(fitted[held] @ weights.T) for weights in path(kept, _COSTS))

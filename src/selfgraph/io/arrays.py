@@ -4,8 +4,10 @@ import io
 import math
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
 from scipy import sparse
 
 from selfgraph.errors import InputError
@@ -42,26 +44,26 @@ def _npy(path: Path) -> dict[str, Any]:
 
 def _npz(path: Path) -> dict[str, Any]:
     with open_zip(path) as archive:
+        names = [name for name in archive.namelist() if _is_plain(path, archive, name)]
+        if {"format.npy", "shape.npy", "data.npy"} <= {*names}:
+            return {"matrix": sparse.load_npz(path)}
         found: dict[str, Any] = {}
-        for name in archive.namelist():
+        for name in names:
             with archive.open(name) as member:
-                first = np.lib.format.read_magic(member) == (1, 0)
-                header = (
-                    np.lib.format.read_array_header_1_0
-                    if first
-                    else np.lib.format.read_array_header_2_0
-                )
-                shape, _, kind = header(member)
-                check_unpacked(path, math.prod(shape) * kind.itemsize)
-                member.seek(0)
-                if not kind.hasobject:
-                    found[name.removesuffix(".npy")] = np.lib.format.read_array(member)
-    if {"format", "shape", "data"} <= found.keys():
-        return {"matrix": sparse.load_npz(path)}
+                found[name.removesuffix(".npy")] = npy.read_array(member)
     for stem in [name[:-6] for name in found if name.endswith("indptr")]:
         *parts, size = (found.pop(stem + part) for part in _CSR)
         found[stem.strip("_.") or "matrix"] = sparse.csr_array(tuple(parts), tuple(size))
     return found
+
+
+def _is_plain(path: Path, archive: ZipFile, name: str) -> bool:
+    """Whether this array needs no unpickling. One whose header declares too much is refused."""
+    with archive.open(name) as member:
+        first = npy.read_magic(member) == (1, 0)
+        shape, _, kind = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(member)
+    check_unpacked(path, math.prod(shape) * kind.itemsize)
+    return not kind.hasobject
 
 
 def _matlab(path: Path) -> dict[str, Any]:

@@ -55,9 +55,8 @@ def svm_path(
     rows: Tensor, signs: Tensor, costs: Sequence[float], repeats: Array
 ) -> Iterator[Tensor]:
     """For each C, the w that minimises ½‖w‖² + C Σ repeats · max(0, 1 − y·wᵀx)²."""
-    margins = (
-        torch.tensor(repeats).double().sqrt()
-    )  # A row that is repeated counts as a longer one.
+    # A row that is repeated counts as a longer one, with a wider margin.
+    margins = torch.tensor(repeats).double().sqrt()
     rows = rows * (signs * margins)[:, None]
     weights, gram = rows.new_zeros(rows.shape[1]), rows.T @ rows
     active = torch.ones_like(signs, dtype=torch.bool)

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize
 
 from selfgraph.features.degrees import degree_histogram
-from selfgraph.graph import Graph, Matrix
+from selfgraph.graph import Matrix
 from selfgraph.methods.embedder.contrast import NeighborContrast
 from selfgraph.methods.embedder.maps import NARROWEST, Fusion, Reduction, Sphere
 from selfgraph.methods.embedder.walks import Walks
@@ -52,8 +52,7 @@ class NodeModel(torch.nn.Module):
     def forward(self, job: Job, run: Run | None, batch_size: int) -> PerNode:
         """The nodes' vectors. With a `run`, each part is fitted when it is reached."""
         graph, space = job.graphs.nodes, job.workspace
-        undirected = Graph(graph.adjacency) if graph.directed else graph
-        edges = incoming = Adjacency.from_graph(undirected, device=space.device)
+        edges = incoming = Adjacency.from_graph(graph.undirected(), device=space.device)
         if graph.directed:
             incoming = Adjacency.from_graph(graph, device=space.device)
         width = job.features.shape[1] - self.n_places

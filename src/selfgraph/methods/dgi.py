@@ -51,9 +51,8 @@ class DGIMethod(EncoderMethod):
         clean = self.encoder(real, view, generator)
         corrupted = self.encoder(fake, fake_view, generator)
         summaries = graphs.everyones(graphs.mean(clean).sigmoid())
-        positive = self.discriminator(clean, summaries).gather(1, owners[:, None])
-        negative = self.discriminator(corrupted, summaries).gather(1, judges[:, None])
-        return nn.infomax_loss(positive, negative)
+        scores = self.discriminator([clean, corrupted], summaries)
+        return nn.infomax_loss(*scores.gather(1, torch.cat([owners, judges])[:, None]).chunk(2))
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         return whole.patches_around(nodes, self.fanouts, generator)

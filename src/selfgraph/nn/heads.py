@@ -13,7 +13,9 @@ from selfgraph.sparse import Hidden, Operator, Segments, widened
 def mlp(widths: list[int], generator: torch.Generator | None = None) -> nn.Sequential:
     """Stages of Linear and PReLU, from the first width to the last."""
     stages = pairwise(widths)
-    return nn.Sequential(*(nn.Sequential(Linear(*shape, generator), PReLU()) for shape in stages))
+    return nn.Sequential(
+        *(nn.Sequential(Linear(*shape, generator), PReLU(inplace=True)) for shape in stages)
+    )
 
 
 class ResidualHead(nn.Module):

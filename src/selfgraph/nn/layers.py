@@ -55,7 +55,7 @@ class Convolution(FixedLayer):
         super().__init__()
         self.weight, self.widest = glorot(inputs, outputs, generator), outputs
         shift = BatchNorm(outputs) if batch_norm else Bias(outputs)
-        self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU())
+        self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU(inplace=True))
 
     def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
         return propagated
@@ -68,7 +68,7 @@ class MeanPool(FixedLayer):
         super().__init__()
         self.own = glorot(inputs, outputs // 2, generator)
         self.weight = glorot(inputs, outputs - outputs // 2, generator)
-        self.finish, self.widest = PReLU(), outputs
+        self.finish, self.widest = PReLU(inplace=True), outputs
 
     def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
         return torch.cat([own() @ self.own, propagated], 1)

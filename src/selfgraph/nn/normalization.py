@@ -9,28 +9,74 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from selfgraph.parallel import across, team
-from selfgraph.sparse import widened
+from selfgraph.sparse import product, widened
+
+_TINY = 1e-12  # A variance, so that a constant column comes out as zeros.
 
 
-def standardized(columns: Tensor, eps: float) -> Tensor:
-    """Each column less its mean, over its spread."""
-    # One fused kernel each way. Its float32 scale makes it keep its statistics in float32.
-    scale = widened(columns.new_ones(columns.shape[1]))
-    if across.is_spread():
-        return _over_ranks(columns, scale, torch.zeros_like(scale), eps)
-    return functional.batch_norm(columns, None, None, scale, training=True, eps=eps)
+def correlation(first: Tensor, second: Tensor) -> Tensor:
+    """Pearson's correlation of each column of `first` with each of `second`, in float32.
+
+    >>> correlation(torch.tensor([[1.0], [2.0]]), torch.tensor([[5.0, 0.0], [3.0, 8.0]]))
+    tensor([[-1.,  1.]])
+    """
+    result: Tensor = _Correlation.apply(first, second)  # type: ignore[no-untyped-call]
+    return result
+
+
+class _Correlation(torch.autograd.Function):
+    """All the sums that standardising needs for its gradient can be read off the correlations."""
+
+    @staticmethod
+    def forward(ctx: Any, first: Tensor, second: Tensor) -> Tensor:
+        (left, left_scale, count), (right, right_scale, _) = map(_standardized, (first, second))
+        correlations = across.total(widened(product(left.T, right))) / count
+        # A gradient is that of the loss on every rank, and the ranks' are averaged afterwards.
+        share = (team.size() if across.is_spread() else 1) / count
+        ctx.save_for_backward(left, right, left_scale * share, right_scale * share, correlations)
+        return correlations
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        left, right, left_scale, right_scale, correlations = ctx.saved_tensors
+        weighted = gradient * correlations
+
+        def side(own: Tensor, other: Tensor, pull: Tensor, total: Tensor, scale: Tensor) -> Tensor:
+            return product(other, pull * scale).addcmul_(own, (-total * scale).to(own.dtype))
+
+        return (
+            side(left, right, gradient.T, weighted.sum(1), left_scale),
+            side(right, left, gradient, weighted.sum(0), right_scale),
+        )
+
+
+def _standardized(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Columns of mean 0 and variance 1, what they were multiplied by, and the count of rows."""
+    mean, variance, count = _moments(rows)
+    scale = (variance + _TINY).rsqrt()
+    return functional.batch_norm(rows, mean, variance, eps=_TINY), scale, count
+
+
+def _moments(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each column's mean and variance over all ranks' rows, and how many rows there are."""
+    # Given running statistics in float32, the kernel computes its own in float32.
+    running = widened(rows.new_zeros(2, rows.shape[1]))
+    mean, variance = torch.batch_norm_update_stats(rows, running[0], running[1], 0.0)
+    if not across.is_spread():
+        return mean, variance, mean.new_full((), len(rows))
+    own = mean.double()
+    sums = torch.stack([torch.ones_like(own), own, variance + own.square()]) * len(rows)
+    count, total, squares = team.summed(sums)
+    spread = (squares / count - (total / count).square()).clamp(min=0)
+    return (total / count).to(mean), spread.to(mean), count[0].to(mean)
 
 
 class BatchNorm(nn.BatchNorm1d):
     def forward(self, input: Tensor) -> Tensor:
-        if across.is_spread():
-            return _over_ranks(input, self.weight, self.bias, self.eps)
-        return super().forward(input)
-
-
-def _over_ranks(rows: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
-    result: Tensor = _OverRanks.apply(rows, weight, bias, eps)  # type: ignore[no-untyped-call]
-    return result
+        if not across.is_spread():
+            return super().forward(input)
+        result: Tensor = _OverRanks.apply(input, self.weight, self.bias, self.eps)  # type: ignore[no-untyped-call]
+        return result
 
 
 class _OverRanks(torch.autograd.Function):
@@ -38,13 +84,8 @@ class _OverRanks(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
-        own = torch.native_batch_norm(rows, weight, None, None, None, True, 0, eps)
-        mean, variance = own[1].double(), own[2].double().pow(-2) - eps
-        sums = torch.stack([torch.ones_like(mean), mean, variance + mean.square()]) * len(rows)
-        count, total, squares = team.summed(sums)
-        mean = total / count
-        mean, variance = mean.to(weight), (squares / count - mean.square()).clamp(min=0).to(weight)
-        ctx.save_for_backward(rows, weight, mean, variance, count.to(weight))
+        mean, variance, count = _moments(rows)
+        ctx.save_for_backward(rows, weight, mean, variance, count)
         ctx.eps = eps
         return functional.batch_norm(rows, mean, variance, weight, bias, eps=eps)
 

@@ -4,17 +4,20 @@ Whatever has a row per node stays in the training precision; what is left is don
 """
 
 import math
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.nn.normalization import standardized
+from selfgraph.nn.normalization import correlation
 from selfgraph.parallel import across
 from selfgraph.sparse import matmul, widened
 
 Objective: TypeAlias = Literal["jsd", "nce", "nt-xent", "dv"]
+Scored: TypeAlias = Tensor | Sequence[Tensor]
+"""Nodes' vectors, or several matrices of them that count as one without being copied."""
 
 _NOTHING = -1e30  # A score whose exponential is zero, but whose gradient is not NaN.
 
@@ -29,17 +32,16 @@ class Discriminator(nn.Module):
         self.bias = nn.Parameter(torch.zeros(()))
         nn.init.uniform_(self.weight, -bound, bound, generator=generator)
 
-    def forward(self, nodes: Tensor, summaries: Tensor, temperature: float | None = None) -> Tensor:
+    def forward(self, nodes: Scored, summaries: Tensor, temperature: float | None = None) -> Tensor:
         directions = (self.weight @ widened(summaries).T).T
         return dot_scores(nodes, directions, temperature) + self.bias
 
 
-def dot_scores(nodes: Tensor, anchors: Tensor, temperature: float | None = None) -> Tensor:
+def dot_scores(nodes: Scored, anchors: Tensor, temperature: float | None = None) -> Tensor:
     """Each node's dot product with each anchor, or with a temperature their cosine over it."""
-    if len(anchors) == 1:  # A product with a vector, and its backward pass, have faster kernels.
-        scores = widened(nodes @ anchors[0].to(nodes.dtype))[:, None]
-    else:
-        scores = widened(matmul(nodes, anchors.T))
+    if not isinstance(nodes, Tensor):
+        return torch.cat([dot_scores(part, anchors, temperature) for part in nodes])
+    scores = widened(matmul(nodes, anchors.T))
     if temperature is None:
         return scores
     lengths = widened(nodes.norm(dim=1))[:, None] * widened(anchors.norm(dim=1))
@@ -92,10 +94,8 @@ def barlow_twins_loss(first: Tensor, second: Tensor, redundancy: float | None = 
 
     `redundancy` is λ, by default one over the width.
     """
-    count, width = first.shape
-    products = widened(matmul(standardized(first, 1e-12).T, standardized(second, 1e-12)))
-    correlation = across.quotient(products, count)
-    diagonal = correlation.diagonal()
-    off_diagonal = correlation.square().sum() - diagonal.square().sum()
-    weight = 1 / width if redundancy is None else redundancy
+    correlations = correlation(first, second)
+    diagonal = correlations.diagonal()
+    off_diagonal = correlations.square().sum() - diagonal.square().sum()
+    weight = 1 / len(diagonal) if redundancy is None else redundancy
     return (1 - diagonal).square().sum() + weight * off_diagonal

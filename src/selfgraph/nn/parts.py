@@ -46,16 +46,19 @@ class Linear(nn.Module):
 
 
 class PReLU(nn.Module):
-    """`torch.nn.PReLU` with one slope, for inputs of any precision."""
+    """`torch.nn.PReLU` with one slope, for inputs of any precision.
 
-    def __init__(self) -> None:
+    With `inplace` it may overwrite its input.
+    """
+
+    def __init__(self, *, inplace: bool = False) -> None:
         super().__init__()
-        self.slope = nn.Parameter(torch.tensor([0.25]))
+        self.slope, self.inplace = nn.Parameter(torch.tensor([0.25])), inplace
 
     def forward(self, hidden: Tensor) -> Tensor:
         if not hidden.is_cpu:
             return functional.prelu(hidden, self.slope.to(hidden.dtype))
-        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope)  # type: ignore[no-untyped-call]
+        result: Tensor = _VectorizedPReLU.apply(hidden, self.slope, self.inplace)  # type: ignore[no-untyped-call]
         return result
 
 
@@ -63,16 +66,27 @@ class _VectorizedPReLU(torch.autograd.Function):
     """On CPUs torch's own backward pass is a scalar loop, ten times slower than these kernels."""
 
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, slope: Tensor) -> Tensor:
+    def forward(ctx: Any, hidden: Tensor, slope: Tensor, inplace: bool) -> Tensor:
         ctx.slope = slope.item()
-        result = functional.leaky_relu(hidden, ctx.slope)
         # The next layer keeps the result anyway, and while the slope is positive it tells as much.
-        kept, ctx.scale = (result, ctx.slope) if ctx.slope > 1e-4 else (hidden, 1.0)
+        invertible = ctx.slope > 1e-4
+        result = functional.leaky_relu(hidden, ctx.slope, inplace and invertible)
+        if result is hidden:
+            ctx.mark_dirty(hidden)
+        kept, ctx.scale = (result, ctx.slope) if invertible else (hidden, 1.0)
         ctx.save_for_backward(kept)
         return result
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         (kept,) = ctx.saved_tensors
-        for_slope = kept.clamp(max=0).mul_(gradient).sum().reshape(1) / ctx.scale
-        return torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False), for_slope
+        scratch = negative_part(kept)
+        for_slope = scratch.mul_(gradient).sum().reshape(1) / ctx.scale
+        torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False, grad_input=scratch)
+        return scratch, for_slope, None
+
+
+def negative_part(values: Tensor) -> Tensor:
+    """min(values, 0). A bfloat16's bits have its sign, and integers need no conversion."""
+    bits = values.view(torch.int16) if values.dtype == torch.bfloat16 else values
+    return bits.clamp(max=0).view(values.dtype)

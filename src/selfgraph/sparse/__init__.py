@@ -2,7 +2,7 @@
 
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.attention import Attention, row_softmax
-from selfgraph.sparse.dense import DenseMatrix, matmul
+from selfgraph.sparse.dense import DenseMatrix, matmul, product
 from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsify
 from selfgraph.sparse.distance import distance
 from selfgraph.sparse.features import Hidden, NodeFeatures, Rows
@@ -44,6 +44,7 @@ __all__ = [
     "polynomial",
     "ppr",
     "principal_directions",
+    "product",
     "ranges",
     "row_softmax",
     "sparsify",

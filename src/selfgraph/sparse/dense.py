@@ -25,7 +25,8 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 _SMALL_BATCH, _ROW_STEP = 2**20, 128
 
 
-def _product(left: Tensor, right: Tensor) -> Tensor:
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right` in `left`'s precision, outside autograd."""
     right = right.to(left.dtype)
     if not (_HAS_ONEDNN and left.is_cpu and left.dtype == torch.float32 and left.numel() > 2**16):
         return left @ right
@@ -36,8 +37,8 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
         right = right.contiguous()  # Any other layout gets a kernel a hundred times slower.
     # It copies its first factor if that is transposed, so in XᵀG the smaller one goes first.
     swap = left.T.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
-    product: Tensor = linear(right.T, left).T.contiguous() if swap else linear(left, right.T)
-    return product
+    result: Tensor = linear(right.T, left).T.contiguous() if swap else linear(left, right.T)
+    return result
 
 
 class _Matmul(torch.autograd.Function):
@@ -48,16 +49,16 @@ class _Matmul(torch.autograd.Function):
         rounded = _padded(left, len(left) + (-len(left) % _ROW_STEP if small else 0))
         right = right.to(left.dtype)
         ctx.save_for_backward(rounded, right)
-        return _first_rows(_product(rounded, right), len(left))
+        return _first_rows(product(rounded, right), len(left))
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor]:
         left, right = ctx.saved_tensors
         rounded = _padded(gradient, len(left))
-        for_right = _product(left.T, rounded)
+        for_right = product(left.T, rounded)
         if not ctx.needs_input_grad[0]:
             return None, for_right
-        return _first_rows(_product(rounded, right.T), len(gradient)), for_right
+        return _first_rows(product(rounded, right.T), len(gradient)), for_right
 
 
 def _padded(rows: Tensor, count: int) -> Tensor:
@@ -65,15 +66,15 @@ def _padded(rows: Tensor, count: int) -> Tensor:
     return torch.cat([rows, rows.new_zeros(missing, rows.shape[1])]) if missing else rows
 
 
-def _first_rows(product: Tensor, count: int) -> Tensor:
+def _first_rows(rows: Tensor, count: int) -> Tensor:
     # Not a slice, since autograd would not let a bias be added to a view in place.
-    return product.resize_(count, product.shape[1])
+    return rows.resize_(count, rows.shape[1])
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, so that float32 weights follow bfloat16 activations."""
-    product: Tensor = _Matmul.apply(left, right)  # type: ignore[no-untyped-call]
-    return product
+    result: Tensor = _Matmul.apply(left, right)  # type: ignore[no-untyped-call]
+    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,10 @@ class DenseMatrix(Operator):
         return self.values.numel()
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return _product(self.values, dense)
+        return product(self.values, dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return _product(self.values.T, dense)
+        return product(self.values.T, dense)
 
     def to_dense(self) -> Tensor:
         return self.values

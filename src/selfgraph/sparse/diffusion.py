@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import torch
-from numpy.polynomial.chebyshev import chebpts1, chebpts2
-from numpy.polynomial.polynomial import polyval
 from scipy import sparse, special
 from torch import Tensor
 
@@ -15,33 +12,27 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.operator import Operator, widened
 from selfgraph.sparse.pattern import Pattern, ranges
+from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.sparse.segments import Segments
 
 TOLERANCE = 0.01
 """The default bound on ‖S − polynomial‖, where ‖S‖ = 1."""
 
 _SERIES_SHARE = 1e-3  # The part of the tolerance spent on making an infinite series finite.
-_GAIN = 2.0  # Keeps products of Newton's factors on [−1, 1] near one in size.
 _ROUNDING = 1.5e-3
-_BLOCK_BYTES = 256
+_BLOCK_BYTES, _CACHE_BYTES, _MANY_READS = 256, 2**24, 16
 _SMALL_GRAPH = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Diffusion(Operator):
-    """A polynomial in Newton's form: c₀ + g(T − z₀)(c₁ + g(T − z₁)(c₂ + …)).
-
-    Each shift z goes into T's stored diagonal, so a degree costs one sparse product and one
-    addition: a pass over memory fewer than the usual Chebyshev recurrence.
-    """
+    """A polynomial in the step T. Each factor's shift is written into T's stored diagonal."""
 
     step: SparseMatrix
     dtype: torch.dtype
-    coefficients: Sequence[float]
-    shifts: Sequence[float]
-    gain: float
+    polynomial: Polynomial
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,7 +40,7 @@ class Diffusion(Operator):
 
     @property
     def cost(self) -> int:
-        return len(self.shifts) * self.step.cost
+        return self.polynomial.degree * self.step.cost
 
     def multiply(self, dense: Tensor) -> Tensor:
         return self._evaluate(self.step, dense)
@@ -72,23 +63,35 @@ class Diffusion(Operator):
         return SparseMatrix(pattern, blocks[ranks < sizes[:, None]], self.step.symmetric)
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
-        shifted, loops = replace(step, values=step.values * self.gain), step.pattern.loops
-        diagonal = step.values[loops]
+        gain, loops = self.polynomial.gain, step.pattern.loops
+        shifted, diagonal = replace(step, values=step.values * gain), widened(step.values[loops])
 
         def evaluate(columns: Tensor) -> Tensor:
-            block = columns.to(step.values.dtype).contiguous()
-            total = block * self.coefficients[-1]
-            for coefficient, shift in zip(
-                self.coefficients[-2::-1], self.shifts[::-1], strict=True
-            ):
-                shifted.values.index_copy_(0, loops, (diagonal - shift) * self.gain)
-                total = shifted.multiply(total).add_(block, alpha=coefficient)
+            total = columns.to(step.values.dtype).contiguous()
+            for factor in self.polynomial.factors:
+                moved = (diagonal - factor.shift) * gain
+                shifted.values.index_copy_(0, loops, moved.to(total.dtype))
+                total = _horner(factor.coefficients, shifted, total)
             return total.to(self.dtype)
 
-        # A narrow block of columns stays in a CPU's cache through all the products.
-        width = _BLOCK_BYTES // step.values.itemsize if dense.is_cpu else dense.shape[1]
-        blocks = [evaluate(columns) for columns in torch.split(dense, width, 1)]
-        return blocks[0] if len(blocks) == 1 else torch.cat(blocks, 1)
+        # A narrow block of columns stays in a CPU's cache through all the products. That repays
+        # its copying if they read each row many times, or if the whole is too large for the cache.
+        narrow = step.cost > _MANY_READS * len(dense) or dense.nbytes > _CACHE_BYTES
+        if not (dense.is_cpu and narrow):
+            return evaluate(dense)
+        blocks = torch.split(dense, _BLOCK_BYTES // step.values.itemsize, 1)
+        return torch.cat([evaluate(columns) for columns in blocks], 1)
+
+
+def _horner(coefficients: Sequence[float], matrix: SparseMatrix, dense: Tensor) -> Tensor:
+    """Σ coefficients[k]·matrixᵏ·dense, as a new tensor."""
+    *lower, highest = coefficients
+    total = dense if lower and highest == 1 else dense * highest
+    for coefficient in reversed(lower):
+        total = matrix.multiply(total)
+        if coefficient:
+            total.add_(dense, alpha=coefficient)
+    return total
 
 
 def ppr(
@@ -115,9 +118,7 @@ def heat(adjacency: Adjacency, time: float = 5.0, tolerance: float = TOLERANCE) 
 
 def polynomial(adjacency: Adjacency, weights: Sequence[float]) -> Diffusion:
     """Σ weights[k]·Âᵏ, exactly."""
-    return Diffusion(
-        adjacency.normalized(), adjacency.dtype, weights, [0.0] * (len(weights) - 1), 1.0
-    )
+    return Diffusion(adjacency.normalized(), adjacency.dtype, Polynomial.from_series(weights))
 
 
 def sparsify(
@@ -157,44 +158,10 @@ def _diffusion(
     return Diffusion(
         step(_in_full_precision(adjacency) if exact else adjacency),
         adjacency.dtype,
-        *_shorten(tuple(weights), remaining, adjacency.weights.symmetric),
+        shorten(tuple(weights), remaining, adjacency.weights.symmetric),
     )
 
 
 def _in_full_precision(adjacency: Adjacency) -> Adjacency:
     full = adjacency.weights.values.dtype
     return adjacency if adjacency.dtype == full else replace(adjacency, dtype=full)
-
-
-@lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.
-def _shorten(
-    weights: tuple[float, ...], tolerance: float, real_spectrum: bool
-) -> tuple[Sequence[float], Sequence[float], float]:
-    """A polynomial within `tolerance` of a series, for any step of norm one."""
-    series = np.array(weights)
-    length = max(1, int(np.count_nonzero(series[::-1].cumsum() > tolerance)))
-    # With eigenvalues on [−1, 1] only, interpolation reaches that error in far fewer terms.
-    for degree in range(1, length - 1) if real_spectrum else ():
-        coefficients, shifts, error = _interpolate(series, degree)
-        if error <= tolerance:
-            return coefficients, shifts, _GAIN
-    return weights[:length], [0.0] * (length - 1), 1.0
-
-
-def _interpolate(weights: Array, degree: int) -> tuple[list[float], list[float], float]:
-    """A series' interpolant in Newton's form: coefficients, shifts and its error on [−1, 1].
-
-    The nodes are Chebyshev's, stretched to reach 1 so that a constant signal is kept exactly. Each
-    is taken as far as it can be from those before it, the order in which this form is stable.
-    """
-    nodes = chebpts1(degree + 1)
-    points = np.concatenate([nodes / nodes.max(), chebpts2(64 * degree)])
-    residual, basis = polyval(points, weights), np.ones_like(points)
-    coefficients, shifts = [], []
-    for _ in nodes:
-        node = np.abs(basis[: len(nodes)]).argmax()
-        coefficients.append(float(residual[node] / basis[node]))
-        shifts.append(float(points[node]))
-        residual -= coefficients[-1] * basis
-        basis *= _GAIN * (points - points[node])
-    return coefficients, shifts[:-1], float(np.abs(residual).max())

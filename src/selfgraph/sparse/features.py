@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from selfgraph.graph import Matrix
+from selfgraph.sparse.attention import Attention
 from selfgraph.sparse.dense import DenseMatrix, matmul
-from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Gather, Operator
+from selfgraph.sparse.matrix import Shuffled, SparseMatrix
+from selfgraph.sparse.operator import Chain, Gather, Operator
 
 _SPARSE_PENALTY = 8  # How many multiplications of a dense product one of a sparse product costs.
-_CUT_STEP = 64  # Each new shape of product compiles and keeps a kernel, so shapes are kept few.
+_CUT_STEP = 32  # Each new shape of product compiles and keeps a kernel, so shapes are kept few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +46,13 @@ class NodeFeatures:
     matrix: DenseMatrix | SparseMatrix
     rows: Gather | None = None
     keep: Tensor | None = None
+    lasting: tuple[Operator, ...] = ()
+    """Views that every step of training uses, so that their product with X is worth keeping."""
     _projections: dict[Tensor, Tensor] | None = None
     """XW for each W, shared for one step by some features and their shuffle."""
-    _propagations: WeakKeyDictionary[Operator, Tensor] = field(default_factory=WeakKeyDictionary)
+    _propagations: WeakKeyDictionary[Operator, DenseMatrix] = field(
+        default_factory=WeakKeyDictionary
+    )
     """MX for each view M, for as long as that view lives."""
 
     @classmethod
@@ -108,24 +113,22 @@ class NodeFeatures:
     def propagate(self, view: Operator, weight: Tensor) -> Tensor:
         """MXW, multiplied in whichever order is cheaper."""
         first = isinstance(self.matrix, DenseMatrix) and self._view_goes_first(view, weight)
-        features, rows = self, self.rows
-        if rows is not None and not rows.permutes and isinstance(view, SparseMatrix):
-            # Repeated rows are never laid out: the view reads them from where they are stored.
-            features, view = replace(self, rows=None), view.after(rows)
+        if first and self.rows is None and not isinstance(view, Attention):
+            if view not in self._propagations:
+                self._propagations[view] = DenseMatrix(view @ self.matrix.values)
+            return NodeFeatures(self._propagations[view], keep=self.keep) @ weight
+        stored, rows = replace(self, rows=None), self.rows
+        if rows is None:
+            reader = view
+        elif type(view) is SparseMatrix and rows.permutes:
+            reader = Shuffled((view, rows))
+        elif isinstance(view, SparseMatrix):  # Repeated rows are never laid out.
+            reader = view.after(rows)
+        else:
+            reader = Chain([view, rows])
         if first:
-            return matmul(features._spread(view), self._masked(weight))
-        return view @ (features @ weight)
-
-    def _spread(self, view: Operator) -> Tensor:
-        """MX, for a dense X."""
-        if self.rows is not None:
-            return view @ self.rows.multiply(self.matrix.values)
-        if view in self._propagations:
-            return self._propagations[view]
-        spread = view @ self.matrix.values
-        if not spread.requires_grad:  # As it does under attention, whose graph must not be kept.
-            self._propagations[view] = spread
-        return spread
+            return matmul(reader @ self.matrix.values, self._masked(weight))
+        return reader @ (stored @ weight)
 
     def _rearranged(self, order: Tensor, permutes: bool) -> Self:
         order = order if self.rows is None else self.rows.order.index_select(0, order)
@@ -134,7 +137,7 @@ class NodeFeatures:
     def _view_goes_first(self, view: Operator, weight: Tensor) -> bool:
         """(MX)W needs no backward pass through M, but cannot share XW with a shuffle of X."""
         if self._projections is None or view.shape[0] < view.shape[1]:
-            return _shrinks(view, weight)
+            return view in self.lasting or _shrinks(view, weight)
         columns, width = weight.shape
         sparse_work, dense_work = _SPARSE_PENALTY * view.cost, 2 * self.matrix.cost * width
         return sparse_work * columns + 2 * dense_work < 4 * sparse_work * width + dense_work

@@ -9,8 +9,11 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from selfgraph.sparse.operator import Gather, Operator, widened
+from selfgraph.sparse.operator import Chain, Gather, Operator, widened
 from selfgraph.sparse.pattern import Pattern
+
+_STRIPE = 1024
+_DEEP = 32  # Entries in a stripe of a column, from which on stripes pay.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +78,21 @@ class SparseMatrix(Operator):
         )
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return self.T.multiply(dense)
+        stripes = -(-self.shape[0] // _STRIPE)
+        if self.symmetric or not dense.is_cpu or self.cost < _DEEP * stripes * self.shape[1]:
+            return self.T.multiply(dense)
+        return self._striped.multiply(dense).unflatten(0, (stripes, -1)).sum(0)
+
+    @cached_property
+    def _striped(self) -> "SparseMatrix":
+        """The transposes of stripes of rows, one below another.
+
+        A long column would read all of x from memory, but a stripe of x stays in the cache.
+        """
+        pattern, (height, width) = self.pattern, self.shape
+        columns = pattern.columns + pattern.rows // _STRIPE * width
+        shape = height, -(-height // _STRIPE) * width
+        return SparseMatrix(Pattern(pattern.offsets, columns, shape), self.values).T
 
     def row_sums(self) -> Tensor:
         return self.multiply(self.values.new_ones(self.shape[1], 1)).squeeze(1)
@@ -94,8 +111,9 @@ class SparseMatrix(Operator):
 
     def after(self, gather: Gather) -> Self:
         """The product with `gather`, which is a renumbering of the columns."""
-        offsets, columns = self.pattern.offsets, gather.order.index_select(0, self.pattern.columns)
-        pattern = Pattern(offsets, columns.to(offsets.dtype), (self.shape[0], gather.size))
+        offsets, columns = self.pattern.offsets, self.pattern.columns
+        renumbered = gather.order.to(columns.dtype).index_select(0, columns)
+        pattern = Pattern(offsets, renumbered, (self.shape[0], gather.size))
         return replace(self, pattern=pattern, symmetric=False)
 
     def select_rows(self, rows: Tensor) -> "SparseMatrix":
@@ -115,3 +133,17 @@ class SparseMatrix(Operator):
         parts = widened(self.values), self.pattern.columns, self.pattern.offsets
         values, columns, offsets = (part.cpu().numpy() for part in parts)
         return sparse.csr_array((values, columns, offsets), self.shape, copy=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled(Chain):
+    """A sparse matrix after a permutation, which reads each row from where it is stored.
+
+    The transpose goes factor by factor, as building the joint one would take a sort.
+    """
+
+    factors: tuple[SparseMatrix, Gather]
+
+    def multiply(self, dense: Tensor) -> Tensor:
+        matrix, permutation = self.factors
+        return matrix.after(permutation).multiply(dense)

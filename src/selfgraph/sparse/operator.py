@@ -79,9 +79,8 @@ class Gather(Operator):
         if not self.permutes:
             total = widened(dense.new_zeros(self.size, dense.shape[1]))
             return total.index_add_(0, self.order, widened(dense)).to(dense.dtype)
-        inverse = torch.empty_like(self.order)
-        inverse[self.order] = torch.arange(self.size, device=inverse.device)
-        return dense.index_select(0, inverse)
+        places = torch.arange(self.size, device=self.order.device)
+        return dense.index_select(0, torch.empty_like(places).scatter_(0, self.order, places))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Adam on torch's fused kernel. `torch.optim.Adam` would first spend a second loading a compiler."""
+"""Adam on torch's fused kernel. `torch.optim.Adam` first spends a second loading a compiler."""
 
 from collections.abc import Iterable
 

@@ -83,7 +83,8 @@ def training_batches(
         return _row_batches(method, job, size, dtype, generator)
     whole = job.whole(dtype)
     if strategy.name == "whole":
-        return [method.prepare(whole)]
+        whole = method.prepare(whole)
+        return [replace(whole, features=replace(whole.features, lasting=whole.views))]
     sizes = whole.graphs.sizes
     if size == 1 and (strategy.name == "sampled" or sizes.max() < 2):
         raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")

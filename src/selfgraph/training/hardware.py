@@ -50,7 +50,7 @@ def reuse_memory() -> Iterator[Callback]:
 
     def release_holes(epoch: int, loss: float) -> None:
         # The heap takes some epochs to settle, and leaves holes that no tensor will fit again.
-        if epoch.bit_count() == 1:
+        if epoch.bit_count() == 1 and epoch.bit_length() % 4 == 2:
             return_freed_memory()
 
     try:

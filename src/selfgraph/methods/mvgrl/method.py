@@ -120,10 +120,9 @@ class MVGRLMethod(Method):
             anchors = everyones(getattr(clean, anchor_scale)[other])
             if self.head == "none" and anchor_scale == "graphs":
                 anchors = anchors.sigmoid()
-            scores = [
-                self.score(getattr(e, scale)[view], anchors, self.temperature) for e in encodings
-            ]
-            yield nn.contrastive_loss(torch.cat(scores), positive, self.objective)
+            scored = [getattr(encoding, scale)[view] for encoding in encodings]
+            scores = self.score(scored, anchors, self.temperature)
+            yield nn.contrastive_loss(scores, positive, self.objective)
 
     def _encode(
         self,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.sparse import matmul
+from selfgraph.sparse import Ones, matmul
 
 
 def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
@@ -30,7 +30,7 @@ class Bias(nn.Module):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, product: Tensor) -> Tensor:
-        return product.add_(self.bias.to(product.dtype))
+        return product.add_(Ones(len(product), 1) @ self.bias.to(product.dtype)[None])
 
 
 class Linear(nn.Module):

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.sums import column_sums
 
 # Torch sends float32 products to MKL, which runs at half speed on AMD processors.
 # oneDNN, which torch also ships and already uses for bfloat16, is fast on every x86.
@@ -22,14 +23,29 @@ _HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
 for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "64")
 
+_SMALL, _TALL = 2**16, 4096
 _SMALL_BATCH, _ROW_STEP = 2**20, 128
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right` in `left`'s precision, outside autograd."""
+    """`left @ right` in `left`'s precision, outside autograd, by the kernel that suits it."""
     right = right.to(left.dtype)
-    if not (_HAS_ONEDNN and left.is_cpu and left.dtype == torch.float32 and left.numel() > 2**16):
+    if not left.is_cpu or left.numel() <= _SMALL:
         return left @ right
+    if right.shape[1] == 1 and left.T.is_contiguous():
+        return column_sums(left.T, right[:, 0]).T
+    if _HAS_ONEDNN and left.dtype == torch.float32:
+        return _by_onednn(left, right)
+    if min(right.shape) == 1:
+        return left @ right
+    # A tall product is a sixth faster in stripes, which stay in the cache while they are written.
+    result = left.new_empty(len(left), right.shape[1])
+    for rows, out in zip(left.split(_TALL), torch.split(result, _TALL), strict=True):
+        torch.mm(rows, right, out=out)
+    return result
+
+
+def _by_onednn(left: Tensor, right: Tensor) -> Tensor:
     linear = partial(
         torch.ops.mkldnn._linear_pointwise, B=None, attr="none", scalars=[], algorithm=""
     )

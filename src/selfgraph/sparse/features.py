@@ -143,18 +143,19 @@ class NodeFeatures:
         return sparse_work * columns + 2 * dense_work < 4 * sparse_work * width + dense_work
 
     def _project(self, weight: Tensor) -> Tensor:
-        weight = self._masked(weight)
         # On a GPU, counting the kept columns would make the host wait.
         if isinstance(self.matrix, SparseMatrix) or self.keep is None or not self.keep.is_cpu:
-            return self.matrix @ weight
+            return self.matrix @ self._masked(weight)
         # Masked columns are cut out of a dense product instead of being multiplied by zero.
         count = (int(self.keep.sum()) // _CUT_STEP + 1) * _CUT_STEP
         columns = self.keep.argsort(descending=True, stable=True)[:count]
-        return self.matrix.select_columns(columns) @ weight.index_select(0, columns)
+        return self.matrix.select_columns(columns) @ self._masked(weight).index_select(0, columns)
 
     def _masked(self, weight: Tensor) -> Tensor:
         """Zeroing X's columns is zeroing W's rows, and W is far smaller."""
-        return weight if self.keep is None else weight * self.keep[:, None]
+        if self.keep is None:
+            return weight
+        return weight.to(self.matrix.values.dtype) * self.keep[:, None]
 
 
 Rows: TypeAlias = NodeFeatures | Hidden

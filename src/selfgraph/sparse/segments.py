@@ -11,6 +11,7 @@ from selfgraph.parallel import across
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import widened
 from selfgraph.sparse.pattern import Pattern
+from selfgraph.sparse.sums import Ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Segments:
     def sum(self, rows: Tensor) -> Tensor:
         """Each segment's sum, in at least float32."""
         if len(self) == 1:  # A sparse product would leave one long row to one thread.
-            return self._completed(widened(rows.sum(0, keepdim=True)))
+            return self._completed(widened(Ones(1, len(rows)) @ rows))
         return widened(SparseMatrix(self._members, rows.new_ones(len(rows))) @ rows)
 
     def mean(self, rows: Tensor) -> Tensor:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
+import numpy as np
 import torch
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 
 from selfgraph.collection import Collection
@@ -44,6 +46,16 @@ class Batch:
     def select_graphs(self, graphs: Tensor) -> "Batch":
         sizes = self.graphs.sizes[graphs]
         return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
+
+    def with_neighbors_close(self) -> "Batch":
+        """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
+        weights = self.adjacency.weights
+        order = reverse_cuthill_mckee(weights.to_scipy(), weights.symmetric).astype("int64")
+        # That order runs from the fringe to the core, and threads take equal runs of rows. Each is
+        # therefore given a part from either end, or the last would do most of the work.
+        parts = np.array_split(order, 2 * torch.get_num_threads())
+        order = np.concatenate([*chain(*zip(parts[: len(parts) // 2], parts[::-1], strict=False))])
+        return self._induced(torch.as_tensor(order, device=weights.values.device), self.graphs)
 
     def select_nodes(self, nodes: Tensor) -> "Batch":
         """These nodes, with the edges and the part of each view that lie among them."""

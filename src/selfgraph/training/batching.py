@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.errors import InputError
+from selfgraph.nn import Stack
 from selfgraph.parallel import team
 from selfgraph.sparse import (
     Chain,
@@ -83,6 +84,9 @@ def training_batches(
         return _row_batches(method, job, size, dtype, generator)
     whole = job.whole(dtype)
     if strategy.name == "whole":
+        # A user's encoder may hold something for each node, and so depend on their order.
+        if all(isinstance(encoder, Stack) for encoder in method.branches):
+            whole = whole.with_neighbors_close()
         whole = method.prepare(whole)
         return [replace(whole, features=replace(whole.features, lasting=whole.views))]
     sizes = whole.graphs.sizes

@@ -24,6 +24,7 @@ import selfgraph as sg
 from selfgraph.features import GivenFeatures
 from selfgraph.training import choose_device, reuse_memory
 
+METHODS, DATASETS = ["dgi", "mvgrl", "gbt"], ["cora", "pubmed", "photo"]
 WARM_UP = 4
 
 
@@ -62,8 +63,8 @@ def in_new_process(function, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=["dgi", "mvgrl", "gbt"])
-    parser.add_argument("--datasets", nargs="+", default=["cora", "pubmed", "photo"])
+    parser.add_argument("--methods", nargs="+", default=METHODS)
+    parser.add_argument("--datasets", nargs="+", default=DATASETS)
     parser.add_argument("--precisions", nargs="+", default=["bf16", "fp32"])
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument(

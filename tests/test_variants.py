@@ -128,7 +128,7 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
             "No entry",
         ),
         (GBT(encoder=torch.nn.ReLU()), False, "no parameters"),
-        (sg.DGI(encoder=torch.nn.Linear(6, 4), batch_size=4), False, "needs its depth"),
+        (sg.DGI(encoder=torch.nn.Linear(6, 4), batch_size=4), False, "needs the encoder's depth"),
         (GBT(encoder="sage"), False, "encoder must be"),
         (GBT(encoder=torch.nn.Linear(99, 4)), False, "6 features a node"),
     ],

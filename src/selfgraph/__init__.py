@@ -6,7 +6,7 @@ from selfgraph.errors import InputError, SelfgraphError, TeamError, TrainingErro
 from selfgraph.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from selfgraph import datasets, evaluation, nn
+    from selfgraph import datasets, evaluation, methods, nn
     from selfgraph.bench import recipe
     from selfgraph.collection import Collection
     from selfgraph.evaluation import compare, evaluate, similar
@@ -33,6 +33,7 @@ __all__ = [
     "evaluate",
     "evaluation",
     "load",
+    "methods",
     "nn",
     "prepare",
     "read_graph",

@@ -1,5 +1,6 @@
-"""The three papers and the default model, each as networks and an estimator around them."""
+"""The three papers and the default model, and the parts from which to make another method."""
 
+from selfgraph.methods import settings
 from selfgraph.methods.dgi import DGI
 from selfgraph.methods.embedder import Embedder
 from selfgraph.methods.encoder_estimator import EncoderEstimator
@@ -7,14 +8,22 @@ from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.gbt import GraphBarlowTwins
 from selfgraph.methods.mvgrl import MVGRL
 from selfgraph.methods.registry import estimator_class, load
+from selfgraph.methods.task import Task
+from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
 __all__ = [
     "DGI",
     "MVGRL",
+    "Batch",
     "Embedder",
     "EncoderEstimator",
+    "EncoderMethod",
     "Estimator",
     "GraphBarlowTwins",
+    "Method",
+    "Plan",
+    "Task",
     "estimator_class",
     "load",
+    "settings",
 ]

@@ -9,7 +9,6 @@ from torch import Tensor
 from selfgraph import nn
 from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
-from selfgraph.methods.encoders import choose_fanouts, make_encoder
 from selfgraph.methods.task import Task
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
@@ -93,11 +92,11 @@ class DGI(EncoderEstimator):
     neighbors: settings.Fanouts = None
     patience: settings.OptionalSize = 20
 
-    def build(self, task: Task, generator: torch.Generator) -> Method:
-        def gcn() -> nn.Encoder:
-            widths = [task.n_features] + [self.dim] * (self.layers or 1)
-            return nn.gcn(widths, generator, mirrored=not task.collection)
+    def gcn(self, task: Task, generator: torch.Generator) -> nn.Encoder:
+        widths = [task.n_features] + [self.dim] * (self.layers or 1)
+        return nn.gcn(widths, generator, mirrored=not task.collection)
 
+    def build(self, task: Task, generator: torch.Generator) -> Method:
         kind, sampled = self.corruption, self.samples(task)
         settings.refuse(
             {
@@ -112,9 +111,9 @@ class DGI(EncoderEstimator):
                 ),
             }
         )
-        encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
+        encoder = self.make_encoder(task, generator)
         usual = [10] * (encoder.depth - 1) + [25] * (encoder.depth > 0)
-        fanouts = choose_fanouts(self.neighbors, usual, sampled)
+        fanouts = self.fanouts(task, self.neighbors, usual)
         return DGIMethod(encoder, fanouts, kind, self.corruption_rate, generator)
 
     def plan(self, epochs: int) -> Plan:

@@ -1,19 +1,31 @@
 """The estimator of a method that trains graph encoders, as all three papers do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
+import torch
+
+from selfgraph import nn
 from selfgraph.methods import settings
-from selfgraph.methods.encoders import EncoderChoice
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
 from selfgraph.training import (
     Job,
     Method,
+    Plan,
     Run,
     StrategyChoice,
     choose_strategy,
     infer,
     training_batches,
+)
+from selfgraph.wording import listed
+
+_NAMED = {"mean-pool": nn.mean_pool, "dense-skip": nn.dense_skip, "gat": nn.gat}
+_ENCODER = settings.Rule(
+    f"one of {listed(['gcn', *_NAMED])}, or a PyTorch module",
+    lambda value: isinstance(value, torch.nn.Module) or value in ("gcn", *_NAMED),
 )
 
 
@@ -36,11 +48,44 @@ class EncoderEstimator(Estimator[Method]):
     weight_decay : float
     """
 
-    encoder: EncoderChoice = "gcn"
+    encoder: Annotated[str | torch.nn.Module, _ENCODER] = "gcn"
     layers: settings.OptionalSize = None
     strategy: StrategyChoice = "auto"
     batch_size: settings.OptionalSize = None
     weight_decay: settings.Amount = 0.0
+
+    def gcn(self, task: Task, generator: torch.Generator) -> nn.Encoder:
+        """What `encoder="gcn"` means. Each paper has its own."""
+        return nn.gcn([task.n_features] + [self.dim] * (self.layers or 2), generator)
+
+    def make_encoder(self, task: Task, generator: torch.Generator) -> nn.Encoder:
+        """The encoder that the settings choose."""
+        if isinstance(self.encoder, torch.nn.Module):
+            return nn.Foreign(self.encoder, task.n_features, self.layers, generator)
+        if self.encoder == "gcn":
+            return self.gcn(task, generator)
+        too_narrow = self.encoder == "mean-pool" and self.dim < 2
+        settings.refuse({"encoder='mean-pool' needs a dim of 2 or more": too_narrow})
+        return _NAMED[self.encoder](task.n_features, self.dim, self.layers or 3, generator)
+
+    def plan(self, epochs: int) -> Plan:
+        return Plan(epochs, self.learning_rate, self.weight_decay)
+
+    def fanouts(
+        self, task: Task, neighbors: int | Sequence[int] | None, usual: Sequence[int]
+    ) -> tuple[int, ...]:
+        """How many neighbours each hop draws: `neighbors`, or else `usual`, one for each layer."""
+        given = neighbors if isinstance(neighbors, Sequence) else [neighbors] * len(usual)
+        sampled, depth = self.samples(task), len(usual)
+        settings.refuse(
+            {
+                "neighbors applies only to one graph, with a batch_size or strategy='sampled'": (
+                    bool(neighbors) and not sampled
+                ),
+                f"neighbors needs one count for each of {depth} layers": len(given) != depth,
+            }
+        )
+        return tuple(count or default for count, default in zip(given, usual, strict=True))
 
     def samples(self, task: Task) -> bool:
         """Whether the settings ask for steps on a sample of one graph."""

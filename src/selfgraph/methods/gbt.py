@@ -9,7 +9,6 @@ from torch import Tensor
 from selfgraph import nn
 from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
-from selfgraph.methods.encoders import choose_fanouts, make_encoder
 from selfgraph.methods.task import Task
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
@@ -29,18 +28,9 @@ class BarlowTwinsMethod(EncoderMethod):
         self.feature_mask, self.edge_drop, self.redundancy = feature_mask, edge_drop, redundancy
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        first, second = (self._encode_random_view(batch, generator) for _ in range(2))
+        rates = self.feature_mask, self.edge_drop
+        first, second = (self.encode_random_view(batch, *rates, generator) for _ in range(2))
         return nn.barlow_twins_loss(first, second, self.redundancy)
-
-    def _encode_random_view(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        features, (view,) = (
-            nn.mask_features(batch.features, self.feature_mask, generator),
-            batch.views,
-        )
-        if self.edge_drop:
-            view = self.encoder.view(nn.drop_edges(batch.adjacency, self.edge_drop, generator))
-        vectors: Tensor = self.encoder(features, view, generator)
-        return vectors
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -74,16 +64,14 @@ class GraphBarlowTwins(EncoderEstimator):
     neighbors: settings.Fanouts = None
     warmup: settings.Rate = 0.1
 
-    def build(self, task: Task, generator: torch.Generator) -> Method:
-        def gcn() -> nn.Encoder:
-            depth = self.layers or 2
-            widths = [2 * self.dim, self.dim] if depth == 2 else [self.dim] * depth
-            return nn.gcn(
-                [task.n_features, *widths], generator, batch_norm=True, linear_output=True
-            )
+    def gcn(self, task: Task, generator: torch.Generator) -> nn.Encoder:
+        depth = self.layers or 2
+        widths = [2 * self.dim, self.dim] if depth == 2 else [self.dim] * depth
+        return nn.gcn([task.n_features, *widths], generator, batch_norm=True, linear_output=True)
 
-        encoder = make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
-        fanouts = choose_fanouts(self.neighbors, [10] * encoder.depth, self.samples(task))
+    def build(self, task: Task, generator: torch.Generator) -> Method:
+        encoder = self.make_encoder(task, generator)
+        fanouts = self.fanouts(task, self.neighbors, [10] * encoder.depth)
         return BarlowTwinsMethod(
             encoder, fanouts, self.feature_mask, self.edge_drop, self.redundancy
         )

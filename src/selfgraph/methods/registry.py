@@ -24,10 +24,16 @@ def estimator_class(method: str) -> type[Estimator]:
     return ESTIMATORS[method.lower()]
 
 
-def load(path: str | PathLike[str], *, encoder: torch.nn.Module | None = None) -> Estimator:
+def load(
+    path: str | PathLike[str],
+    *,
+    encoder: torch.nn.Module | None = None,
+    method: type[Estimator] | None = None,
+) -> Estimator:
     """The fitted estimator that `save` wrote to `path`.
 
-    A file holds no code, so a model with your own `encoder` needs a module like it again.
+    A file holds no code, so a model with your own `encoder` needs a module like it again, and
+    one of your own `method` needs its class.
     """
     try:
         saved = SavedModel.read(path)
@@ -40,7 +46,13 @@ def load(path: str | PathLike[str], *, encoder: torch.nn.Module | None = None) -
             raise InputError(f"The model in {path} {how}.")
         if encoder is not None:
             saved.settings["encoder"] = encoder
-        return estimator_class(saved.method).restore(saved)
+        method = method or ESTIMATORS.get(saved.method)
+        if method is None or method.name != saved.method:
+            raise InputError(
+                f"The model in {path} is of the method {saved.method!r}, "
+                "so it needs that class: load(path, method=...)."
+            )
+        return method.restore(saved)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

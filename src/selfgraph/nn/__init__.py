@@ -13,7 +13,7 @@ from selfgraph.nn.encoders import Encoder, Stack, dense_skip, gat, gcn, mean_poo
 from selfgraph.nn.foreign import Foreign
 from selfgraph.nn.heads import DiffPool, ResidualHead, mlp
 from selfgraph.nn.layers import FixedLayer, Layer
-from selfgraph.nn.normalization import calibrate_batch_norm
+from selfgraph.nn.normalization import calibrate_batch_norm, correlation
 from selfgraph.nn.objectives import (
     Discriminator,
     Objective,
@@ -59,6 +59,7 @@ __all__ = [
     "barlow_twins_loss",
     "calibrate_batch_norm",
     "contrastive_loss",
+    "correlation",
     "dense_skip",
     "distance",
     "dot_scores",

@@ -80,13 +80,13 @@ class _VectorizedPReLU(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         (kept,) = ctx.saved_tensors
-        scratch = negative_part(kept)
+        scratch = _negative_part(kept)
         for_slope = scratch.mul_(gradient).sum().reshape(1) / ctx.scale
         torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False, grad_input=scratch)
         return scratch, for_slope, None
 
 
-def negative_part(values: Tensor) -> Tensor:
+def _negative_part(values: Tensor) -> Tensor:
     """min(values, 0). A bfloat16's bits have its sign, and integers need no conversion."""
     bits = values.view(torch.int16) if values.dtype == torch.bfloat16 else values
     return bits.clamp(max=0).view(values.dtype)

@@ -54,14 +54,8 @@ def mean(rows: Tensor) -> Tensor:
     """The mean of all ranks' rows."""
     if not _spread:
         return rows.mean(0)
-    return quotient(rows.sum(0, dtype=torch.promote_types(rows.dtype, torch.float32)), len(rows))
-
-
-def quotient(sums: Tensor, count: int) -> Tensor:
-    """All ranks' sums over all their counts, in one exchange."""
-    if not _spread:
-        return sums / count
-    joint = total(pad(sums.ravel(), (0, 1), value=count))
+    sums = rows.sum(0, dtype=torch.promote_types(rows.dtype, torch.float32))
+    joint = total(pad(sums.ravel(), (0, 1), value=len(rows)))  # One exchange, with the count.
     return (joint[:-1] / joint[-1]).view_as(sums)
 
 

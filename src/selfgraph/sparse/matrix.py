@@ -81,7 +81,7 @@ class SparseMatrix(Operator):
         stripes = -(-self.shape[0] // _STRIPE)
         if self.symmetric or not dense.is_cpu or self.cost < _DEEP * stripes * self.shape[1]:
             return self.T.multiply(dense)
-        return self._striped.multiply(dense).unflatten(0, (stripes, -1)).sum(0)
+        return self._striped.multiply(dense).view(stripes, self.shape[1], -1).sum(0)
 
     @cached_property
     def _striped(self) -> "SparseMatrix":

@@ -104,7 +104,7 @@ def training_batches(
         items = torch.arange(count, device=device)
     if strategy.name == "sampled" and method.samples_views:
         whole = method.prepare(whole)
-    return MiniBatches(items, size, select, generator, None if strategy.full_pass else 1)
+    return MiniBatches(items, size, select, generator, strategy.steps)
 
 
 def _row_batches(

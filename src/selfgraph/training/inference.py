@@ -41,8 +41,8 @@ def infer(method: Method, job: Job, *, calibrate: bool = False) -> Array:
     space, largest = job.workspace, int(job.graphs.sizes.max())
     layers = [each for each in method.eval().modules() if isinstance(each, Layer)]
     widest = max((layer.widest for layer in layers), default=0)
-    if job.of_graphs or largest * widest <= min(_WHOLE_VALUES, space.budget // 64):
-        step = _COPIES * 4 * largest * sum(sum(encoder.widths) for encoder in method.branches)
+    if job.of_graphs or largest * widest <= _block_values(space):
+        step = _COPIES * 4 * largest * method.activations
         refuse_if_over(least_memory(job.graphs.nodes) + step, space.budget, ", or lower dim")
         return _graph_by_graph(method, job, calibrate)
     edges = method.prepare(job.edges())
@@ -52,6 +52,11 @@ def infer(method: Method, job: Job, *, calibrate: bool = False) -> Array:
     ]
     del edges
     return space.collect(lambda nodes: method.join(output(nodes) for output in outputs))
+
+
+def _block_values(space: Workspace) -> int:
+    """The most values that a layer may hold at once."""
+    return min(_WHOLE_VALUES, space.budget // 64)
 
 
 def _graph_by_graph(method: Method, job: Job, calibrate: bool) -> Array:
@@ -119,6 +124,6 @@ def _by_neighborhoods(
         return layer.mix(rows(block.nodes.cpu().numpy()), encoder.view(block))
 
     # A block has at most as many sources as entries, so blocks are cut by entries.
-    most = max(1, min(_WHOLE_VALUES, space.budget // 64) // layer.widest)
+    most = max(1, _block_values(space) // layer.widest)
     parts = split_by_size(adjacency.weights.pattern.offsets[:-1], most)
     return space.store(mixed, [slice(int(part[0]), int(part[-1]) + 1) for part in parts])

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from selfgraph.nn import Encoder
+from selfgraph.nn import Encoder, drop_edges, mask_features
 from selfgraph.sparse import Operator
 from selfgraph.training.batch import Batch
 
@@ -48,6 +48,11 @@ class Method(Learner[Batch]):
     def branches(self) -> list[Encoder]:
         return [module for module in self.modules() if isinstance(module, Encoder)]
 
+    @property
+    def activations(self) -> int:
+        """How many values all its layers give for one node."""
+        return sum(sum(encoder.widths) for encoder in self.branches)
+
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         """The operators that stay the same at every step, and so are built once a batch."""
         return tuple(encoder.view(batch.adjacency) for encoder in self.branches)
@@ -74,8 +79,19 @@ class Method(Learner[Batch]):
 
 
 class EncoderMethod(Method):
-    """A method whose vectors are one encoder's."""
+    """A method whose vectors are one encoder's. By default it samples ten neighbours a hop."""
 
-    def __init__(self, encoder: Encoder, fanouts: tuple[int, ...]) -> None:
+    def __init__(self, encoder: Encoder, fanouts: tuple[int, ...] | None = None) -> None:
         super().__init__()
-        self.encoder, self.fanouts, self.width = encoder, fanouts, encoder.widths[-1]
+        self.encoder, self.width = encoder, encoder.widths[-1]
+        self.fanouts = (10,) * encoder.depth if fanouts is None else fanouts
+
+    def encode_random_view(
+        self, batch: Batch, feature_mask: float, edge_drop: float, generator: torch.Generator
+    ) -> Tensor:
+        """The nodes' vectors, after zeroing feature columns and dropping edges at these rates."""
+        features, (view,) = mask_features(batch.features, feature_mask, generator), batch.views
+        if edge_drop:
+            view = self.encoder.view(drop_edges(batch.adjacency, edge_drop, generator))
+        vectors: Tensor = self.encoder(features, view, generator)
+        return vectors

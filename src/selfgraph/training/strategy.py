@@ -22,15 +22,15 @@ ROWS_PER_BATCH = 4096
 _SAMPLED_NODES = 2**18  # In the outermost hop of a batch.
 _MOST_WHOLE = 2**16  # Past this many nodes, a whole step costs much more and teaches no more.
 
-_ACTIVATIONS = 14  # Copies of each layer's output that a step holds, as measured.
+_COPIES = 14  # Copies of each layer's output that a step holds, as measured.
 
 
 @dataclass(frozen=True)
 class Strategy:
     name: Literal["whole", "rows", "sampled", "graphs"]
     batch_size: int = 0
-    full_pass: bool = True
-    """Whether an epoch visits everything, or is one step."""
+    steps: int | None = None
+    """The steps in an epoch, unless it visits everything."""
 
     def __str__(self) -> str:
         return {
@@ -65,10 +65,9 @@ def choose_strategy(
                 count, option.batch_size * count / len(job.graphs) + job.graphs.sizes.max()
             ),
         }[option.name]
-        widths = sum(sum(encoder.widths) for encoder in method.branches)
         features = job.features
         held = features.size * (dtype.itemsize if isinstance(features, np.ndarray) else 24)
-        step = _ACTIVATIONS * dtype.itemsize * nodes * widths
+        step = _COPIES * dtype.itemsize * nodes * method.activations
         return float(least_memory(job.graphs.nodes) + step + held * (option.name != "rows"))
 
     budget = job.workspace.budget
@@ -90,13 +89,13 @@ def _options(
     centres = min(max(_SAMPLED_NODES // math.prod(method.fanouts), 256), method.most_centres)
     obstacles = {
         Strategy("whole"): (batch_size or team.size() > 1) and "one rank, and no batch_size",
-        Strategy("rows", batch_size or ROWS_PER_BATCH, full_pass=False): (
+        Strategy("rows", batch_size or ROWS_PER_BATCH): (
             not method.propagates_once
             and "DGI's shuffle or MVGRL's fixed views, with a GCN of one layer"
         ),
-        Strategy("sampled", batch_size or centres, full_pass=bool(batch_size)): (
-            not (method.fanouts or batch_size)
-            and "an encoder of known depth, and no corruption or readout of whole graphs"
+        Strategy("sampled", batch_size or centres, None if batch_size else 1): (
+            not (method.fanouts or method.samples_views)
+            and "the encoder's depth, as layers, and no corruption or readout of whole graphs"
         ),
     }
     wanted = {each: need for each, need in obstacles.items() if choice in ("auto", each.name)}

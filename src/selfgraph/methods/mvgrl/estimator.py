@@ -9,7 +9,6 @@ import torch
 from selfgraph import nn
 from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
-from selfgraph.methods.encoders import make_encoder
 from selfgraph.methods.mvgrl.method import Head, Mode, MVGRLMethod, Readout
 from selfgraph.methods.mvgrl.views import DIFFUSIONS, NAMES, SETTINGS, View
 from selfgraph.methods.settings import Rule, number, optional, several
@@ -82,27 +81,23 @@ class MVGRL(EncoderEstimator):
     dropout: settings.Rate = 0.0
     patience: settings.OptionalSize = 20
 
-    def build(self, task: Task, generator: torch.Generator) -> Method:
-        def gcn() -> nn.Encoder:
-            widths = [task.n_features] + [self.dim] * (self.layers or (2 if task.collection else 1))
-            return nn.gcn(
-                widths,
-                generator,
-                batch_norm=self.batch_norm,
-                dropout=self.dropout,
-                mirrored=not task.collection,
-            )
+    def gcn(self, task: Task, generator: torch.Generator) -> nn.Encoder:
+        return nn.gcn(
+            [task.n_features] + [self.dim] * (self.layers or (2 if task.collection else 1)),
+            generator,
+            batch_norm=self.batch_norm,
+            dropout=self.dropout,
+            mirrored=not task.collection,
+        )
 
+    def build(self, task: Task, generator: torch.Generator) -> Method:
         self._refuse_conflicts(task)
         shared = {name: getattr(self, name) for name in SETTINGS}
         head = self.head if self.head != "auto" else "residual" if task.collection else "none"
         readout = self.readout if self.readout != "auto" else "mean" if head == "none" else "sum"
         return MVGRLMethod(
             [View(name, **shared) for name in self.views],
-            [
-                make_encoder(self.encoder, task, self.dim, self.layers, generator, gcn)
-                for _ in self.views
-            ],
+            [self.make_encoder(task, generator) for _ in self.views],
             generator,
             head=head,
             readout=readout,

@@ -1,0 +1,69 @@
+"""A method made of public parts gets all that the built-in ones have."""
+
+import ast
+import runpy
+from pathlib import Path
+
+import formulas
+import pytest
+import torch
+from graphs import accuracy, planted, random_graph
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+
+import selfgraph as sg
+from selfgraph import methods
+from selfgraph.methods import Batch
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "cca_ssg.py"
+CCASSG = runpy.run_path(str(EXAMPLE))["CCASSG"]
+
+
+def test_the_example_imports_only_public_names():
+    imports = [
+        node
+        for node in ast.walk(ast.parse(EXAMPLE.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("selfgraph")
+    ]
+    public = {"selfgraph": sg.__all__, "selfgraph.methods": methods.__all__}
+    assert imports
+    assert all(name.name in public[node.module] for node in imports for name in node.names)
+
+
+def test_its_loss_is_half_the_papers():
+    graph, generator = random_graph(), torch.Generator().manual_seed(0)
+    method = CCASSG(dim=4, epochs=0, decorrelation=0.3).fit(graph).method_.double()
+    batch = method.prepare(Batch.whole(sg.Collection.around(graph), graph.features, torch.float64))
+    found = method.loss(batch, generator)
+    generator.manual_seed(0)
+    views = [method.encode_random_view(batch, 0.1, 0.4, generator) for _ in range(2)]
+    first, second = (formulas.standardized(view) / len(view) ** 0.5 for view in views)
+    redundancy = sum((view.T @ view - torch.eye(4)).square().sum() for view in (first, second))
+    expected = (first - second).square().sum() / 2 + 0.3 * redundancy
+    torch.testing.assert_close(found, expected)
+    weights = list(method.parameters())
+    torch.testing.assert_close(*(torch.autograd.grad(loss, weights) for loss in (found, expected)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"batch_size": 64}, {"encoder": "mean-pool"}])
+def test_it_learns(settings):
+    graph, model = planted(), CCASSG(dim=16, epochs=50, random_state=0, **settings)
+    untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)
+    assert accuracy(model.fit_transform(graph), graph.labels) > max(untrained + 0.03, 0.85)
+
+
+def test_it_embeds_collections_and_checks_its_settings():
+    graphs = [random_graph(seed=seed) for seed in range(3)]
+    assert CCASSG(dim=8, epochs=2).fit_transform(graphs).shape == (3, 8)
+    with pytest.raises(sg.InputError, match="edge_drop must be"):
+        CCASSG(edge_drop=2).fit(graphs)
+
+
+def test_its_model_file_opens_with_its_class(tmp_path):
+    graph, model, path = random_graph(), CCASSG(dim=8, epochs=2), tmp_path / "own.model"
+    vectors = model.fit_transform(graph)
+    model.save(path)
+    assert_allclose(sg.load(path, method=CCASSG).transform(graph), vectors, atol=1e-6)
+    for wrong in (None, sg.DGI):
+        with pytest.raises(sg.InputError, match=r"'cca-ssg', so it needs that class"):
+            sg.load(path, method=wrong)

@@ -12,6 +12,7 @@ from torch.testing import assert_close
 
 import selfgraph as sg
 from selfgraph import nn
+from selfgraph.nn.activation import factored
 from selfgraph.sparse import Segments, SparseMatrix, matmul
 from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.training import Batch
@@ -74,6 +75,24 @@ def test_prelu_in_place(dtype, slope):
         return torch.func.functional_call(nn.PReLU(inplace=True), {"slope": weight}, rows.clone())
 
     agree(fast, torch.prelu, dtype, drawn(40, 8), torch.tensor([slope]))
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32])
+@pytest.mark.parametrize("also", [None, "summed", "squared"])
+@pytest.mark.parametrize("slope", [0.25, -0.5])
+def test_factored_gradients(dtype, also, slope):
+    def read(hidden, anchors, score, total):
+        scores = torch.cat([score(hidden, anchor[None]) for anchor in anchors])
+        return scores + {None: 0, "summed": total(hidden), "squared": hidden[:1] ** 2}[also]
+
+    def fast(rows, weight, anchors):
+        hidden = factored(torch.func.functional_call(nn.PReLU(), {"slope": weight}, rows))
+        return read(hidden, anchors, nn.dot_scores, Segments(torch.tensor([len(rows)])).sum)
+
+    def plain(rows, weight, anchors):
+        return read(rows.prelu(weight), anchors, lambda h, a: h @ a.T, lambda h: h.sum(0))
+
+    agree(fast, plain, dtype, drawn(5000, 120), torch.tensor([slope]), drawn(2, 120))
 
 
 @pytest.mark.parametrize("roots", [[2.0], [-3.0, 0.5], [1.5, 0.2 + 1j, 0.2 - 1j]])

@@ -10,6 +10,7 @@ from selfgraph import nn
 from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.task import Task
+from selfgraph.nn.activation import factored
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
 Corruption: TypeAlias = Literal["shuffle", "edges", "both", "graph"]
@@ -47,8 +48,8 @@ class DGIMethod(EncoderMethod):
             # Each graph is the negative of the next one in its batch, which was drawn at random.
             fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
             judges = (judges + 1) % graphs.count
-        clean = self.encoder(real, view, generator)
-        corrupted = self.encoder(fake, fake_view, generator)
+        clean = factored(self.encoder(real, view, generator))
+        corrupted = factored(self.encoder(fake, fake_view, generator))
         summaries = graphs.everyones(graphs.mean(clean).sigmoid())
         scores = self.discriminator([clean, corrupted], summaries)
         return nn.infomax_loss(*scores.gather(1, torch.cat([owners, judges])[:, None]).chunk(2))

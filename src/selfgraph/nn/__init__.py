@@ -1,5 +1,6 @@
 """The parts of the methods as plain PyTorch modules and functions, for your own loop or encoder."""
 
+from selfgraph.nn.activation import PReLU
 from selfgraph.nn.augmentations import (
     add_edges,
     add_noise,
@@ -23,7 +24,7 @@ from selfgraph.nn.objectives import (
     infomax_loss,
     pair_loss,
 )
-from selfgraph.nn.parts import PReLU, glorot
+from selfgraph.nn.parts import glorot
 from selfgraph.sparse import (
     Adjacency,
     NeighborSampler,

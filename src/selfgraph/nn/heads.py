@@ -5,8 +5,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from selfgraph.nn.activation import PReLU
 from selfgraph.nn.layers import Convolution
-from selfgraph.nn.parts import Linear, PReLU
+from selfgraph.nn.parts import Linear
 from selfgraph.sparse import Hidden, Operator, Segments, widened
 
 

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from selfgraph.nn.activation import PReLU
 from selfgraph.nn.normalization import BatchNorm
-from selfgraph.nn.parts import Bias, PReLU, glorot
+from selfgraph.nn.parts import Bias, glorot
 from selfgraph.sparse import Attention, Operator, Rows, SparseMatrix, row_softmax, widened
 
 

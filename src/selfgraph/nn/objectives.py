@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from selfgraph.nn import activation
 from selfgraph.nn.normalization import correlation
 from selfgraph.parallel import across
 from selfgraph.sparse import matmul, widened
@@ -41,7 +42,8 @@ def dot_scores(nodes: Scored, anchors: Tensor, temperature: float | None = None)
     """Each node's dot product with each anchor, or with a temperature their cosine over it."""
     if not isinstance(nodes, Tensor):
         return torch.cat([dot_scores(part, anchors, temperature) for part in nodes])
-    scores = widened(matmul(nodes, anchors.T))
+    alone = len(anchors) == 1
+    scores = widened(activation.scores(nodes, anchors) if alone else matmul(nodes, anchors.T))
     if temperature is None:
         return scores
     lengths = widened(nodes.norm(dim=1))[:, None] * widened(anchors.norm(dim=1))

@@ -12,7 +12,7 @@ from selfgraph.sparse.pattern import ranges, split_by_size
 from selfgraph.sparse.propagated import Propagated
 from selfgraph.sparse.sampling import Block, NeighborSampler
 from selfgraph.sparse.segments import Segments
-from selfgraph.sparse.sums import Ones
+from selfgraph.sparse.sums import Ones, column_sums
 from selfgraph.sparse.svd import axes, gram, principal_directions
 from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace, least_memory
 
@@ -38,6 +38,7 @@ __all__ = [
     "SparseMatrix",
     "Workspace",
     "axes",
+    "column_sums",
     "distance",
     "gram",
     "heat",

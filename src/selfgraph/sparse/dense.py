@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from selfgraph.sparse.operator import Operator
-from selfgraph.sparse.sums import column_sums
 
 # Torch sends float32 products to MKL, which runs at half speed on AMD processors.
 # oneDNN, which torch also ships and already uses for bfloat16, is fast on every x86.
@@ -23,7 +22,7 @@ _HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
 for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "64")
 
-_SMALL, _TALL = 2**16, 4096
+_SMALL, _TALL = 2**16, 2048
 _SMALL_BATCH, _ROW_STEP = 2**20, 128
 
 
@@ -32,12 +31,8 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     right = right.to(left.dtype)
     if not left.is_cpu or left.numel() <= _SMALL:
         return left @ right
-    if right.shape[1] == 1 and left.T.is_contiguous():
-        return column_sums(left.T, right[:, 0]).T
     if _HAS_ONEDNN and left.dtype == torch.float32:
         return _by_onednn(left, right)
-    if min(right.shape) == 1:
-        return left @ right
     # A tall product is a sixth faster in stripes, which stay in the cache while they are written.
     result = left.new_empty(len(left), right.shape[1])
     for rows, out in zip(left.split(_TALL), torch.split(result, _TALL), strict=True):
@@ -98,6 +93,8 @@ class DenseMatrix(Operator):
     """A dense matrix that is not trained."""
 
     values: Tensor
+    lasting: bool = False
+    """Whether it is used often enough to repay a copy of its transpose."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -111,7 +108,7 @@ class DenseMatrix(Operator):
         return product(self.values, dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return product(self.values.T, dense)
+        return product(self._columns if self.lasting else self.values.T, dense)
 
     def to_dense(self) -> Tensor:
         return self.values
@@ -124,5 +121,5 @@ class DenseMatrix(Operator):
 
     @cached_property
     def _columns(self) -> Tensor:
-        """The transpose, from which choosing columns is a plain copy."""
+        """The transpose, which multiplies faster, and in which choosing columns is a plain copy."""
         return self.values.T.contiguous()

@@ -69,6 +69,12 @@ class NodeFeatures:
     def shape(self) -> tuple[int, int]:
         return (self.rows or self.matrix).shape[0], self.matrix.shape[1]
 
+    def kept_for(self, views: tuple[Operator, ...]) -> Self:
+        """These features, for many steps under the same views, which repays some preparation."""
+        dense = isinstance(self.matrix, DenseMatrix)
+        matrix = DenseMatrix(self.matrix.values, lasting=True) if dense else self.matrix
+        return replace(self, matrix=matrix, lasting=views)
+
     def select(self, rows: Tensor) -> "NodeFeatures":
         """These rows. One that is asked for many times is still stored once."""
         rows = rows if self.rows is None else self.rows.order[rows]
@@ -115,7 +121,9 @@ class NodeFeatures:
         first = isinstance(self.matrix, DenseMatrix) and self._view_goes_first(view, weight)
         if first and self.rows is None and not isinstance(view, Attention):
             if view not in self._propagations:
-                self._propagations[view] = DenseMatrix(view @ self.matrix.values)
+                self._propagations[view] = DenseMatrix(
+                    view @ self.matrix.values, view in self.lasting
+                )
             return NodeFeatures(self._propagations[view], keep=self.keep) @ weight
         stored, rows = replace(self, rows=None), self.rows
         if rows is None:

@@ -88,7 +88,7 @@ def training_batches(
         if all(isinstance(encoder, Stack) for encoder in method.branches):
             whole = whole.with_neighbors_close()
         whole = method.prepare(whole)
-        return [replace(whole, features=replace(whole.features, lasting=whole.views))]
+        return [replace(whole, features=whole.features.kept_for(whole.views))]
     sizes = whole.graphs.sizes
     if size == 1 and (strategy.name == "sampled" or sizes.max() < 2):
         raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")

@@ -23,6 +23,7 @@ _SAMPLED_NODES = 2**18  # In the outermost hop of a batch.
 _MOST_WHOLE = 2**16  # Past this many nodes, a whole step costs much more and teaches no more.
 
 _COPIES = 14  # Copies of each layer's output that a step holds, as measured.
+_DENSE_COPIES = 5  # Whole-graph steps also keep the features' transpose and propagations.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def choose_strategy(
             ),
         }[option.name]
         features = job.features
-        held = features.size * (dtype.itemsize if isinstance(features, np.ndarray) else 24)
+        dense = dtype.itemsize * (_DENSE_COPIES if option.name == "whole" else 1)
+        held = features.size * (dense if isinstance(features, np.ndarray) else 24)
         step = _COPIES * dtype.itemsize * nodes * method.activations
         return float(least_memory(job.graphs.nodes) + step + held * (option.name != "rows"))
 

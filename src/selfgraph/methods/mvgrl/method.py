@@ -11,6 +11,7 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods.mvgrl.views import RANDOM, View
+from selfgraph.nn.activation import factored
 from selfgraph.sparse import NodeFeatures, Operator, Segments, widened
 from selfgraph.training import Batch, Method
 
@@ -133,7 +134,8 @@ class MVGRLMethod(Method):
     ) -> "_Encoding":
         sides = zip(self.branches, features, operators, strict=True)
         layers = [
-            [*encoder.outputs(rows, operator, generator)] for encoder, rows, operator in sides
+            [*map(factored, encoder.outputs(rows, operator, generator))]
+            for encoder, rows, operator in sides
         ]
         return _Encoding(self, layers, operators, graphs)
 

@@ -207,7 +207,14 @@ def test_smiles_without_a_header_are_known_by_their_spelling(write, row, ids):
 
 @pytest.mark.parametrize(
     "text",
-    ["CC=O,C(C)O\nC=C,CC=O\n", "CC=O,p53\nCC=O,egfr\nC=C,p53\n", "C1,x\nN2,y\nB12,x\nNOS3,y\n"],
+    [
+        *(
+            "CC=O,C(C)O\nC=C,CC=O\n",
+            "CC=O,p53\nCC=O,egfr\nC=C,p53\n",
+            "C1,x\nN2,y\nB12,x\nNOS3,y\n",
+        ),
+        *("C=C,CC=C\nC=C,OC=C\nC=C,NC=C\n", "C#,net\nF#,net\nC,unix\n", "[a-1],x\n[a-2],x\n"),
+    ],
 )
 def test_edges_among_molecules_or_codes_stay_edges(write, text):
     assert read(write(text)).n_edges == text.count("\n")

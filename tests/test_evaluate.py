@@ -145,6 +145,14 @@ def test_a_file_without_a_header_or_without_ids(write, file):
         scores(file, write(TABLE["hue"][1:].to_csv(index=False), "c.csv"), "hue")
 
 
+@pytest.mark.parametrize("flagged", [False, True])
+def test_the_first_of_labels_in_the_vectors_order_is_no_header(write, file, flagged):
+    table = pd.DataFrame({"hue": NAMES, "flag": GROUP % 2}).iloc[:, : 1 + flagged]
+    result = scores(file, write(table.to_csv(header=False, index=False)), 0)
+    assert result["score"]["accuracy"] == 100
+    assert "3 classes, on 120 vectors" in said(result)
+
+
 def test_gaps_strangers_and_rare_classes_are_counted(write, file):
     table = TABLE[10:].assign(hue=["", "NA", "pink", *NAMES[13:]])
     result = scores(file, write(table.to_csv(index=False) + "900,1,red\n901,1,red\n"), "hue")

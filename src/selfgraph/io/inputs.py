@@ -132,7 +132,7 @@ def _from_object(data: Any, options: Options) -> Graph | Collection:
         return Collection(nodes, sizes, labels=labels)
     if many and objects.holds_only(data, "networkx", "Graph"):
         options.allow("a list of graphs", *_MANY, *_ATTRIBUTES)
-        network = from_networkx(data, options, "The list")
+        network = from_networkx(data, options, "The collection")
         numbered = replace(network, ids=np.arange(len(network.ids)))
         return collections.collect(numbered, list(map(len, data)), None, options)
     if many and data and all(isinstance(item, tuple) and len(item) in (2, 3) for item in data):

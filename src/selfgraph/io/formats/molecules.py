@@ -29,8 +29,8 @@ _IDS = [
     *(noun + "id" for noun in ("", "mol", "molecule", "compound", "c", "chembl", "moleculechembl")),
     *(noun + "name" for noun in ("", "mol", "molecule", "compound")),
 ]
-_ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[\d*[A-Za-z*][^\[\]\s]*\])"
-_SMILES = re.compile(rf"{_ATOM}(?:{_ATOM}|[-=#$:/\\.()%\d])*")
+_ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[\d*(?:[A-Z][a-z]?|[bcnops*]|se|as)[-+@H:\d]*\])"
+_SMILES = re.compile(rf"{_ATOM}(?:[-=#$:/\\.(%]*(?:{_ATOM}|[\d)]))*")
 _BRANCH_OR_RING = re.compile(r"[=#(]|[A-Za-z](\d)[A-Za-z]{2}.*\1|\[[A-Za-z][^]]*[-+@H]")
 
 
@@ -79,15 +79,14 @@ def smiles_column(table: Table, options: Options) -> str | None:
 
 def _drawn_column(cells: pd.DataFrame) -> str | None:
     """The only column that is spelled as SMILES are. Ends of edges would be two, or would recur."""
-
-    def holds_smiles(column: pd.Series) -> bool:
+    found = {}
+    for name, column in cells.iloc[:200, :10].items():
         text = [cell for cell in map(str, column.dropna()) if cell]
-        spelled = set(filter(_SMILES.fullmatch, text))
+        spelled = list(filter(_SMILES.fullmatch, text))
         drawn = sum(bool(_BRANCH_OR_RING.search(cell)) for cell in spelled)
-        return len(spelled) > 0.8 * len(text) and 4 * drawn >= len(spelled)
-
-    found = [str(name) for name, column in cells.iloc[:200, :10].items() if holds_smiles(column)]
-    return found[0] if len(found) == 1 else None
+        if len(spelled) > 0.8 * len(text) and 4 * drawn >= len(spelled):
+            found[str(name)] = len({*spelled}) > 0.8 * len(text)
+    return next(iter(found)) if list(found.values()) == [True] else None
 
 
 def from_smiles(table: Table, column: str, options: Options) -> Collection:

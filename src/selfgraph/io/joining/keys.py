@@ -47,7 +47,9 @@ class KeyedHeader:
 
     def suspects(self, cells: pd.DataFrame) -> bool:
         first = list(cells.iloc[0])
+        # Pandas numbers the columns beside the ids. Beside anything else, a 0 is a value.
         counting = first[1:] == [str(position) for position in range(len(first) - 1)]
+        counting = counting and len(first) > 1 and self.known.count(cells.iloc[1:, 0]) > 0
         words = not any(map(is_number, first)) or (counting and not is_number(first[0]))
         recurs = (cells.iloc[1:1000] == first).any(axis=None) and not counting
         return words and not recurs and not self.known.count(first[:1])

@@ -17,6 +17,7 @@ Model: TypeAlias = Callable[[Array, Array, Array, Array, Sequence[float]], Itera
 """From all inputs, all targets, the training rows, the rows to judge and the costs, to outputs."""
 
 _ROUNDING = 1e-6
+_TOLERANCE = 1e-3  # Of the SVM's margin, which is 1.
 _MOST_STEPS = 10_000_000
 
 
@@ -64,7 +65,9 @@ def svm(
             yield marks[np.full(len(rows), classes[0])]
             continue
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = SVC(C=cost, kernel="precomputed", max_iter=_MOST_STEPS)
+            # Where classes overlap, a large cost spends most of its steps on the last digits.
+            tolerance = _TOLERANCE * max(cost, 1)
+            machine = SVC(C=cost, kernel="precomputed", tol=tolerance, max_iter=_MOST_STEPS)
             machine.fit(fitted, classes, counts)
         if len(marks) == 2:
             yield np.outer(machine.decision_function(judged), [-1, 1])

@@ -104,6 +104,12 @@ def test_the_probe_ignores_a_rows_length_and_the_labels_type():
     )
 
 
+@pytest.mark.parametrize(("unit", "kind"), [(1e-50, float), (1e60, float), (1, object)])
+def test_the_probe_ignores_the_vectors_unit_and_type(unit, kind):
+    inputs, _ = noisy()
+    np.testing.assert_allclose(prepared(inputs.astype(kind) * unit, unit=False), inputs, atol=1e-6)
+
+
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
 @pytest.mark.parametrize("split", [None, Split(*np.split(np.arange(60), [30, 40]))])
 def test_graphs_of_two_shapes_are_told_apart(metric, split):

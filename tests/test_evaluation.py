@@ -49,7 +49,7 @@ def test_the_logistic_probe_predicts_as_scikit_learns_grid_search_does(kind):
     padded = np.column_stack([normalize(rows), np.ones(len(rows))])
     search = GridSearchCV(OneVsRestClassifier(grid[0]), {"estimator": grid}, cv=5)
     wanted = search.fit(padded[:70], labels[:70]).predict(padded)
-    found = evaluation.logistic_probe(rows, np.arange(70), labels[:70], 0)
+    found = evaluation.logistic_probe(rows, np.arange(70), labels[:70].tolist(), 0)
     np.testing.assert_array_equal(found, wanted)
 
 

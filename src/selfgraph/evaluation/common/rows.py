@@ -16,12 +16,11 @@ def unit_rows(vectors: Array) -> Array:
 def prepared(vectors: Matrix, *, unit: bool = True) -> Array:
     """Centred, and scaled to a mean squared length of one; for nodes, from `unit` rows."""
     rows = np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
+    rows = rows if rows.dtype == np.float32 else np.asarray(rows, np.float64)
     rows = unit_rows(rows) if unit else rows
-    mean = rows.mean(axis=0, dtype=np.float64)
-    centred = np.empty(rows.shape, np.float32)
-    np.subtract(rows, mean, out=centred)
+    centred: Array = np.subtract(rows, rows.mean(axis=0, dtype=np.float64), out=np.empty_like(rows))
     centred /= np.sqrt(np.einsum("ij,ij->", centred, centred, dtype=np.float64) / len(rows)) or 1
-    return centred
+    return centred.astype(np.float32, order="C", copy=False)
 
 
 def principal_axes(rows: Array) -> Array:

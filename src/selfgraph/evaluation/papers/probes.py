@@ -46,7 +46,8 @@ def softmax_probe(
 
 def logistic_probe(vectors: Matrix, rows: Array, labels: Array, seed: int) -> Array:
     """G-BT's: one-vs-rest logistic regression on unit rows, C from 2⁻¹⁰ to 2⁹ by five folds."""
-    vectors, axes = _with_intercept(normalize(vectors.astype(np.float64)), rows)
+    labels, vectors = np.asarray(labels), normalize(vectors).astype(np.float64)
+    vectors, axes = _with_intercept(vectors, rows)
     classes, fitted = np.unique(labels), vectors[rows] @ axes
     marks = (labels.T if labels.ndim > 1 else classes[:, None] == labels).astype(np.float64)
 

@@ -19,6 +19,7 @@ Command: TypeAlias = Callable[..., None]
 
 
 def _option(kind: Any, flag: str, text: str, metavar: str | None = "COL") -> Any:
+    text += " It can be repeated." if kind == list[str] else ""
     return Annotated[kind | None, Option(flag, metavar=metavar, help=text)]
 
 
@@ -26,13 +27,15 @@ _OPTIONS = {
     "nodes": _option(Path, "--nodes", "A node table. Its columns are the features.", "FILE"),
     "features": _option(Path, "--features", "Features as npy, npz or a JSON map.", "FILE"),
     "label": _option(list[str], "--label", "A column that is never a feature."),
-    "keep": _option(list[str], "--keep", "Make features of only these node columns."),
+    "keep": _option(list[str], "--keep", "A node column to use, leaving out the others."),
     "drop": _option(list[str], "--drop", "A node column to leave out."),
     "directed": _option(bool, "--directed/--undirected", "Whether edges lead one way only.", None),
     "bipartite": _option(bool, "--bipartite", "Sources and targets are different things.", None),
-    "source": _option(str, "--source", "Where edges start: a name or a position from 0."),
-    "target": _option(str, "--target", "Where edges end."),
-    "weight": _option(str, "--weight", "The edges' weight."),
+    "source": _option(
+        str, "--source", "The column where edges start: a name, or a position from 0."
+    ),
+    "target": _option(str, "--target", "The column where edges end."),
+    "weight": _option(str, "--weight", "The column of the edges' weights."),
     "edge_features": _option(list[str], "--edge-feature", "An edge column to make a feature of."),
     "id_column": _option(str, "--id", "The ids of the nodes, or of the molecules."),
     "graph_column": _option(str, "--graph", "Which graph of a collection an edge is in."),
@@ -40,7 +43,7 @@ _OPTIONS = {
     "smiles": _option(str, "--smiles", "The molecules in a table."),
     "header": _option(bool, "--header/--no-header", "Whether INPUT has column names.", None),
     "node_header": _option(
-        bool, "--node-header/--no-node-header", "The same for the node table.", None
+        bool, "--node-header/--no-node-header", "Whether the node table has column names.", None
     ),
 }
 

@@ -43,7 +43,7 @@ def test_validation_decides_and_ties_go_to_the_simpler_or_faster():
     def choice(validation):
         columns = dict(validation=validation, validation_std=1.0, seconds=[1, 2, 9, 5])
         table = pd.DataFrame(columns, ["raw", "diffused", "dgi", "gbt"])
-        return comparison._choose(table, 61)
+        return comparison._choose(table, ["raw", "diffused", "untrained"], 61)
 
     assert choice([70, 79.5, 80, 80])[0] == "diffused"
     assert choice([70, 70, 80, 79.5])[0] == "gbt"
@@ -143,3 +143,13 @@ def test_the_command_writes_the_winners_vectors(tmp_path, capsys):
     assert "age" in written.metadata["feature_columns"]
     assert main(command) == 0
     assert capsys.readouterr().out.splitlines()[-2].startswith("Use ")
+
+
+def test_estimators_take_part_with_their_own_settings():
+    graph, idle = planted(120, width=8), sg.MVGRL(epochs=0).set_output(transform="pandas")
+    table = compare(graph, methods=[idle, "mvgrl", "MVGRL"], seeds=1)
+    assert list(table.index[-3:]) == ["untrained", "mvgrl", "mvgrl 2"]
+    assert table["score"]["mvgrl 2"] == table["score"]["untrained"] != table["score"]["mvgrl"]
+    assert not hasattr(idle, "method_")
+    with pytest.raises(sg.InputError, match="a name, or an estimator"):
+        compare(graph, methods=[sg.DGI])

@@ -31,7 +31,7 @@ def compare(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Try every method and baseline on a graph, with or without labels, and say which to use."""
+    """Try every method and baseline, and say which to use. Labels are optional."""
     from selfgraph.io import check_vector_file, read
 
     check_outputs(input_files(edges, reading), output)

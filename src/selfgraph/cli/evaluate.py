@@ -30,7 +30,7 @@ def evaluate(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Score vectors by how well they predict labels, which some rows may lack."""
+    """Score vectors by how well they predict labels. Some rows may lack one."""
     scores = sg.evaluate(
         vectors,
         labels,

@@ -17,7 +17,7 @@ def prepare(
     reading: dict[str, Any],
     quiet: options.Quiet = False,
 ) -> None:
-    """Read the input once, into a folder that every command opens at once and in little memory."""
+    """Read the input once, into a folder. Every command opens that at once, in little memory."""
     from selfgraph.io import check_prepared_folder, read
 
     check_prepared_folder(output)

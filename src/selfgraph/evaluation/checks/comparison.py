@@ -9,7 +9,7 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
-from selfgraph.evaluation.checks.entrants import candidates
+from selfgraph.evaluation.checks.entrants import Methods, candidates
 from selfgraph.evaluation.checks.inputs import as_labels, feature_columns, opened
 from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
 from selfgraph.evaluation.checks.links import HiddenLinks
@@ -18,7 +18,6 @@ from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data
 from selfgraph.io.tables import Column
-from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.wording import counted
 
 Data: TypeAlias = Graph | Collection
@@ -32,7 +31,7 @@ def compare(
     label: Column | Sequence[Column] | None = None,
     *,
     task: str | None = None,
-    methods: Sequence[str] | None = None,
+    methods: Methods = None,
     seeds: int = 3,
     dim: int | None = None,
     train_share: float = 0.6,
@@ -46,8 +45,8 @@ def compare(
     labels, label, task, train_share : optional
         As for `evaluate`; by default the data's own labels. Without any, or with `task="links"`,
         some edges are removed before training, and the vectors must find them.
-    methods : names, optional
-        The methods to train; by default all. The baselines always run.
+    methods : names or estimators, optional
+        What to train; by default every method. The baselines always run.
     seeds : int
         How many times each is trained, each time with another split.
     dim : int, optional
@@ -88,7 +87,9 @@ def compare(
     result = _table(runs, seconds, errors)
     luck = 100 / (validated * seeds) ** 0.5  # At least twice a percentage's standard error.
     best, verdict = _choose(
-        result.drop(["trivial", *errors]), result["validation"]["trivial"] + luck
+        result.drop(["trivial", *errors]),
+        [*candidates(data, ())],
+        result["validation"]["trivial"] + luck,
     )
     result = result.assign(recommended=result.index == best).reset_index()
     result.attrs = {"verdict": verdict, "notes": notes}
@@ -153,7 +154,7 @@ def _table(
     return table.assign(metric=metric).reindex(columns=columns)
 
 
-def _choose(table: pd.DataFrame, guess: float) -> tuple[str, str]:
+def _choose(table: pd.DataFrame, baselines: Sequence[str], guess: float) -> tuple[str, str]:
     """The best on validation, unless a simpler or faster one is within its spread of it.
 
     `guess` is what a trivial guess may score with luck.
@@ -164,7 +165,7 @@ def _choose(table: pd.DataFrame, guess: float) -> tuple[str, str]:
     top = str(scores.idxmax())
     margin = table["validation_std"][top]
     tied = table[scores >= scores[top] - margin]
-    simple = [name for name in tied.index if name not in ESTIMATORS]
+    simple = [name for name in tied.index if name in baselines]
     best = simple[0] if simple else str(tied["seconds"].idxmin())
     reason = f"it has the best validation score, {scores[top]:.1f}"
     if best != top:

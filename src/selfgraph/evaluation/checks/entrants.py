@@ -2,32 +2,49 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain, count
 from typing import Any, TypeAlias
 
+from sklearn.base import clone
+
 from selfgraph.collection import Collection
+from selfgraph.errors import InputError
 from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.graph import Array, Graph
+from selfgraph.methods import MVGRL, Estimator
 from selfgraph.methods.registry import ESTIMATORS, estimator_class
 
 Candidate: TypeAlias = Callable[..., Array]
 """From the data and a keyword `seed` to vectors."""
-
-_UNTRAINED = "mvgrl"
+Methods: TypeAlias = Sequence[str | Estimator] | str | Estimator | None
 
 
 def candidates(
-    data: Graph | Collection, methods: Sequence[str] | None = None, dim: int | None = None
+    data: Graph | Collection, methods: Methods = None, dim: int | None = None
 ) -> dict[str, Candidate]:
     """What `compare` runs, by name, the simplest first. Call one as `f(data, seed=0)`."""
     width: dict[str, Any] = {} if dim is None else {"dim": dim}
 
-    def fitted(method: str, data: Graph | Collection, seed: int, **settings: Any) -> Array:
-        return ESTIMATORS[method](random_state=seed, **width, **settings).fit_transform(data)
+    def trained(model: Estimator) -> Candidate:
+        model = clone(model).set_params(**width).set_output(transform="default")
+        model.check()
+        return lambda data, seed: clone(model).set_params(random_state=seed).fit_transform(data)
 
-    names = [methods] if isinstance(methods, str) else ESTIMATORS if methods is None else methods
-    ESTIMATORS[_UNTRAINED](**width).check()
-    return {
+    found: dict[str, Candidate] = {
         **{name: partial(baseline, **width) for name, baseline in baselines_for(data).items()},
-        "untrained": partial(fitted, _UNTRAINED, epochs=0),
-        **{kind.name: partial(fitted, kind.name) for kind in map(estimator_class, names)},
+        "untrained": trained(MVGRL(epochs=0)),
     }
+    for model in _estimators(methods):
+        names = chain([model.name], (f"{model.name} {number}" for number in count(2)))
+        found[next(name for name in names if name not in found)] = trained(model)
+    return found
+
+
+def _estimators(methods: Methods) -> list[Estimator]:
+    """Names come first, each once, so that they keep their own rows."""
+    methods = [*ESTIMATORS] if methods is None else methods
+    given = [methods] if isinstance(methods, str | Estimator) else [*methods]
+    if not all(isinstance(each, str | Estimator) for each in given):
+        raise InputError("Each of the methods must be a name, or an estimator such as sg.DGI().")
+    kinds = dict.fromkeys(estimator_class(each) for each in given if isinstance(each, str))
+    return [*(kind() for kind in kinds), *(each for each in given if not isinstance(each, str))]

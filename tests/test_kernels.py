@@ -1,6 +1,7 @@
 """The fast paths, which only large or long inputs take, against torch's plain operations."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from torch.testing import assert_close
 import selfgraph as sg
 from selfgraph import nn
 from selfgraph.nn.activation import factored
-from selfgraph.sparse import Segments, SparseMatrix, matmul
+from selfgraph.sparse import DenseMatrix, Diffusion, Segments, SparseMatrix, matmul
 from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.training import Batch
 from selfgraph.training.adam import Adam
@@ -58,6 +59,22 @@ def test_long_columns_of_a_sparse_matrix(dtype):
     matrix = SparseMatrix.from_scipy(sparse.csr_array(dense.numpy()), dtype)
     agree(matrix.__matmul__, dense.matmul, dtype, drawn(20, 6))
     assert "_striped" in vars(matrix)
+    other = replace(matrix, values=2 * matrix.values)  # As when edges are dropped: no new sort.
+    agree(other.__matmul__, (2 * dense).matmul, dtype, drawn(20, 6))
+    assert other._striped.pattern is matrix._striped.pattern
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3000, 0)])
+def test_an_empty_sparse_matrix(shape):
+    matrix = SparseMatrix.from_scipy(sparse.csr_array(shape))
+    assert_close(matrix.multiply_transposed(torch.ones(shape[0], 2)), torch.zeros(shape[1], 2))
+
+
+def test_products_can_be_changed_in_place():
+    graph, values = Segments(torch.tensor([5])), drawn(900, 200)
+    agree(lambda x: graph.sum(x).div_(5), lambda x: x.mean(0)[None], torch.float32, drawn(5, 3))
+    wide = DenseMatrix(values.float().T)
+    agree(lambda x: (wide @ x).div_(2), (values.T / 2).matmul, torch.float32, drawn(900, 1))
 
 
 @precisions
@@ -95,19 +112,57 @@ def test_factored_gradients(dtype, also, slope):
     agree(fast, plain, dtype, drawn(5000, 120), torch.tensor([slope]), drawn(2, 120))
 
 
+def test_factored_gradients_after_a_partial_backward_pass():
+    rows, anchor = drawn(9, 4).requires_grad_(), drawn(1, 4).requires_grad_()
+    loss = nn.dot_scores(factored(nn.PReLU()(rows)), anchor).sum()
+    torch.autograd.grad(loss, anchor, retain_graph=True)
+    for _ in range(2):
+        (found,) = torch.autograd.grad(loss, rows, retain_graph=True)
+        assert_close(found, torch.where(rows > 0, 1, 0.25) * anchor)
+
+
+def test_scores_under_autocast():
+    autocast = torch.autocast("cpu")(nn.dot_scores)
+    agree(
+        lambda *inputs: autocast(*(each.float() for each in inputs)),
+        lambda rows, anchor: rows @ anchor.T,
+        torch.bfloat16,
+        drawn(9, 4),
+        drawn(1, 4),
+    )
+
+
+def test_a_second_derivative_is_right_or_refused():
+    rows = drawn(6, 3).requires_grad_()
+    assert torch.autograd.gradgradcheck(nn.PReLU(), rows)
+    loss = nn.barlow_twins_loss(rows, rows.sin())
+    (gradient,) = torch.autograd.grad(loss, rows, create_graph=True)
+    with pytest.raises(RuntimeError, match="differentiate twice"):
+        gradient.square().sum().backward()
+
+
+def evaluated(polynomial, points, dtype=torch.float64):
+    """Through a diffusion whose step has these eigenvalues."""
+    step = SparseMatrix.from_scipy(sparse.diags_array(points, format="csr"), dtype)
+    return Diffusion(step, dtype, polynomial).multiply(torch.ones(len(points), 1))[:, 0].numpy()
+
+
 @pytest.mark.parametrize("roots", [[2.0], [-3.0, 0.5], [1.5, 0.2 + 1j, 0.2 - 1j]])
 def test_a_polynomial_from_its_roots(roots):
-    points, roots = np.linspace(-1, 1, 9), np.array(roots, complex)
+    points, roots = np.linspace(-1, 1, 10), np.array(roots, complex)
     expected = np.prod((points[:, None] - roots) / (1 - roots), axis=1).real * 0.7
-    np.testing.assert_allclose(Polynomial.from_roots(roots, 0.7)(points), expected, atol=1e-12)
+    found = evaluated(Polynomial.from_roots(roots, 0.7), points)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(("alpha", "tolerance", "degree"), [(0.2, 0.01, 7), (0.01, 1e-9, 160)])
 def test_a_series_is_shortened(alpha, tolerance, degree):
-    series, points = alpha * (1 - alpha) ** np.arange(3000), np.linspace(-1, 1, 999)
+    series, points = alpha * (1 - alpha) ** np.arange(3000), np.linspace(-1, 1, 1000)
     short = shorten(tuple(series), tolerance, True)
     assert short.degree <= degree
-    assert np.abs(short(points) - polyval(points, series)).max() <= tolerance
+    assert np.abs(evaluated(short, points) - polyval(points, series)).max() <= tolerance
+    rounded = evaluated(short, points, torch.float32)
+    assert np.abs(rounded - polyval(points, series)).max() <= tolerance + 2e-5
 
 
 @pytest.mark.parametrize("directed", [False, True])

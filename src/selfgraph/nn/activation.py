@@ -35,7 +35,7 @@ def factored(hidden: Tensor) -> Tensor:
     """
     maker: Any = hidden.grad_fn
     if hasattr(maker, "factors"):
-        maker.factors = []
+        maker.factors = {}
     return hidden
 
 
@@ -54,11 +54,13 @@ class _Scores(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor]:
         hidden, direction = ctx.saved_tensors
+        gradient = gradient.to(hidden.dtype)  # They differ under autocast.
         for_direction = column_sums(hidden, gradient[:, 0])
         factors = getattr(ctx.next_functions[0][0], "factors", None)
         if factors is None:
             return gradient @ direction, for_direction
-        factors.append((gradient, direction))
+        # An earlier backward pass may have stopped short of the PReLU, and left its own here.
+        factors[id(ctx)] = gradient, direction
         return None, for_direction
 
 
@@ -78,7 +80,7 @@ class _PReLU(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, Tensor | None, None]:
-        (kept,), factors, ctx.factors = ctx.saved_tensors, ctx.factors or [], None
+        (kept,), factors, ctx.factors = ctx.saved_tensors, [*(ctx.factors or {}).values()], None
         if factors and gradient is not None and gradient.stride(0) == 0:  # From a sum of the rows.
             factors, gradient = [*factors, (kept.new_ones(len(kept), 1), gradient[:1])], None
         scratch = _negative_part(kept)
@@ -93,8 +95,10 @@ class _PReLU(torch.autograd.Function):
             gradient = torch.mm(torch.cat(columns, 1), torch.cat(rows), out=scratch)
         else:
             return None, None, None
-        torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False, grad_input=scratch)
-        return scratch, for_slope.reshape(1) / ctx.scale, None
+        # Autograd cannot take a second derivative through a reused tensor.
+        out = {} if torch.is_grad_enabled() else {"grad_input": scratch}
+        for_hidden = torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False, **out)
+        return for_hidden, for_slope.reshape(1) / ctx.scale, None
 
 
 def _negative_part(values: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from selfgraph.parallel import across, team
@@ -37,6 +38,7 @@ class _Correlation(torch.autograd.Function):
         return correlations
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         left, right, left_scale, right_scale, correlations = ctx.saved_tensors
         weighted = gradient * correlations

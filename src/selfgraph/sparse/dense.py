@@ -48,8 +48,9 @@ def _by_onednn(left: Tensor, right: Tensor) -> Tensor:
         right = right.contiguous()  # Any other layout gets a kernel a hundred times slower.
     # It copies its first factor if that is transposed, so in XᵀG the smaller one goes first.
     swap = left.T.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
-    result: Tensor = linear(right.T, left).T.contiguous() if swap else linear(left, right.T)
-    return result
+    result: Tensor = linear(right.T, left) if swap else linear(left, right.T)
+    # Always a copy, since autograd would not let a bias be added to a view in place.
+    return result.T.clone(memory_format=torch.contiguous_format) if swap else result
 
 
 class _Matmul(torch.autograd.Function):

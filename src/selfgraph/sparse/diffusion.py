@@ -14,7 +14,7 @@ from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator, widened
 from selfgraph.sparse.pattern import Pattern, ranges
-from selfgraph.sparse.polynomials import Polynomial, shorten
+from selfgraph.sparse.polynomials import Factor, Polynomial, shorten
 from selfgraph.sparse.segments import Segments
 
 TOLERANCE = 0.01
@@ -28,7 +28,7 @@ _SMALL_GRAPH = 256
 
 @dataclass(frozen=True, eq=False)
 class Diffusion(Operator):
-    """A polynomial in the step T. Each factor's shift is written into T's stored diagonal."""
+    """A polynomial in the step T. Each shift is written into T's stored diagonal."""
 
     step: SparseMatrix
     dtype: torch.dtype
@@ -65,13 +65,19 @@ class Diffusion(Operator):
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
         gain, loops = self.polynomial.gain, step.pattern.loops
         shifted, diagonal = replace(step, values=step.values * gain), widened(step.values[loops])
+        written = None
+
+        def shifted_by(shift: float) -> SparseMatrix:
+            nonlocal written
+            if shift != written:
+                moved, written = (diagonal - shift) * gain, shift
+                shifted.values.index_copy_(0, loops, moved.to(step.values.dtype))
+            return shifted
 
         def evaluate(columns: Tensor) -> Tensor:
             total = columns.to(step.values.dtype).contiguous()
             for factor in self.polynomial.factors:
-                moved = (diagonal - factor.shift) * gain
-                shifted.values.index_copy_(0, loops, moved.to(total.dtype))
-                total = _horner(factor.coefficients, shifted, total)
+                total = _horner(factor, shifted_by, total)
             return total.to(self.dtype)
 
         # A narrow block of columns stays in a CPU's cache through all the products. That repays
@@ -83,12 +89,12 @@ class Diffusion(Operator):
         return torch.cat([evaluate(columns) for columns in blocks], 1)
 
 
-def _horner(coefficients: Sequence[float], matrix: SparseMatrix, dense: Tensor) -> Tensor:
-    """Σ coefficients[k]·matrixᵏ·dense, as a new tensor."""
-    *lower, highest = coefficients
+def _horner(factor: Factor, shifted_by: Callable[[float], SparseMatrix], dense: Tensor) -> Tensor:
+    """The factor's product with `dense`, as a new tensor."""
+    *lower, highest = factor.coefficients
     total = dense if lower and highest == 1 else dense * highest
-    for coefficient in reversed(lower):
-        total = matrix.multiply(total)
+    for coefficient, shift in zip(lower[::-1], factor.shifts[::-1], strict=True):
+        total = shifted_by(shift).multiply(total)
         if coefficient:
             total.add_(dense, alpha=coefficient)
     return total

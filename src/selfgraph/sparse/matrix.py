@@ -12,7 +12,6 @@ from torch.nn.functional import embedding_bag, pad
 from selfgraph.sparse.operator import Chain, Gather, Operator, widened
 from selfgraph.sparse.pattern import Pattern
 
-_STRIPE = 1024
 _DEEP = 32  # Entries in a stripe of a column, from which on stripes pay.
 
 
@@ -78,10 +77,11 @@ class SparseMatrix(Operator):
         )
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        stripes = -(-self.shape[0] // _STRIPE)
-        if self.symmetric or not dense.is_cpu or self.cost < _DEEP * stripes * self.shape[1]:
+        stripes, width = self.pattern.stripes, self.shape[1]
+        deep = stripes > 1 and self.cost > _DEEP * stripes * width
+        if self.symmetric or not (dense.is_cpu and deep):
             return self.T.multiply(dense)
-        return self._striped.multiply(dense).view(stripes, self.shape[1], -1).sum(0)
+        return self._striped.multiply(dense).unflatten(0, (stripes, width)).sum(0)
 
     @cached_property
     def _striped(self) -> "SparseMatrix":
@@ -89,10 +89,7 @@ class SparseMatrix(Operator):
 
         A long column would read all of x from memory, but a stripe of x stays in the cache.
         """
-        pattern, (height, width) = self.pattern, self.shape
-        columns = pattern.columns + pattern.rows // _STRIPE * width
-        shape = height, -(-height // _STRIPE) * width
-        return SparseMatrix(Pattern(pattern.offsets, columns, shape), self.values).T
+        return SparseMatrix(self.pattern.staggered, self.values).T
 
     def row_sums(self) -> Tensor:
         return self.multiply(self.values.new_ones(self.shape[1], 1)).squeeze(1)

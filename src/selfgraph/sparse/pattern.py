@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-_STRETCH = 2**22
+_STRETCH, _STRIPE = 2**22, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,17 @@ class Pattern:
         offsets = torch.searchsorted(columns, starts).to(columns.dtype)
         pattern = Pattern(offsets, self.rows[order], (self.shape[1], self.shape[0]))
         return pattern, order.to(columns.dtype)
+
+    @property
+    def stripes(self) -> int:
+        return -(-self.shape[0] // _STRIPE)
+
+    @cached_property
+    def staggered(self) -> "Pattern":
+        """Each stripe of rows, moved to columns of its own."""
+        height, width = self.shape
+        columns = self.columns + self.rows // _STRIPE * width
+        return Pattern(self.offsets, columns, (height, self.stripes * width))
 
     @cached_property
     def layers(self) -> list["Pattern"]:

@@ -11,13 +11,16 @@ from numpy.polynomial.polynomial import polyval
 
 from selfgraph.graph import Array
 
+_MOST_ROOTS = 24  # A product of more amplifies float32's rounding past a fine tolerance.
+_NEWTON_GAIN = 2.0  # Keeps the products of many shifted steps near one in size on [−1, 1].
+
 
 @dataclass(frozen=True)
 class Factor:
-    """Σ coefficients[k]·yᵏ, where y = gain·(x − shift)."""
+    """c₀ + y₀(c₁ + y₁(c₂ + …)), where yₖ = gain·(x − shifts[k])."""
 
     coefficients: Sequence[float]
-    shift: float = 0.0
+    shifts: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -34,28 +37,36 @@ class Polynomial:
 
     @classmethod
     def from_series(cls, weights: Sequence[float]) -> Self:
-        return cls([Factor(weights)])
+        return cls([Factor(weights, [0.0] * (len(weights) - 1))])
 
     @classmethod
     def from_roots(cls, roots: Array, at_one: float) -> Self:
         """The real polynomial with these roots and this value at 1."""
         gain = float(np.exp((np.log(abs(at_one)) - np.log(np.abs(1 - roots)).sum()) / len(roots)))
         factors = [
-            Factor(((gain * root.imag) ** 2, 0, 1) if root.imag else (0, 1), root.real)
+            Factor(((gain * root.imag) ** 2, 0, 1), [root.real] * 2)
+            if root.imag
+            else Factor((0, 1), [root.real])
             for root in _far_apart(roots[roots.imag >= 0])
         ]
-        if cls(factors, gain)(np.ones(1)) * at_one < 0:
+        if np.prod(1 - roots).real * at_one < 0:
             factors.append(Factor((-1,)))
         return cls(factors, gain)
 
+    @classmethod
+    def through(cls, nodes: Array, series: Array) -> Self:
+        """The one that equals `series` at these nodes, in Newton's form: slower, but stable."""
+        nodes = np.real(_far_apart(nodes))
+        residual, basis, coefficients = polyval(nodes, series), np.ones_like(nodes), []
+        for place, node in enumerate(nodes):
+            coefficients.append(float(residual[place] / basis[place]))
+            residual -= coefficients[-1] * basis
+            basis *= _NEWTON_GAIN * (nodes - node)
+        return cls([Factor(coefficients, nodes[:-1].tolist())], _NEWTON_GAIN)
+
     @property
     def degree(self) -> int:
-        return sum(len(factor.coefficients) - 1 for factor in self.factors)
-
-    def __call__(self, points: Array) -> Array:
-        parts = [polyval(self.gain * (points - f.shift), f.coefficients) for f in self.factors]
-        values: Array = np.prod(parts, axis=0)
-        return values
+        return sum(len(factor.shifts) for factor in self.factors)
 
 
 @lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.
@@ -68,11 +79,10 @@ def shorten(weights: tuple[float, ...], tolerance: float, real_spectrum: bool) -
         # Chebyshev's nodes, stretched to reach 1 so that a constant signal is kept exactly.
         nodes = chebpts1(degree + 1) / chebpts1(degree + 1).max()
         fitted, points = chebfit(nodes, polyval(nodes, series), degree), chebpts2(64 * degree)
-        exact = polyval(points, series)
-        if np.abs(chebval(points, fitted) - exact).max() <= tolerance:
-            short = Polynomial.from_roots(chebroots(fitted).astype(complex), series.sum())
-            if np.abs(short(points) - exact).max() <= tolerance:  # Roots are found inexactly.
-                return short
+        if np.abs(chebval(points, fitted) - polyval(points, series)).max() <= tolerance:
+            if degree > _MOST_ROOTS:
+                return Polynomial.through(nodes, series)
+            return Polynomial.from_roots(chebroots(fitted).astype(complex), series.sum())
     return Polynomial.from_series(weights[:length])
 
 

@@ -38,7 +38,9 @@ class Ones(Operator):
         return self.height * self.width
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return column_sums(dense).expand(self.height, -1)
+        sums = column_sums(dense)
+        # Autograd would not let a view of the sums be changed in place.
+        return sums if self.height == 1 else sums.expand(self.height, -1)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         return column_sums(dense).expand(self.width, -1)

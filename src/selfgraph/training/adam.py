@@ -16,7 +16,7 @@ class Adam:
             {
                 "exp_avg": torch.zeros_like(weight),
                 "exp_avg_sq": torch.zeros_like(weight),
-                "step": torch.zeros((), device=weight.device),
+                "step": torch.zeros((), dtype=torch.float32, device=weight.device),
             }
             for weight in self.weights
         ]

@@ -16,10 +16,11 @@ class CanonicalCorrelation(EncoderMethod):
         self.rates, self.decorrelation = (feature_mask, edge_drop), decorrelation
 
     def loss(self, batch, generator):
-        views = [self.encode_random_view(batch, *self.rates, generator) for _ in range(2)]
-        disagreement = (1 - nn.correlation(*views).diagonal()).sum()
+        views = [self.random_view(batch, *self.rates, generator) for _ in range(2)]
+        vectors = [self.encoder(*view, generator) for view in views]
+        disagreement = (1 - nn.correlation(*vectors).diagonal()).sum()
         identity = torch.eye(self.width, device=generator.device)
-        redundancy = sum((nn.correlation(view, view) - identity).square().sum() for view in views)
+        redundancy = sum((nn.correlation(each, each) - identity).square().sum() for each in vectors)
         return disagreement + self.decorrelation * redundancy
 
 

@@ -13,6 +13,7 @@ from selfgraph.methods.task import Task
 from selfgraph.parallel import across, team
 from selfgraph.sparse import Workspace, workspace
 from selfgraph.training import Batch, Job, Strategy, checkpoint, inference, training_batches
+from selfgraph.training.loop import Plan, train
 
 ODD = sg.Collection.of(molecules(7))
 GRAPH = random_graph(41)
@@ -85,6 +86,13 @@ def own_encoder():
     return team.everyones(model.fit_transform(GRAPH))
 
 
+def own_losses():
+    """Each rank's record of a loss that does not span the ranks."""
+    learner = torch.nn.Linear(1, 1)
+    learner.loss = lambda batch, generator: 0 * learner.bias.sum() + team.rank()
+    return team.everyones(train(learner, [None], Plan(2, 0.1), torch.Generator()))
+
+
 def refusal():
     try:
         sg.DGI().fit(random_graph(seed=team.rank()))
@@ -102,6 +110,7 @@ if __name__ == "__main__":
             "resumed": resumed(),
             "refusal": refusal(),
             "own": own_encoder(),
+            "losses": own_losses(),
         }
         for method in sg.methods.registry.ESTIMATORS:
             results[method, "trained"] = vectors(method, False)

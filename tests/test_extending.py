@@ -1,7 +1,9 @@
 """A method made of public parts gets all that the built-in ones have."""
 
 import ast
+import copy
 import runpy
+from dataclasses import dataclass
 from pathlib import Path
 
 import formulas
@@ -12,8 +14,9 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import selfgraph as sg
-from selfgraph import methods
+from selfgraph import methods, nn
 from selfgraph.methods import Batch
+from selfgraph.training import inference
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "cca_ssg.py"
 CCASSG = runpy.run_path(str(EXAMPLE))["CCASSG"]
@@ -36,7 +39,7 @@ def test_its_loss_is_half_the_papers():
     batch = method.prepare(Batch.whole(sg.Collection.around(graph), graph.features, torch.float64))
     found = method.loss(batch, generator)
     generator.manual_seed(0)
-    views = [method.encode_random_view(batch, 0.1, 0.4, generator) for _ in range(2)]
+    views = [method.encoder(*method.random_view(batch, 0.1, 0.4, generator)) for _ in range(2)]
     first, second = (formulas.standardized(view) / len(view) ** 0.5 for view in views)
     redundancy = sum((view.T @ view - torch.eye(4)).square().sum() for view in (first, second))
     expected = (first - second).square().sum() / 2 + 0.3 * redundancy
@@ -67,3 +70,48 @@ def test_its_model_file_opens_with_its_class(tmp_path):
     for wrong in (None, sg.DGI):
         with pytest.raises(sg.InputError, match=r"'cca-ssg', so it needs that class"):
             sg.load(path, method=wrong)
+
+
+class Bootstrap(methods.EncoderMethod):
+    """Predict a slowly following teacher's vectors of another view."""
+
+    def __init__(self, encoder, generator):
+        super().__init__(encoder)
+        self.teacher = copy.deepcopy(encoder).requires_grad_(False)
+        self.predictor = nn.Linear(self.width, self.width, generator)
+
+    def loss(self, batch, generator):
+        for slow, fast in zip(self.teacher.parameters(), self.encoder.parameters(), strict=True):
+            slow.lerp_(fast.detach(), 0.1)
+        first, second = (self.random_view(batch, 0.2, 0.3, generator) for _ in range(2))
+        return nn.pair_loss(self.predictor(self.encoder(*first)), self.teacher(*second), 0.5)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Taught(methods.EncoderEstimator):
+    name = "taught"
+
+    def build(self, task, generator):
+        return Bootstrap(self.make_encoder(task, generator), generator)
+
+
+@pytest.mark.parametrize("batch_size", [None, 16])
+def test_a_second_encoder_serves_only_the_loss(batch_size, tmp_path, monkeypatch):
+    graph = random_graph(60)
+    model = Taught(dim=8, epochs=5, batch_size=batch_size, scaling="none", random_state=0)
+    vectors = model.fit_transform(graph)
+    features = nn.NodeFeatures.from_matrix(graph.features)
+    expected = model.method_.encoder(features, nn.Adjacency.from_graph(graph).normalized())
+    assert_allclose(vectors, expected.detach(), atol=1e-5)
+    model.save(tmp_path / "own.model")
+    monkeypatch.setattr(inference, "_WHOLE_VALUES", 100)
+    again = sg.load(tmp_path / "own.model", method=Taught).transform(graph)
+    assert_allclose(again, vectors, atol=1e-5)
+
+
+def test_a_users_module_beside_known_layers_goes_in_one_pass(monkeypatch):
+    graph, settings = random_graph(60), {"views": ("adjacency", "masked"), "readout": "diffpool"}
+    model = sg.MVGRL(encoder=torch.nn.Linear(6, 8), epochs=0, **settings)
+    vectors = model.fit_transform(graph)
+    monkeypatch.setattr(inference, "_WHOLE_VALUES", 100)
+    assert_allclose(model.transform(graph), vectors, atol=1e-6)

@@ -69,6 +69,10 @@ def test_ranks_agree_on_a_users_encoder(two):
     np.testing.assert_allclose(*two.results["own"], atol=1e-6)
 
 
+def test_ranks_agree_on_the_loss_and_so_on_the_best_epoch(two):
+    assert two.results["losses"] == [[0.5, 0.5]] * 2
+
+
 def test_ranks_with_different_data_are_refused(two):
     assert "different data" in two.results["refusal"]
 

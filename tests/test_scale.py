@@ -23,7 +23,7 @@ from selfgraph.features import feature_set
 from selfgraph.io.tables import typed
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.sparse import Adjacency, pattern, workspace
-from selfgraph.training import batching, checkpoint, inference, strategy
+from selfgraph.training import checkpoint, inference, strategy
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 close = partial(assert_allclose, atol=1e-5, rtol=0)
@@ -79,7 +79,7 @@ def test_a_strategy_that_the_settings_rule_out_is_refused():
 @pytest.mark.parametrize("kind", [sg.DGI, sg.MVGRL])
 @pytest.mark.parametrize("widest", [512, 100])
 def test_training_on_rows_is_as_good_as_on_the_whole(kind, widest, monkeypatch):
-    monkeypatch.setattr(batching, "_WIDEST", widest)
+    monkeypatch.setattr("selfgraph.training.rows._WIDEST", widest)
     graph, model = planted(), kind(dim=16, random_state=0)
     whole = accuracy(model.fit_transform(graph), graph.labels)
     rows = model.set_params(strategy="rows", batch_size=512).fit_transform(graph)

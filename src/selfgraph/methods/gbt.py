@@ -28,8 +28,10 @@ class BarlowTwinsMethod(EncoderMethod):
         self.feature_mask, self.edge_drop, self.redundancy = feature_mask, edge_drop, redundancy
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        rates = self.feature_mask, self.edge_drop
-        first, second = (self.encode_random_view(batch, *rates, generator) for _ in range(2))
+        views = (
+            self.random_view(batch, self.feature_mask, self.edge_drop, generator) for _ in range(2)
+        )
+        first, second = (self.encoder(*view, generator) for view in views)
         return nn.barlow_twins_loss(first, second, self.redundancy)
 
 

@@ -24,7 +24,7 @@ from selfgraph.nn.objectives import (
     infomax_loss,
     pair_loss,
 )
-from selfgraph.nn.parts import glorot
+from selfgraph.nn.parts import Linear, glorot
 from selfgraph.sparse import (
     Adjacency,
     NeighborSampler,
@@ -46,6 +46,7 @@ __all__ = [
     "FixedLayer",
     "Foreign",
     "Layer",
+    "Linear",
     "NeighborSampler",
     "NodeFeatures",
     "Objective",

@@ -81,7 +81,7 @@ class SparseMatrix(Operator):
         deep = stripes > 1 and self.cost > _DEEP * stripes * width
         if self.symmetric or not (dense.is_cpu and deep):
             return self.T.multiply(dense)
-        return self._striped.multiply(dense).unflatten(0, (stripes, width)).sum(0)
+        return self._striped.multiply(dense).view(stripes, width, dense.shape[1]).sum(0)
 
     @cached_property
     def _striped(self) -> "SparseMatrix":

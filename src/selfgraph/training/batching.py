@@ -5,30 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Generic, TypeAlias
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from selfgraph.errors import InputError
-from selfgraph.nn import Stack
 from selfgraph.parallel import team
-from selfgraph.sparse import (
-    Chain,
-    DenseMatrix,
-    Gather,
-    Operator,
-    Propagated,
-    Segments,
-    principal_directions,
-)
 from selfgraph.training.batch import Batch
 from selfgraph.training.job import Job
 from selfgraph.training.method import AnyBatch, Method
+from selfgraph.training.rows import RowPool
 from selfgraph.training.strategy import Strategy
-
-_POOL_VALUES = 2**25  # Of the propagated rows that are kept to train on. Too few are memorised.
-_MOST_SHUFFLES = 4
-_WIDEST = 512  # Wider features are reduced before they are propagated.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +67,13 @@ def training_batches(
     if count < 2:
         return []
     if strategy.name == "rows":
-        return _row_batches(method, job, size, dtype, generator)
+        pool = RowPool(method, job, dtype, team.first(generator.initial_seed()))
+        # More steps on the same few rows would only memorise them.
+        steps = method.row_steps if pool.count >= 64 * size else 1
+        return MiniBatches(pool.items, size, pool.select, generator, steps)
     whole = job.whole(dtype)
     if strategy.name == "whole":
-        # A user's encoder may hold something for each node, and so depend on their order.
-        if all(isinstance(encoder, Stack) for encoder in method.branches):
+        if method.is_layered:  # A user's module may hold something for each node, in their order.
             whole = whole.with_neighbors_close()
         whole = method.prepare(whole)
         return [replace(whole, features=whole.features.kept_for(whole.views))]
@@ -105,49 +93,3 @@ def training_batches(
     if strategy.name == "sampled" and method.samples_views:
         whole = method.prepare(whole)
     return MiniBatches(items, size, select, generator, strategy.steps)
-
-
-def _row_batches(
-    method: Method, job: Job, size: int, dtype: torch.dtype, generator: torch.Generator
-) -> MiniBatches[Batch]:
-    """Propagate the features and a few shuffles of them once. A step's cost is then constant."""
-    space, edges = job.workspace, method.prepare(job.edges())
-    seed = team.first(generator.initial_seed())
-    random, basis = np.random.default_rng(seed), None
-    if job.features.shape[1] > _WIDEST:
-        sample = space.features(job.features, space.sample).matrix
-        basis = principal_directions(sample, _WIDEST, seed, space.device, centred=False)
-        team.agreed(basis)
-
-    def reduced(nodes: slice | np.ndarray) -> Tensor:
-        rows = space.features(job.features, nodes)
-        return rows.to_dense() if basis is None else rows @ basis
-
-    def shuffle(count: int | None = None) -> Gather:
-        order = torch.from_numpy(random.permutation(space.count)[:count])
-        return Gather(order.to(space.device), space.count)
-
-    most = _POOL_VALUES // min(max(job.features.shape[1], 128), _WIDEST)
-    features, pool = space.store(reduced), shuffle(most)
-    shuffles = [shuffle() for _ in range(min(_MOST_SHUFFLES, math.ceil(most / space.count)))]
-
-    def pooled(*factors: Operator) -> Tensor:
-        return space.propagate(Chain([pool, *factors]), features)(slice(None)).to(dtype)
-
-    clean = {view: pooled(view) for view in edges.views}
-    corrupted = {view: torch.cat([pooled(view, each) for each in shuffles]) for view in edges.views}
-    count, small_basis = pool.shape[0], None if basis is None else basis.to(dtype)
-
-    def rows_of(products: dict[Operator, Tensor], rows: Tensor) -> Propagated:
-        taken = {view: product.index_select(0, rows) for view, product in products.items()}
-        return Propagated(DenseMatrix(taken[edges.views[0]]), products=taken, basis=small_basis)
-
-    def select(items: Tensor) -> Batch:
-        # An item is a node, with one of the shuffles for its negative.
-        features = replace(rows_of(clean, items % count), corrupted=rows_of(corrupted, items))
-        return replace(edges, features=features, graphs=Segments.part(items))
-
-    items = torch.arange(count * len(shuffles), device=space.device)
-    # More steps on the same few rows would only memorise them.
-    steps = method.row_steps if count >= 64 * size else 1
-    return MiniBatches(items, size, select, generator, steps)

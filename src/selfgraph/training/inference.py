@@ -41,7 +41,7 @@ def infer(method: Method, job: Job, *, calibrate: bool = False) -> Array:
     space, largest = job.workspace, int(job.graphs.sizes.max())
     layers = [each for each in method.eval().modules() if isinstance(each, Layer)]
     widest = max((layer.widest for layer in layers), default=0)
-    if job.of_graphs or largest * widest <= _block_values(space):
+    if job.of_graphs or not method.is_layered or largest * widest <= _block_values(space):
         step = _COPIES * 4 * largest * method.activations
         refuse_if_over(least_memory(job.graphs.nodes) + step, space.budget, ", or lower dim")
         return _graph_by_graph(method, job, calibrate)

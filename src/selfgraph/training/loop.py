@@ -67,7 +67,9 @@ def train(
         progress.restore(checkpoint.saved)
     losses = progress.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
-        loss = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean().item()
+        own = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean()
+        # The ranks must agree on the best epoch, even if a loss sees only its own rank's rows.
+        loss = team.summed(own.cpu().double()).item() / team.size()
         if not math.isfinite(loss):
             raise TrainingError(
                 f"Training diverged: the loss is {loss} at epoch {epoch}, "

@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from selfgraph.nn import Encoder, drop_edges, mask_features
-from selfgraph.sparse import Operator
+from selfgraph.nn import Encoder, Stack, drop_edges, mask_features
+from selfgraph.sparse import NodeFeatures, Operator
 from selfgraph.training.batch import Batch
 
 AnyBatch = TypeVar("AnyBatch")
@@ -46,12 +46,18 @@ class Method(Learner[Batch]):
 
     @property
     def branches(self) -> list[Encoder]:
+        """The encoders that make the vectors, each with a view of its own."""
         return [module for module in self.modules() if isinstance(module, Encoder)]
+
+    @property
+    def is_layered(self) -> bool:
+        """Whether its encoders are stacks of known layers, as a user's module is not."""
+        return all(isinstance(encoder, Stack) for encoder in self.branches)
 
     @property
     def activations(self) -> int:
         """How many values all its layers give for one node."""
-        return sum(sum(encoder.widths) for encoder in self.branches)
+        return sum(sum(part.widths) for part in self.modules() if isinstance(part, Encoder))
 
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         """The operators that stay the same at every step, and so are built once a batch."""
@@ -86,12 +92,15 @@ class EncoderMethod(Method):
         self.encoder, self.width = encoder, encoder.widths[-1]
         self.fanouts = (10,) * encoder.depth if fanouts is None else fanouts
 
-    def encode_random_view(
+    @property
+    def branches(self) -> list[Encoder]:
+        return [self.encoder]  # Any other, such as a teacher, serves only the loss.
+
+    def random_view(
         self, batch: Batch, feature_mask: float, edge_drop: float, generator: torch.Generator
-    ) -> Tensor:
-        """The nodes' vectors, after zeroing feature columns and dropping edges at these rates."""
+    ) -> tuple[NodeFeatures, Operator]:
+        """The encoder's input, after zeroing feature columns and dropping edges at these rates."""
         features, (view,) = mask_features(batch.features, feature_mask, generator), batch.views
         if edge_drop:
             view = self.encoder.view(drop_edges(batch.adjacency, edge_drop, generator))
-        vectors: Tensor = self.encoder(features, view, generator)
-        return vectors
+        return features, view

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from torch import Tensor
 from selfgraph.collection import Collection
 from selfgraph.graph import Matrix
 from selfgraph.sparse import Adjacency, NeighborSampler, NodeFeatures, Operator, Segments, ranges
+
+_PAIRS = 16  # Not the number of threads, on which a seed's draws would then depend.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +53,10 @@ class Batch:
         """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
         weights = self.adjacency.weights
         order = reverse_cuthill_mckee(weights.to_scipy(), weights.symmetric).astype("int64")
-        # That order runs from the fringe to the core, and threads take equal runs of rows. Each is
-        # therefore given a part from either end, or the last would do most of the work.
-        parts = np.array_split(order, 2 * torch.get_num_threads())
-        order = np.concatenate([*chain(*zip(parts[: len(parts) // 2], parts[::-1], strict=False))])
+        # That order runs from the fringe to the core, and threads take equal runs of rows. Parts are
+        # therefore taken from either end in turn, or the last thread would do most of the work.
+        parts = np.array_split(order, 2 * _PAIRS)
+        order = np.concatenate([parts[end] for pair in range(_PAIRS) for end in (pair, -1 - pair)])
         return self._induced(torch.as_tensor(order, device=weights.values.device), self.graphs)
 
     def select_nodes(self, nodes: Tensor) -> "Batch":

@@ -53,8 +53,8 @@ class Batch:
         """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
         weights = self.adjacency.weights
         order = reverse_cuthill_mckee(weights.to_scipy(), weights.symmetric).astype("int64")
-        # That order runs from the fringe to the core, and threads take equal runs of rows. Parts are
-        # therefore taken from either end in turn, or the last thread would do most of the work.
+        # That order runs from the fringe to the core, and threads take equal runs of rows. Parts
+        # are therefore taken from either end in turn, or the last thread would do the most work.
         parts = np.array_split(order, 2 * _PAIRS)
         order = np.concatenate([parts[end] for pair in range(_PAIRS) for end in (pair, -1 - pair)])
         return self._induced(torch.as_tensor(order, device=weights.values.device), self.graphs)

@@ -24,6 +24,14 @@ def test_a_saved_model_still_opens(name):
     np.testing.assert_allclose(vectors, np.loadtxt(MODELS / f"{name}.txt", ndmin=2), atol=1e-5)
 
 
+def test_a_model_of_format_2_reads_percentages_and_initials_as_it_did(write):
+    nodes = "id,off,paid,active\na,5%,$40,Y\nb,12%,$7.50,N\nc,30%,$9,Y\nd,15,$1,N\n"
+    edges, model = write("from,to\na,b\nb,c\nc,d\n"), sg.load(MODELS / "2-dgi-cells.model")
+    for text in nodes, nodes.replace(",Y", ",TRUE").replace(",N", ",FALSE"):
+        vectors = model.transform(sg.read_graph(edges, write(text, "nodes.csv")))
+        np.testing.assert_allclose(vectors, np.loadtxt(MODELS / "2-dgi-cells.txt"), atol=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["graph", "collection"])
 def test_a_prepared_graph_and_its_default_model_still_open(kind):
     data = sg.io.read(MODELS / f"1-prepared-{kind}")

@@ -16,7 +16,7 @@ from selfgraph.io import existing_file, replacing
 from selfgraph.methods.task import Task
 from selfgraph.training import Health
 
-FORMAT = 2
+FORMAT = 3
 """Raise this with any change to what is saved or what it means, and migrate the older files."""
 
 _KEY = "selfgraph_format"

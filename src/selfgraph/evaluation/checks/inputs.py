@@ -15,7 +15,8 @@ from selfgraph.graph import Array, Graph, as_ids
 from selfgraph.io import VectorFile, read, read_vectors
 from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
 from selfgraph.io.prepared import is_prepared
-from selfgraph.io.tables import Column
+from selfgraph.io.tables import Column, Table
+from selfgraph.io.tables.columns import read_target
 from selfgraph.wording import counted, listed
 
 
@@ -87,7 +88,8 @@ def as_labels(
         frame = series.to_frame("label" if series.name is None else str(series.name))
         refuse_features([series.name], features)
     elif len(frame := _by_position(labels)) == len(ids):
-        return frame, []
+        table = Table("The list of labels", frame)
+        return pd.DataFrame({name: read_target(table, name) for name in table.names}), []
     else:
         raise InputError(f"There are {counted(len(ids), 'vector')} but {len(frame):,} labels.")
     frame = frame.rename_axis("\0id")

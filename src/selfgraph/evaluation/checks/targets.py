@@ -8,9 +8,11 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.spelling import parse_numbers
 from selfgraph.wording import counted, listed
 
 Task: TypeAlias = Literal["classification", "multi-label", "regression", "clustering"]
@@ -76,8 +78,7 @@ def _target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:
         raise InputError(f"Every vector with a value of {name!r} has the same one.")
     rows, share = column.index.to_numpy(), _share(len(column), len(ids))
     if task == "regression" or (task is None and _is_quantity(column)):
-        if column.dtype.kind not in "biuf" or not np.isfinite(column).all():
-            raise InputError(f"Regression needs finite numbers, and {name!r} has other values.")
+        _check_finite(name, column)
         note = f"{name!r}: regression on {share}."
         return Target(name, "regression", rows, column.to_numpy(np.float64), [], [note])
     codes, classes = _classes(column)
@@ -95,6 +96,15 @@ def _target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:
             "too rare to be in every part of a split."
         )
     return Target(name, task, rows, codes, classes, notes)
+
+
+def _check_finite(name: str, column: pd.Series) -> None:
+    numbers: Array = column.to_numpy()
+    if not (is_numeric := column.dtype.kind in "biuf"):
+        numbers = np.asarray(parse_numbers(pa.array(list(map(str, column)))).numbers)
+    if len(strays := column[~np.isfinite(numbers)]) or not is_numeric:
+        found = listed((strays if len(strays) else column).unique(), 3)
+        raise InputError(f"Regression needs finite numbers, and {name!r} has {found}.")
 
 
 def _classes(column: pd.Series) -> tuple[Array, list[str]]:

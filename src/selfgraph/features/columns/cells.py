@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
+from selfgraph.spelling import flags_as_digits, parse_numbers, share
 
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|\(.*\))$"
 
 _SAMPLE = 20_000
 _GAP = r"(?i)^(?:na|n/a|#n/a|nan|nat|null|none|\?|-|\\n|0000-00-00.*)$"
+_FLAG = "(?i)^(?:true|false|yes|no|[tfyn])$"
 _SEQUENCES = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -55,28 +56,23 @@ def as_numbers(column: pd.Series) -> Array:
         return column.to_numpy(np.float64, na_value=np.nan)
     cells = as_text(column)
     text = without_gaps(cells.values)
-    numbers = parse_numbers(text)
+    numbers, *others = parse_numbers(flags_as_digits(text, initials=share(text, _FLAG) > 0.5))
     if len(strays := text.filter(pc.is_null(numbers)).drop_null()):
         raise InputError(
             f"Numbers are needed in {column.name!r}, which has {str(strays[0])[:60]!r}: "
             "correct it, or leave the column out."
         )
+    for other in others:
+        if (at := pc.index(other.is_valid(), True).as_py()) >= 0:
+            either = f"{numbers[at].as_py():g} or {other[at].as_py():g}"
+            refuse(column, text[at], f"and its like, which may be {either}")
     return cells.spread(np.asarray(numbers))
 
 
-def parse_numbers(text: pa.Array) -> pa.Array:
-    """Numbers, flags, percentages and prices. Anything else is null."""
-    if share(text, f"^{NUMBER}$") == 1:
-        return text.cast(pa.float64())
-    price = pc.match_substring_regex(text, r"^-?[$£¥]\s*-?\d{1,3}(?:,\d{3})+(?:\.\d+)?$")
-    text = pc.if_else(price, pc.replace_substring(text, ",", ""), text)
-    text = flags_as_digits(pc.replace_substring_regex(text, r"\s*[\p{Sc}%]\s*", ""))
-    return pc.if_else(pc.match_substring_regex(text, f"^{NUMBER}$"), text, None).cast(pa.float64())
-
-
-def flags_as_digits(text: pa.Array) -> pa.Array:
-    text = pc.replace_substring_regex(text, "(?i)^(?:true|yes)$", "1")
-    return pc.replace_substring_regex(text, "(?i)^(?:false|no)$", "0")
+def are_initials(text: pa.Array) -> bool:
+    """Whether they are flags spelled Y and N, or T and F. Other letters may be sexes or atoms."""
+    words = set(pc.utf8_lower(text).to_pylist()) - {"yes", "no", "true", "false"}
+    return words in ({"y", "n"}, {"t", "f"})
 
 
 def real_lists(column: pd.Series) -> pa.Array | None:
@@ -113,11 +109,6 @@ def split(text: pa.Array, separator: str) -> pa.Array:
         pc.split_pattern_regex(bare_items, rf"\s*(?:,|{separator})\s*"),
         pc.split_pattern_regex(pc.if_else(bracketed, None, text), rf"\s*(?:{separator})\s*"),
     )
-
-
-def share(text: pa.Array, pattern: str) -> float:
-    """The share of these values in which the pattern is found."""
-    return float(pc.mean(pc.match_substring_regex(text, pattern)).as_py() or 0)
 
 
 def sample_rows(size: int, most: int = _SAMPLE) -> Array:

@@ -9,29 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
-from selfgraph.features.columns.cells import as_text, refuse, sample_rows, share, without_gaps
+from selfgraph.features.columns.cells import as_text, refuse, sample_rows, without_gaps
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.columns.numbers import Curve, bend
 from selfgraph.graph import Array
+from selfgraph.spelling import DATE, WEEKDAY, share
 
 Order: TypeAlias = Literal["day first", "month first"] | None
 
-_MONTH = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
-_ZONE = r"\s*(?:z|utc|gmt)?\s*(?:[+-][\d:]+)?"
-_TIME = rf"(?:(?:t|,?\s+)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?{_ZONE})?"
-_DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"(?:[12]\d)?\d\d"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
-_SPELLINGS = [
-    r"[12]\d{3}[-/.][01]?\d[-/.][0-3]?\d|[12]\d{3}-(?:0\d|1[012])",
-    r"[12]\d{3}年\d\d?月\d\d?日",
-    rf"[0-3]?\d[-/][0-3]?\d[-/]{_YEAR}|[0-3]?\d\. ?[0-3]?\d\. ?[12]\d{{3}}|[0-3]\d\.[01]\d\.\d\d",
-    rf"{_DAY}[-./ ]*(?:{_MONTH})[-.,/ ]*{_YEAR}|(?:{_MONTH})[-./ ]+{_DAY}{_TIME}[-,/ ]+{_YEAR}",
-    rf"(?:{_MONTH})[-., ]+[12]\d{{3}}",
-]
-DATE = rf"(?i)^{_WEEKDAY}(?:{'|'.join(_SPELLINGS)}){_TIME}$"
 _YEAR_LAST = (
     r"^(?:[A-Za-z]+,? )?(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)"
 )
@@ -137,7 +122,7 @@ def _as_iso(text: pa.Array, order: Order) -> pa.Array:
 def _parse_worded(text: pa.Array) -> Array:
     """Month names and twelve-hour clocks. Told no format, pandas is thirty times as slow."""
     rewrites = {
-        f"^{_WEEKDAY}| (?:gmt|utc)$": "",
+        f"^{WEEKDAY}| (?:gmt|utc)$": "",
         r"([a-z]{3})[a-z]+": r"\1",
         r"\b(?:[,./ ]+|-)\b": " ",
         r"(\d)(?:st|nd|rd|th)": r"\1",

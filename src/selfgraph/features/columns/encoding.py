@@ -41,9 +41,10 @@ class Encoding(ABC):
         """How many columns it counts as, when they are balanced."""
         return 1
 
-    def blanks(self, frame: pd.DataFrame) -> int:
-        """How many cells tell it nothing."""
-        return int(frame[list(self.kinds)].isna().to_numpy().sum())
+    def blanks(self, frame: pd.DataFrame) -> dict[str, int]:
+        """How many cells of each column tell it nothing."""
+        counts = frame[list(self.kinds)].isna().to_numpy().sum(axis=0)
+        return dict(zip(self.kinds, counts.tolist(), strict=True))
 
     def column(self, frame: pd.DataFrame) -> pd.Series:
         (name,) = self.kinds

@@ -6,14 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.features.columns import cells
-from selfgraph.features.columns.cells import BRACKETED, NUMBER, share
-from selfgraph.features.columns.dates import DATE, Dates, are_compact_dates
+from selfgraph.features.columns.cells import BRACKETED
+from selfgraph.features.columns.dates import Dates, are_compact_dates
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Keep, Unusable
 from selfgraph.features.columns.numbers import is_serial, sample_of
 from selfgraph.features.columns.terms import UNSPACED, Category, Tags, Text
 from selfgraph.features.columns.vectors import BETWEEN_NUMBERS, SparseVector, Vector
 from selfgraph.features.given import Scaling
 from selfgraph.graph import Array
+from selfgraph.spelling import DATE, NUMBER, UNIT, are_codes, flags_as_digits, parse_numbers, share
 
 _LOOK_AT = 2_000  # Distinct values.
 _PHRASE = 4  # Words. A category or a tag is seldom longer.
@@ -43,11 +44,15 @@ def fit_column(column: pd.Series, rows: Array, scaling: Scaling, keep: Keep) -> 
     known = cells.without_gaps(values).drop_null()
     if not len(known):
         return Category.fit(column, keep)
-    if _all(pc.mean(pc.is_valid(cells.parse_numbers(known))).as_py(), known):
+    # Rows are counted too, for a stray word may be one of only a few distinct values.
+    places = text.codes[cells.sample_rows(len(column), _LOOK_AT)]
+    filled = text.values.take(places[places >= 0])
+    filled = pa.concat_arrays([known, cells.without_gaps(filled).drop_null()])
+    if cells.are_initials(known) or _are_numbers(known) or _are_numbers(filled):
         # A zero in front marks a code, such as a postcode.
-        codes = share(known, r"^0\d") or _is_categorical(column)
+        codes = share(known, r"^0\d+$") or _is_categorical(column)
         return Category.fit(column, keep) if codes else _numbers(column, rows, scaling, keep)
-    if _all(share(known, DATE), known):
+    if any(_all(share(each, DATE), each) for each in (known, filled)):
         return Dates.fit(column)
     if share(known, _LOCAL_NUMBER) == 1 and share(known, ","):
         unclear = known.filter(pc.match_substring(known, ","))[0]
@@ -62,6 +67,13 @@ def fit_column(column: pd.Series, rows: Array, scaling: Scaling, keep: Keep) -> 
 def _all(found: float, values: pa.Array) -> bool:
     """All; or so nearly all of many that the others are mistakes, to be refused by name."""
     return found == 1 or (found >= 0.9 and len(values) > 50)
+
+
+def _are_numbers(text: pa.Array) -> bool:
+    numbers = parse_numbers(flags_as_digits(text)).numbers
+    if not share(text, UNIT):  # With no unit or file's separator to go by, 1,5 may be a list.
+        numbers = pc.if_else(pc.match_substring(text, ","), None, numbers)
+    return _all(pc.mean(numbers.is_valid()).as_py() or 0, text) and not are_codes(text, numbers)
 
 
 def _is_categorical(column: pd.Series) -> bool:
@@ -110,7 +122,7 @@ def _lists(column: pd.Series, lists: pa.Array, scaling: Scaling, keep: Keep) -> 
     """Lists of numbers are vectors, unless they look like sets of whole numbers."""
     lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
     lengths, items = lengths[lengths > 0], pc.list_flatten(lists)
-    parsed = items.cast("double", False) if _is_numeric(items.type) else cells.parse_numbers(items)
+    parsed = items.cast("double", False) if _is_numeric(items.type) else parse_numbers(items)[0]
     numbers = np.nan_to_num(np.asarray(parsed))
     whole = (numbers % 1 == 0).all()
     if len(lengths) and (lengths == lengths[0]).all():

@@ -13,6 +13,7 @@ from selfgraph.features.matrices import by_blocks, frame_matrix, refuse_infiniti
 from selfgraph.graph import Array
 
 _FURTHEST = 5  # Standard deviations.
+_BUNCHED = 0.05  # Likewise.
 _SKEWED = np.e  # How much longer the upper tail is than the lower. No ratio of counts ties with it.
 _UNLIKELY = 8  # Values that do not repeat, where chance would give this many pairs, were assigned.
 _SERIAL_NAME = re.compile(r"(?i:(.*[_ ])?(id|key|index|serial([_ ]?(no|number))?))|.*[a-z]I[dD]")
@@ -81,11 +82,14 @@ class Numbers(Encoding):
         return bend(matrix, self.curves)
 
     def moved(self, frame: pd.DataFrame) -> list[str]:
-        """The columns in which most rows lie far out, as they do after a change of unit."""
+        """The columns whose rows lie far out or bunch together, as after a change of unit."""
         if len(frame) < FEW_ROWS:
             return []
-        far = abs(np.median(self.encode(frame.iloc[:1000]), axis=0)) > _FURTHEST - 1
-        return [name for name, is_far in zip(self.kinds, far, strict=True) if is_far]
+        numbers = numeric(frame[list(self.kinds)]).iloc[:1000]
+        scores = pd.DataFrame(self.encode(numbers)).mask(numbers.isna().to_numpy())
+        far = scores.fillna(0).median().abs() > _FURTHEST - 1
+        bunched = (scores.std() < _BUNCHED) & (scores.nunique() >= FEW_ROWS)
+        return [name for name, is_off in zip(self.kinds, far | bunched, strict=True) if is_off]
 
 
 def numeric(frame: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +110,9 @@ def is_serial(column: pd.Series, sample: Array) -> bool:
 def sample_of(column: pd.Series, rows: Array) -> Array:
     """The numbers in these rows, or in all rows if those are too few or all alike."""
     if len(rows) < len(column):
-        sample = as_numbers(column.iloc[rows])
+        # Text is read whole, as any cell may show which mark is the decimal one.
+        is_text = column.dtype.kind in "OU"
+        sample = as_numbers(column)[rows] if is_text else as_numbers(column.iloc[rows])
         if len(sample := sample[np.isfinite(sample)]) >= 100 and np.ptp(sample) > 0:
             return sample
     return _known(column)

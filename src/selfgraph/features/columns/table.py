@@ -49,6 +49,8 @@ class Table(FeatureMap):
     """Not under a set `scaling`, which says how long rows are."""
     left_out: dict[str, str]
     """Why each other column is not used."""
+    fractions: bool = False
+    """Whether `12%` is 0.12. Models of format 2 lack the field, and were fitted to it as 12."""
 
     @classmethod
     def fit(
@@ -80,7 +82,7 @@ class Table(FeatureMap):
         labels = {kind: label for label, kind in _ENCODINGS.items()}
         saved = [{"encoding": labels[type(each)], **vars(each)} for each in encodings]
         names = [name for name in frame.columns if name not in left_out]
-        return cls(names, saved, scaling == "auto", left_out)
+        return cls(names, saved, scaling == "auto", left_out, fractions=True)
 
     @property
     def columns(self) -> list[str]:
@@ -97,6 +99,7 @@ class Table(FeatureMap):
         return self.summary(self._frame(graph))
 
     def encode(self, frame: pd.DataFrame) -> Matrix:
+        frame = self._as_fitted(frame)
         blocks = [encoding.encode(frame) for encoding in self._encodings()]
         if self.balanced:
             for block in blocks:
@@ -104,10 +107,13 @@ class Table(FeatureMap):
         return joined(blocks)
 
     def summary(self, frame: pd.DataFrame) -> str:
-        encodings = self._encodings()
+        encodings, frame = self._encodings(), self._as_fitted(frame)
         kinds = {name: kind for each in encodings for name, kind in each.kinds.items()}
-        blanks = sum(encoding.blanks(frame) for encoding in encodings)
-        gaps = [f"{counted(blanks, 'gap')} (blank, or new to the model)"] if blanks else []
+        blanks = {name: n for each in encodings for name, n in each.blanks(frame).items()}
+        total = sum(blanks.values())
+        gaps = [f"{counted(total, 'gap')} (blank, or new to the model)"] if total else []
+        if unused := [name for name, count in blanks.items() if 0 < count == len(frame)]:
+            gaps.append(f"{listed(unused, 10)} with no value that the model can use")
         moved = [
             name for each in encodings if isinstance(each, Numbers) for name in each.moved(frame)
         ]
@@ -120,6 +126,14 @@ class Table(FeatureMap):
     def _encodings(self) -> list[Encoding]:
         saved = map(dict, self.encodings)
         return [_ENCODINGS[fields.pop("encoding")](**fields) for fields in saved]
+
+    def _as_fitted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.fractions:
+            return frame
+        numeric = [each for each in self._encodings() if isinstance(each, Numbers | Block)]
+        text = [name for each in numeric for name in each.kinds if frame[name].dtype.kind in "OU"]
+        bare = {name: frame[name].astype("string").str.replace("%", "") for name in text}
+        return frame.assign(**bare)
 
     def _frame(self, graph: Graph) -> pd.DataFrame:
         features = features_of(graph)

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from selfgraph.features.columns.cells import Cells, as_lists, as_text, flags_as_digits
+from selfgraph.features.columns.cells import Cells, as_lists, as_text
 from selfgraph.features.columns.encoding import (
     CONSTANT,
     FEW_ROWS,
@@ -23,6 +23,7 @@ from selfgraph.features.columns.encoding import (
 )
 from selfgraph.features.matrices import one_hot
 from selfgraph.graph import Array
+from selfgraph.spelling import flags_as_digits
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 """A letter of a script that puts no spaces between words."""
@@ -95,14 +96,18 @@ class Terms(Encoding):
 
     def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
         holds, terms = self.bags(self.column(frame), self.separator)
-        known = pc.index_in(terms, pa.array(self.vocabulary, terms.type)).fill_null(-1)
+        known = self.places(terms).fill_null(-1)
         rows = holds @ one_hot(np.asarray(known if len(known) else [-1]), len(self.vocabulary))
         rows.sort_indices()
         rows.data *= np.array(self.rarity, np.float32)[rows.indices]
         return sparse.csr_array(normalize(rows, copy=False)) if rows.nnz else rows
 
-    def blanks(self, frame: pd.DataFrame) -> int:
-        return int(np.count_nonzero(np.diff(self.encode(frame).indptr) == 0))
+    def places(self, terms: pa.Array) -> pa.Array:
+        return pc.index_in(terms, pa.array(self.vocabulary, terms.type))
+
+    def blanks(self, frame: pd.DataFrame) -> dict[str, int]:
+        empty = np.diff(self.encode(frame).indptr) == 0
+        return dict.fromkeys(self.kinds, int(np.count_nonzero(empty)))
 
 
 class Category(Terms):
@@ -113,6 +118,14 @@ class Category(Terms):
     def bags(column: pd.Series, separator: str) -> Bags:
         text, codes = as_text(column)
         return Bags.of(Cells(pa.ListArray.from_arrays(np.arange(len(text) + 1), text), codes))
+
+    def places(self, terms: pa.Array) -> pa.Array:
+        """If the categories are a yes, and at most a no and one other, any spelling finds them."""
+        answers = flags_as_digits(pa.array(self.vocabulary, terms.type), initials=True)
+        if "1" not in (found := answers.to_pylist()) or len({*found} - {"0", "1"}) > 1:
+            return super().places(terms)
+        respelled = pc.index_in(flags_as_digits(terms, initials=True), answers)
+        return pc.coalesce(super().places(terms), respelled)
 
 
 class Tags(Terms):

@@ -68,7 +68,7 @@ def _usual_weight(table: Table, others: list[str]) -> str | None:
     """A column named as one; without a header, a third of numbers that are no times or years."""
     if table.named:
         return name if (name := table.find(_WEIGHTS)) in others else None
-    numbers = read_numbers(table, others[0], required=False) if others else None
+    numbers = read_numbers(table, others[0], required=False, units=False) if others else None
     if numbers is None or not numbers.count():
         return None
     years = numbers.between(1800, 2100).all() and (numbers % 1 == 0).all()

@@ -10,8 +10,9 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import GAPS
-from selfgraph.io.tables.numbers import read_numbers
+from selfgraph.io.tables.numbers import DROP, read_numbers
 from selfgraph.memory import release
+from selfgraph.spelling import DATE
 
 _WORDS = {"na", "none"}  # Namibia, and a fair answer to many questions.
 # Not "none", which may well be a class.
@@ -33,7 +34,8 @@ def read_feature(table: Table, name: str) -> pd.Series:
         return column
     if is_binary(column):
         raise InputError(f"{table.title} has bytes in {name!r}, which cannot be a feature.")
-    numbers = read_numbers(table, name, required=False)
+    # What 12% is depends on the model's format, so a number keeps its unit until it is encoded.
+    numbers = read_numbers(table, name, required=False, units=False)
     if numbers is not None:
         table.refuse(numbers.abs() == np.inf, lambda _: f"has an infinite value in {name!r}")
         release()
@@ -41,9 +43,21 @@ def read_feature(table: Table, name: str) -> pd.Series:
     text = column.astype("string[pyarrow]").str.strip()
     lower = text.str.lower()
     gaps = lower.isin(GAPS)
+    _refuse_words_among_dates(table, name, text[~gaps].dropna())
     if gaps.any() and not lower[~gaps].str.match(r"\d").all():
         gaps &= ~lower.isin(_WORDS)
     return text.mask(gaps)
+
+
+def _refuse_words_among_dates(table: Table, name: str, text: "pd.Series[str]") -> None:
+    """Whether a cell that starts with a digit is a date is left to the encoder, which parses it."""
+    some = text.iloc[:: 1 + len(text) // 1000]
+    if 2 * some.str.contains(DATE).sum() > len(some):
+        words = text[~text.str.match(r"\d|NaT$", case=False)]
+        table.refuse(
+            ~words.str.contains(DATE),
+            lambda row: f"has {text[row]!r} among the dates of {name!r}{DROP}",
+        )
 
 
 def read_label(table: Table, name: str) -> pd.Series:
@@ -77,7 +91,7 @@ def read_target(table: Table, name: str) -> pd.Series:
             if (numbers := read_numbers(table, name, required=False)) is not None:
                 return numbers
         except InputError:  # A word among a few numbers is one more class; among many, a slip.
-            if text.nunique() > _FEW:
+            if text.nunique() > min(_FEW, len(text) / 2):
                 read_numbers(table, name, required=True)
     codes = text.str.fullmatch("[A-Z]{0,4}").all()  # Among codes, NA is a place and not R's gap.
     gaps = text.str.lower().isin(_NO_LABEL if codes else [*_NO_LABEL, "na"])

@@ -1,6 +1,5 @@
 """A column's numbers, however they were spelled."""
 
-import re
 from typing import TypeAlias
 
 import numpy as np
@@ -9,18 +8,23 @@ import pyarrow as pa
 
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import GAPS
+from selfgraph.spelling import UNIT, are_codes, parse_numbers, share
 
 Numbers: TypeAlias = "pd.Series[float]"
 
 _TEXT, _FLOAT = pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.float64())
 _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_CODE = re.compile(r"[a-z].*\d.*|\d+(?:[a-z][a-z\d]*|[-/][a-z\d/-]+)")
+_START = rf"(?:[\s(+-]|{UNIT})*(?:[.,]?\d|inf)|(?:{UNIT}\s*-|-\s*{UNIT})$"
+DROP = ": correct it, or leave the column out with --drop"
 
 
-def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None":
+def read_numbers(
+    table: Table, name: str, *, required: bool, units: bool = True
+) -> "Numbers | None":
     """The column as floats, with NaN for gaps; or None if it is codes or mostly something else.
 
     A stray word among numbers is an error, as is any word when numbers are `required`.
+    Without `units`, money and percentages are checked, but give None.
     """
     column = table.frame[name]
     if column.dtype.kind in "biuf":
@@ -43,25 +47,32 @@ def read_numbers(table: Table, name: str, *, required: bool) -> "Numbers | None"
     text = text.str.replace("\N{MINUS SIGN}", "-").mask(text.isin(GAPS)).dropna()
     if text.isin(_FLAGS).all():
         return _floats(text.map(_FLAGS).astype(float).reindex(column.index))
-    if not required and 2 * text.str.match(r"[+-]?(?:[.,]?\d|inf)").sum() <= len(text):
+    cells = pa.array(text, pa.large_string())
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if not required and share(cells, f"^(?:{_START})") <= 0.5:
         return None
-    point, comma = _read_with(text, ".", ","), _read_with(text, ",", ".")
-    best = comma if comma.count() > point.count() else point
-    if not required and (2 * best.count() <= len(text) or _are_codes(text, best)):
+    reading = parse_numbers(cells, comma_is_usual=table.separator == ";")
+    best, with_comma, as_percent = (pd.Series(np.asarray(each), text.index) for each in reading)
+    if not required and (2 * best.count() <= len(text) or are_codes(cells, reading.numbers)):
         return None
-    remedy = "" if required else ": correct it, or leave the column out with --drop"
+    remedy = "" if required else DROP
     table.refuse(
         best.isna(), lambda row: f"has {column[row]!r} among the numbers of {name!r}{remedy}"
     )
-    # Only files from places that write 1,5 give reason to doubt that 1.234 is a fraction.
-    if comma.count() == point.count() and (table.separator == ";" or text.str.contains(",").any()):
+
+    def doubt(other: Numbers, remedy: str) -> None:
         table.refuse(
-            point != comma,
+            other.notna(),
             lambda row: (
-                f"has {column[row]!r} in {name!r}, which may be {point[row]:g} or {comma[row]:g}: "
-                "write that column like 1234.5, in a file separated by commas"
+                f"has {column[row]!r} in {name!r}, which may be {best[row]:g} or {other[row]:g}: "
+                f"write that column {remedy}"
             ),
         )
+
+    doubt(with_comma, "like 1234.5, in a file separated by commas")
+    if not units and share(cells, UNIT):
+        return None
+    doubt(as_percent, "with % in every cell, or in none")
     return best.reindex(column.index)
 
 
@@ -72,23 +83,6 @@ def _with_points(text: "pd.Series[str]") -> "pd.Series[str] | None":
     if text.head(1000).str.contains(r",(?:\d\d?|\d{4,})$").any():
         return text.str.replace(",", ".")
     return None if text.str.contains(",", regex=False).any() else text
-
-
-def _are_codes(text: "pd.Series[str]", numbers: Numbers) -> bool:
-    """Whether plain digits stand beside the likes of 12A, B7 or 12345-6789."""
-    others = text[numbers.isna()].unique()
-    return any(map(_CODE.fullmatch, others)) and bool(text[numbers.notna()].str.isdigit().all())
-
-
-def _read_with(text: "pd.Series[str]", decimal: str, thousands: str) -> Numbers:
-    """The cells that are numbers under one convention, and NaN for the others."""
-    group = (
-        f"[{thousands} '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
-    )
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
-    number = rf"[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
-    cells = text.where(text.str.fullmatch(number)).str.replace(group, "", regex=True)
-    return _floats(cells.str.replace(decimal, ".").astype(_FLOAT))
 
 
 def _floats(column: pd.Series) -> Numbers:

@@ -218,3 +218,38 @@ def test_smiles_without_a_header_are_known_by_their_spelling(write, row, ids):
 )
 def test_edges_among_molecules_or_codes_stay_edges(write, text):
     assert read(write(text)).n_edges == text.count("\n")
+
+
+DRAWN = ["CC=O", "c1ccccc1", "CC(=O)[O-]"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Structure", "{0}"), ("Compound,Structure", "m{1},{0}"), ("a,b2,Mol", "x{1},{1}.5,{0}")],
+)
+def test_smiles_under_any_header_are_known_by_their_spelling(write, header, row):
+    rows = [row.format(cell, n) for n, cell in enumerate(DRAWN)]
+    graphs = read(write("\n".join([header, *rows])))
+    assert (graphs.sizes.tolist(), graphs.ids.tolist()) == ([3, 6, 4], [0, 1, 2])
+    assert "left out 1 row" not in " ".join(graphs.nodes.notes)
+
+
+def test_smiles_that_may_be_ends_are_edges_only_if_named_so():
+    table = pd.DataFrame({"a1": DRAWN, "assay": ["p53", "egfr", "p53"]})
+    assert read(table.set_axis(["source", "target"], axis=1)).n_edges == 3
+    assert read(table.set_axis(["from_thing", "to_thing"], axis=1)).n_edges == 3
+    assert read(table, source="a1", target="assay").n_edges == 3
+    for unclear in (pd.concat([table] * 2), table.assign(scaffold=DRAWN)):
+        with pytest.raises(sg.InputError, match=r"--smiles, or .* --source"):
+            read(unclear)
+
+
+def test_a_list_or_series_of_molecules():
+    given = [Chem.MolFromSmiles(cell, sanitize=False) for cell in DRAWN]
+    for items in (DRAWN, np.array(DRAWN), pd.Series(DRAWN), given):
+        graphs = sg.read_graphs(items)
+        assert graphs.ids.tolist() == [0, 1, 2]
+        pd.testing.assert_frame_equal(graphs.nodes.features, molecules(*DRAWN).nodes.features)
+    assert given[0].NeedsUpdatePropertyCache()
+    assert sg.read_graphs(pd.Series(["C", None, "N"], list("abc"))).ids.tolist() == ["a", "c"]
+    assert sg.read_graphs([None, *given]).ids.tolist() == [1, 2, 3]

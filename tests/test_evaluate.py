@@ -19,6 +19,7 @@ RANDOM = np.random.default_rng(0)
 GROUP = np.repeat([0, 1, 2], [60, 40, 20])
 VECTORS = (np.eye(8)[GROUP] * 8 + RANDOM.normal(size=(SIZE, 8))).astype(np.float32)
 NAMES = np.array(["red", "green", "blue"])[GROUP]
+FRAME = pd.DataFrame(VECTORS).rename_axis("id")
 MARKS = VECTORS[:, 3:6] > 0
 TABLE = pd.DataFrame({"id": np.arange(SIZE), "age": RANDOM.integers(90, size=SIZE), "hue": NAMES})
 
@@ -100,17 +101,17 @@ def test_each_form_of_several_labels_scores_the_same(write, tmp_path):
     for result in [
         scores(VECTORS, tags),
         scores(VECTORS, sparse.csr_array(marks)),
-        scores(VECTORS, tmp_path / "tags.parquet"),
-        scores(VECTORS, write(lists.to_csv(index=False), "lists.csv")),
-        scores(VECTORS, write(joined.to_csv(index=False), "joined.csv")),
-        scores(VECTORS, write(flags.to_csv(), "flags.csv"), ["a", "b", "c"]),
-        scores(VECTORS, lists.explode("tags"), "tags", task="multi-label"),
+        scores(FRAME, tmp_path / "tags.parquet"),
+        scores(FRAME, write(lists.to_csv(index=False), "lists.csv")),
+        scores(FRAME, write(joined.to_csv(index=False), "joined.csv")),
+        scores(FRAME, write(flags.to_csv(), "flags.csv"), ["a", "b", "c"]),
+        scores(FRAME, lists.explode("tags"), "tags", task="multi-label"),
     ]:
         pd.testing.assert_series_equal(result["score"], wanted["score"])
 
 
 def test_columns_that_are_not_flags_are_scored_one_by_one():
-    result = sg.evaluate(VECTORS, TABLE, ["hue", "age"], seeds=1)
+    result = sg.evaluate(FRAME, TABLE, ["hue", "age"], seeds=1)
     assert dict(zip(result["label"], result["task"], strict=True)) == {
         "hue": "classification",
         "age": "regression",
@@ -132,7 +133,7 @@ def test_labels_are_matched_by_id_however_they_were_saved(save, write):
     noisy = TABLE.assign(hue=np.where(np.arange(SIZE) % 5, NAMES, "red"))
     by_text = pd.DataFrame(VECTORS, TABLE["id"].astype(str))
     result = scores(by_text, write(save(noisy), "labels.csv"), "hue")
-    pd.testing.assert_series_equal(result["score"], scores(VECTORS, noisy, "hue")["score"])
+    pd.testing.assert_series_equal(result["score"], scores(FRAME, noisy, "hue")["score"])
 
 
 def test_a_file_without_a_header_or_without_ids(write, file):
@@ -260,7 +261,7 @@ def test_a_column_that_was_a_feature_is_refused(file):
 )
 def test_labels_that_cannot_be_scored_are_refused(labels, message):
     with pytest.raises(sg.InputError, match=message):
-        scores(VECTORS, labels)
+        scores(FRAME, labels)
 
 
 def test_the_command(file, write, capsys):

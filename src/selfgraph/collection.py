@@ -1,15 +1,19 @@
 """Many graphs, held as one whose adjacency is block-diagonal."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.graph import EdgeFeatures, Graph, as_ids
+from selfgraph.graph import Array, EdgeFeatures, Graph, RowNumbers, as_ids, as_text
 from selfgraph.wording import counted
 
 
@@ -41,7 +45,7 @@ class Collection:
     ) -> None:
         self.nodes = nodes
         self.sizes = np.asarray(sizes, np.int64)
-        self.ids = np.arange(len(self)) if ids is None else as_ids(ids)
+        self.ids = np.arange(len(self)).view(RowNumbers) if ids is None else as_ids(ids)
         self.labels = None if labels is None else np.asarray(labels)
         if self.sizes.sum() != nodes.n_nodes or (self.sizes < 0).any():
             raise InputError(f"The graphs' sizes must add up to {counted(nodes.n_nodes, 'node')}.")
@@ -65,7 +69,7 @@ class Collection:
         ids: ArrayLike | None = None,
         labels: ArrayLike | None = None,
     ) -> Self:
-        """Join separate graphs. The joined nodes are numbered from 0."""
+        """Join separate graphs."""
         if not graphs:
             raise InputError("The list of graphs is empty.")
         filled = [graph for graph in graphs if graph.n_nodes] or list(graphs)
@@ -79,12 +83,32 @@ class Collection:
             directed=filled[0].directed,
             edge_features=_stacked_edges(filled),
         )
-        return cls(nodes, [graph.n_nodes for graph in graphs], ids=ids, labels=labels)
+        joined = cls(nodes, [graph.n_nodes for graph in graphs], ids=ids, labels=labels)
+        if any(graph.has_ids for graph in graphs):
+            own = np.concatenate([graph.ids for graph in graphs], dtype=object)
+            nodes.ids, nodes.has_ids = qualified(joined.ids, joined.sizes, own), True
+        return joined
 
     @staticmethod
     def around(data: "Graph | Collection") -> "Collection":
         """A collection as it is, and a graph as a collection of one."""
-        return data if isinstance(data, Collection) else Collection(data, [data.n_nodes])
+        if isinstance(data, Collection):
+            return data
+        one = Collection(data, [data.n_nodes])
+        one.named_nodes = data
+        return one
+
+    @cached_property
+    def named_nodes(self) -> Graph:
+        """`nodes`, with the ids that their vectors get: their own, or else `graph:position`.
+
+        So many strings would outweigh a set of molecules, so they are made only when asked for.
+        """
+        nodes = copy(self.nodes)
+        if not nodes.has_ids:
+            positions = np.arange(nodes.n_nodes) - self._starts[self.owners]
+            nodes.ids = qualified(self.ids, self.sizes, positions)
+        return nodes
 
     def subset(self, rows: ArrayLike | slice) -> "Collection":
         """The graphs at these rows, in this order."""
@@ -93,6 +117,7 @@ class Collection:
         shifts = np.repeat(self._starts[rows] - (sizes.cumsum() - sizes), sizes)
         labels = None if self.labels is None else self.labels[rows]
         nodes = self.nodes.subgraph(shifts + np.arange(len(shifts)))
+        nodes.has_ids = self.nodes.has_ids
         return Collection(nodes, sizes, ids=self.ids[rows], labels=labels)
 
     def __len__(self) -> int:
@@ -115,6 +140,13 @@ class Collection:
 
     def __repr__(self) -> str:
         return f"<Collection: {self}>"
+
+
+def qualified(graphs: Array, sizes: Any, nodes: Array) -> Array:
+    """Ids `graph:node` for nodes that follow one another, graph after graph."""
+    heads = as_text(graphs).take(np.repeat(np.arange(len(sizes)), sizes))
+    colon = pa.scalar(":", pa.large_string())
+    return np.array(pc.binary_join_element_wise(heads, as_text(nodes), colon))
 
 
 def _stacked_edges(graphs: Sequence[Graph]) -> EdgeFeatures | None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
@@ -38,6 +39,14 @@ class Checked(NamedTuple):
     """An adjacency or ids in the very form that a `Graph` holds, to be taken without a copy."""
 
     value: Any
+
+
+class RowNumbers(np.ndarray[Any, Any]):
+    """Ids that only count rows from 0. Their type keeps them from being matched with real ids."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What is computed from them is no longer such ids."""
+        return array[()] if return_scalar else array
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,6 +256,15 @@ def _as_features(features: Any) -> Features | None:
     return features if features.shape[1] else None
 
 
+def as_text(ids: Sequence[object] | Array) -> pa.Array:
+    """Each as `str` spells it, though integers and text need no call for each."""
+    if pd.api.types.infer_dtype(ids, skipna=False) == "string":
+        return pa.array(ids, pa.large_string())
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu":
+        return pa.array(ids).cast(pa.large_string())
+    return pa.array(map(str, ids), pa.large_string())
+
+
 def as_ids(ids: Any) -> Array:
     if isinstance(ids, Checked):
         return np.asarray(ids.value)
@@ -257,4 +275,4 @@ def as_ids(ids: Any) -> Array:
     names = index.astype(str) if index.dtype == object else index
     if not names.is_unique:
         raise InputError(f"Ids must be distinct, but {listed(names[names.duplicated()])} repeats.")
-    return np.array(index)
+    return ids.copy() if isinstance(ids, RowNumbers) else np.array(index)

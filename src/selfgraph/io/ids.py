@@ -1,7 +1,7 @@
 """Node ids: matched across tables, and given back as they came."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,25 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
+from selfgraph.graph import Array, RowNumbers, as_text
 from selfgraph.io.numbering import number
 from selfgraph.io.tables import Table
 from selfgraph.io.tables.headers import GAPS
+from selfgraph.wording import listed
 
 # What a spreadsheet would run, after any apostrophes. Numbers and handles such as @ann are safe.
 _FORMULA = r"^'*\s*[=+\-@]|^'*[\t\r]"
 _HARMLESS = r"^'*([+-]?\d+(\.\d+)?|@[\pL\pN_.]+)$"
 _AS_FLOAT = r"^-?\d+\.0$|^\d(\.\d+)?e\+\d\d$"
 _ROUNDED = r"^\d[.,]\d{1,5}E\+[12]\d$"
-
-
-def as_text(ids: Sequence[object] | Array) -> pa.Array:
-    """Each as `str` spells it, though integers and text need no call for each."""
-    if pd.api.types.infer_dtype(ids, skipna=False) == "string":
-        return pa.array(ids, pa.large_string())
-    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu":
-        return pa.array(ids).cast(pa.large_string())
-    return pa.array(map(str, ids), pa.large_string())
 
 
 def decomposed(ids: pa.Array) -> pa.Array:
@@ -158,6 +150,37 @@ def find_rows(wanted: Ids | Iterable[object], known: Ids) -> Array:
         wanted = Ids.of(np.array([*map(str, wanted)], object))
     _, (_, places) = match([known, wanted])
     return np.where(places < len(known.codes), places, -1).astype(np.int64)
+
+
+def told_apart(table: Table, name: str) -> Table:
+    """With the second 7 in this column as `7#2`, and its first blank as `#1`."""
+    cells = table.frame[name].convert_dtypes().astype("string").fillna("")
+    turns = cells.groupby(cells).cumcount() + 1
+    cells = cells.where((turns == 1) & (cells != ""), cells + "#" + turns.astype("string"))
+    return replace(table, frame=table.frame.assign(**{name: cells}))
+
+
+def refuse_mixed_numbering(title: str, keys: Ids, ids: Array) -> None:
+    """Row numbers match only keys that count rows too: real ids would equal them by chance."""
+    if ids.dtype.kind != "i" or not len(ids):
+        return
+    numbers = as_integers(keys.distinct)
+    if not pa.types.is_integer(numbers.type):
+        numbers = numbers.filter(pc.match_substring_regex(numbers, r"^\d{1,18}$")).cast(pa.int64())
+    if not len(numbers):
+        return
+    first, last = pc.min(numbers).as_py(), pc.max(numbers).as_py()
+    if isinstance(ids, RowNumbers):
+        mixed = first not in (0, ids.min()) or last > max(ids.max(), len(keys.distinct) - 1)
+    else:  # A text file does not say what its ids are, but these are all one short.
+        whole = (first, last, len(numbers)) == (1, len(ids), len(ids))
+        mixed = whole and np.array_equal(ids, np.arange(len(ids)))
+    if mixed:
+        raise InputError(
+            f"{title} has the ids {listed(keys.distinct[:3].to_pylist())}, which cannot be matched "
+            "to rows that are counted from 0: give the input the same ids, or put those row "
+            "numbers in this table, starting with 0."
+        )
 
 
 def rows_of(places: Array, size: int) -> Array:

@@ -1,6 +1,7 @@
 """Which reader an input needs."""
 
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.collection import Collection
+from selfgraph.collection import Collection, qualified
 from selfgraph.errors import InputError
 from selfgraph.graph import Graph
 from selfgraph.io.arrays import ARRAYS
@@ -41,6 +42,19 @@ _MANY = (*NODE_COLUMNS, "graph_table")
 
 
 def read_any(source: Any, options: Options) -> Graph | Collection:
+    data = _read(source, options)
+    if "atom_element" in (options.needed or ()) and Collection.around(data).nodes.features is None:
+        raise InputError(
+            "The model was fitted on molecules, but this input holds edges: give it an SDF file or "
+            "a table of SMILES, whose column --smiles can name."
+        )
+    return data
+
+
+def _read(source: Any, options: Options) -> Graph | Collection:
+    if molecules.are_molecules(source):
+        options.allow("a list of molecules", *_MANY)
+        return molecules.from_list(source, options)
     if is_frame(source):
         return _from_table(source, options)
     if not isinstance(source, str | PathLike):
@@ -128,13 +142,16 @@ def _from_object(data: Any, options: Options) -> Graph | Collection:
         options.allow("PyG's graphs")
         network, sizes, labels = objects.from_pyg_graphs(data)
         nodes = assemble(network, options)
+        nodes.has_ids = False
         nodes.reading = replace(nodes.reading, graph_labels=[] if labels is None else ["y"])
         return Collection(nodes, sizes, labels=labels)
     if many and objects.holds_only(data, "networkx", "Graph"):
         options.allow("a list of graphs", *_MANY, *_ATTRIBUTES)
         network = from_networkx(data, options, "The collection")
-        numbered = replace(network, ids=np.arange(len(network.ids)))
-        return collections.collect(numbered, list(map(len, data)), None, options)
+        sizes = np.array(list(map(len, data)))
+        own = np.fromiter(chain.from_iterable(data), object)
+        named = replace(network, ids=qualified(np.arange(len(data)), sizes, own))
+        return collections.collect(named, sizes, None, options)
     if many and data and all(isinstance(item, tuple) and len(item) in (2, 3) for item in data):
         edges = pd.DataFrame(data)  # As in NetworkX: two ends, and perhaps a weight.
         return _from_table(

@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
+from selfgraph.graph import Array, RowNumbers, as_text
 from selfgraph.io.arrays import ARRAYS
 from selfgraph.io.formats.attributed import ATTRIBUTED
 from selfgraph.io.formats.collections import GRAPH_COLUMNS
-from selfgraph.io.formats.molecules import SDF, smiles_column
+from selfgraph.io.formats.molecules import MOLECULE_IDS, SDF, has_smiles
 from selfgraph.io.formats.tu import is_tu
-from selfgraph.io.ids import IdColumn, Ids, find_rows
+from selfgraph.io.ids import IdColumn, Ids, find_rows, refuse_mixed_numbering, told_apart
 from selfgraph.io.joining.keys import ID_NAMES, KeyedHeader, Known, may_hold_ids
 from selfgraph.io.joining.roles import LABEL
-from selfgraph.io.options import Options
 from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import UNNAMED, Column, Source, Table, read_table
 from selfgraph.io.tables.columns import is_nested, read_target
 from selfgraph.io.unpacking import format_of
 from selfgraph.wording import counted, listed
 
-_IDS = [*ID_NAMES, *GRAPH_COLUMNS, "molid", "cid"]
+_IDS = [*ID_NAMES, *GRAPH_COLUMNS, *MOLECULE_IDS]
 
 
 def is_graph_file(path: str | PathLike[str]) -> bool:
@@ -51,10 +51,12 @@ def read_labels(
     id_column: Column | None = None,
     header: bool | None = None,
     features: Collection[str] = (),
+    bare: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The label columns, indexed by each id's row in `ids`, and notes for the summary.
 
-    A column among `features`, those that the vectors were made from, is refused.
+    A column among `features`, those that the vectors were made from, is refused. If the
+    vectors are `bare` of ids, so is a table that has some.
     """
     known = Known(ids)
     rule = KeyedHeader(known, [*_IDS, "label", *label, id_column])
@@ -65,7 +67,19 @@ def read_labels(
     # Positions name the same columns only in the table that the features came from.
     if table.named or {*features} <= {*table.names}:
         refuse_features(names, features)
-    column = Ids.of(np.arange(len(table.frame))) if key is None else IdColumn(table, key)
+    column = Ids.of(np.arange(len(table.frame))) if key is None else _keys(table, key, ids)
+    if bare and key is not None:
+        raise InputError(
+            f"The labels have ids ({listed(column.distinct[:3].to_pylist())}), but the vectors "
+            "have none: pass pandas.DataFrame(vectors, graph.ids), or labels as an array in the "
+            "vectors' order."
+        )
+    if bare and len(ids) != len(table.frame):
+        raise InputError(
+            f"There are {counted(len(ids), 'vector')} but {len(table.frame):,} labels."
+        )
+    if key is not None:
+        refuse_mixed_numbering(table.title, column, ids)
     keys, rows = column.values, find_rows(column, Ids.of(ids))
     if (rows < 0).all():
         raise InputError(
@@ -83,37 +97,55 @@ def read_labels(
     return labels.set_axis(pd.Index(rows)).loc[rows >= 0], notes
 
 
+def _keys(table: Table, key: str, ids: Array) -> Ids:
+    """The column's ids, spelled as they were if repeats among them were told apart."""
+    marked = ids.dtype.kind != "i" and pc.match_substring_regex(as_text(ids), r"#\d+$").true_count
+    return IdColumn(told_apart(table, key) if marked and has_smiles(table) else table, key)
+
+
 def _id_name(table: Table, ids: Array, known: Known, labels: list[str]) -> str | None:
     """The column that holds most of the ids, or None if the ids are the table's row numbers."""
     frame, usual = table.frame, table.find(_IDS)
     options = [name for name in table.names if name not in labels and not is_nested(frame[name])]
-    if table.n_index and options and np.array_equal(frame.iloc[:, 0], np.arange(len(frame))):
-        options = options[1:]  # A default index is no more than the row numbers.
+    width = len(table.names)
+    if options[:1] == [UNNAMED] and _counts_rows(frame[UNNAMED]):
+        options, width = options[1:], width - 1  # A default index is no more than the row numbers.
 
     def matches(name: str) -> int:
         distinct = frame[name].dropna().drop_duplicates()
         # A flag's 0 and 1 are no ids, though they equal two.
         return known.count(distinct) if name == usual or 10 * len(distinct) > len(frame) else 0
 
+    numbered = isinstance(ids, RowNumbers)
+    by_row = ids.dtype.kind == "i" and ids.min() >= 0 and ids.max() < len(frame)
+    by_row = by_row and len(ids) >= 0.9 * len(frame) and (numbered or (np.diff(ids) > 0).all())
+    # A column with repeats cannot have given an id to every row.
+    unfit = usual in options and (numbered or len(ids) == len(frame)) and not frame[usual].is_unique
+    if by_row and (unfit or usual not in options) and has_smiles(table):
+        return None  # As they were read, whatever else counts them.
     if usual in options and (frame[usual].dtype.kind == "f" or matches(usual)):
         return usual
-    by_row = ids.dtype.kind == "i" and ids.min() >= 0 and ids.max() < len(frame)
-    by_row = by_row and usual not in options and len(ids) >= 0.9 * len(frame)
-    if by_row and smiles_column(table, Options()):  # As they were read, whatever else counts them.
-        return None
-    found = {name: matches(name) for name in may_hold_ids(table, options) if len(table.names) > 1}
+    by_row = by_row and usual not in options and (numbered or ids[0] == 0)
+    found = {name: matches(name) for name in may_hold_ids(table, options) if width > 1}
     if any(found.values()):
         return max(found, key=found.__getitem__)
     # A first column of distinct values holds ids, though of other things.
-    first = frame[options[0]] if options and len(table.names) > 1 else None
+    first = frame[options[0]] if options and width > 1 else None
     if by_row and (first is None or first.dtype.kind == "f" or not first.is_unique):
         return None
-    if not options or len(table.names) == 1:
+    if not options or width == 1:
         raise InputError(
             f"{table.title} has no column of ids, and its {counted(len(frame), 'row')} cannot be "
-            f"matched by position to {counted(len(ids), 'vector')} with ids {listed(ids, 3)}."
+            f"matched by position to {counted(len(ids), 'vector')} with ids {listed(ids, 3)}: "
+            "add such a column."
         )
     return usual if usual in options else options[0]
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    return np.array_equal(
+        pd.to_numeric(column, errors="coerce").astype(float), np.arange(len(column))
+    )
 
 
 def _label_name(table: Table, key: str | None) -> str:

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Checked, EdgeFeatures, Graph, Reading
+from selfgraph.graph import Checked, EdgeFeatures, Graph, Reading, RowNumbers
 from selfgraph.io.files import replacing
 from selfgraph.memory import mapped_input, mapping_of, release
 from selfgraph.wording import listed
@@ -62,6 +62,7 @@ def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
         about = dict(
             format=FORMAT, directed=graph.directed, reading=vars(graph.reading), parts=parts
         )
+        about["row_numbers"] = isinstance(data.ids, RowNumbers)
         about["files"] = sorted(each.name for each in draft.iterdir())
         with replacing(draft / _DESCRIPTION) as file:
             file.write(json.dumps(about, indent=1).encode())
@@ -98,9 +99,8 @@ def read_prepared(path: Path) -> Graph | Collection:
         raise InputError(f"The prepared graph {path} is damaged: prepare it again.") from error
     if "sizes" not in parts:
         return graph
-    return Collection(
-        graph, parts["sizes"], ids=parts["graph_ids"], labels=parts.get("graph_labels")
-    )
+    ids = parts["graph_ids"].view(RowNumbers) if about.get("row_numbers") else parts["graph_ids"]
+    return Collection(graph, parts["sizes"], ids=ids, labels=parts.get("graph_labels"))
 
 
 def spilled(data: Graph | Collection, budget: int) -> Graph | Collection:

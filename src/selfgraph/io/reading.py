@@ -94,7 +94,8 @@ def read_graphs(
     **options: Any,
 ) -> Collection:
     """Read many graphs: an edge table with a graph column, a folder of graph files, JSON edge
-    lists, a TU folder or zip, a table of SMILES, an SDF file, or a list of NetworkX graphs.
+    lists, a TU folder or zip, a table of SMILES, an SDF file, or a list of NetworkX graphs,
+    SMILES or RDKit molecules.
 
     Parameters
     ----------

@@ -8,8 +8,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from selfgraph.errors import InputError
+from selfgraph.graph import as_text
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import as_text, escape_formulas
+from selfgraph.io.ids import escape_formulas
 from selfgraph.wording import counted
 
 

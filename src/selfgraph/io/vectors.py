@@ -15,9 +15,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
+from selfgraph.graph import Array, RowNumbers, as_text
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import as_text, escape_formulas
+from selfgraph.io.ids import escape_formulas
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
@@ -50,7 +50,8 @@ def write_vectors(
     column, escaped = (
         escape_formulas(column) if kind.spreadsheet and _is_text(column) else (column, 0)
     )
-    text = json.dumps(dict(metadata or {}), default=_plain)
+    numbering = {"row_numbers": True} if isinstance(ids, RowNumbers) else {}
+    text = json.dumps({**(metadata or {}), **numbering}, default=_plain)
     with replacing(path) as file:
         notes = kind.write(file, _Rows(Path(path), column, vectors, text)) or []
     note = f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run."

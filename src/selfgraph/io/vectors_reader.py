@@ -17,7 +17,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, as_ids
+from selfgraph.graph import Array, RowNumbers, as_ids
 from selfgraph.io.files import existing_file
 from selfgraph.io.ids import as_integers, unescape_formulas
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
@@ -36,6 +36,11 @@ class VectorFile(NamedTuple):
 def read_vectors(path: str | PathLike[str]) -> VectorFile:
     """Read what `write_vectors` wrote, or any table of an id column and then numbers."""
     path = existing_file(path)
+    if path.suffix.lower() == ".npy":
+        raise InputError(
+            f"{path} is a matrix without ids: save it with them, as in "
+            "numpy.savez('vectors.npz', ids=graph.ids, vectors=vectors)."
+        )
     readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".npz": _read_npz}
     try:
         ids, vectors, metadata = readers.get(path.suffix.lower(), _read_text)(path)
@@ -49,7 +54,9 @@ def read_vectors(path: str | PathLike[str]) -> VectorFile:
     if not (finite := np.isfinite(vectors).all(axis=1)).all():
         bad = str(ids[finite.argmin()])
         raise InputError(f"{path} has a gap or an infinite value in the vector of {bad!r}.")
-    return VectorFile(ids, vectors, metadata)
+    return VectorFile(
+        ids.view(RowNumbers) if metadata.get("row_numbers") else ids, vectors, metadata
+    )
 
 
 def _read_parquet(path: Path) -> VectorFile:

@@ -211,7 +211,7 @@ class Estimator(
     def ids_of(self, data: Graph | Collection) -> NDArray[Any]:
         """The id of each of the vectors of `data`."""
         graphs = Collection.around(data)
-        return graphs.ids if self.embeds_graphs(data) else graphs.nodes.ids
+        return graphs.ids if self.embeds_graphs(data) else graphs.named_nodes.ids
 
     def provenance(self, data: Graph | Collection) -> dict[str, Any]:
         """What is kept with its vectors, so that they are never scored on a column they hold."""

@@ -11,15 +11,16 @@ import numpy as np
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.inputs import as_labels
+from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids
 from selfgraph.evaluation.checks.judge import Judge
 from selfgraph.evaluation.checks.targets import Target, are_flags, targets_of
-from selfgraph.graph import Graph
+from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data, check_destination, replacing
+from selfgraph.io.ids import Ids, find_rows
 from selfgraph.methods import Estimator
 from selfgraph.report.drawing import drawing
 from selfgraph.report.scores import label_scores, link_scores
-from selfgraph.wording import counted
+from selfgraph.wording import counted, listed
 
 _MOST_LABELS = 6
 
@@ -44,9 +45,10 @@ def write_report(
     map and are scored.
     """
     check_report_file(path)
-    data, vectors = as_data(data), np.asarray(vectors, np.float32)
+    data = as_data(data)
     graphs = Collection.around(data)
-    items, noun = (graphs, "graph") if model.embeds_graphs(data) else (graphs.nodes, "node")
+    items, noun = (graphs, "graph") if model.embeds_graphs(data) else (graphs.named_nodes, "node")
+    vectors = _in_order(vectors, items)
     if vectors.ndim != 2 or len(vectors) != len(items.ids):
         raise InputError(f"There are {counted(len(items.ids), noun)} for {vectors.shape} vectors.")
     targets, notes = _targets(items)
@@ -64,6 +66,18 @@ def write_report(
     }
     with replacing(path) as file:
         file.write(_html(facts).encode())
+
+
+def _in_order(vectors: Any, items: Graph | Collection) -> Array:
+    """A matrix as it is, and vectors with ids in the order of the items."""
+    if not has_ids(vectors):
+        return np.asarray(vectors, np.float32)
+    ids, matrix, _ = as_vectors(vectors)
+    rows = find_rows(Ids.of(items.ids), Ids.of(ids))
+    if (rows < 0).any():
+        raise InputError(f"There is no vector for {listed(items.ids[rows < 0])}.")
+    ordered: Array = matrix[rows]
+    return ordered
 
 
 def _targets(items: Graph | Collection) -> tuple[list[Target], list[str]]:

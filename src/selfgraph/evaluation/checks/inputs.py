@@ -11,13 +11,28 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph, as_ids
+from selfgraph.graph import Array, Graph, RowNumbers, as_ids
 from selfgraph.io import VectorFile, read, read_vectors
+from selfgraph.io.ids import Ids, find_rows
 from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
 from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import Column, Table
 from selfgraph.io.tables.columns import read_target
 from selfgraph.wording import counted, listed
+
+
+def has_ids(vectors: Any, source: Any = None) -> bool:
+    """Whether `as_vectors` finds ids for them. A frame's default index is none."""
+    given = isinstance(source, Graph | Collection)
+    if isinstance(vectors, pd.DataFrame):
+        agree = given and np.array_equal(source.ids, vectors.index)
+        return "id" in vectors.columns or not _is_default(vectors.index) or agree
+    return given or isinstance(vectors, VectorFile | str | PathLike)
+
+
+def _is_default(index: pd.Index) -> bool:
+    plain = isinstance(index, pd.RangeIndex) and index.name is None
+    return plain and index.equals(pd.RangeIndex(len(index)))
 
 
 def as_vectors(vectors: Any, source: Any = None) -> VectorFile:
@@ -72,29 +87,49 @@ def as_labels(
     ids: Array,
     label: Column | Sequence[Column] | None = None,
     features: Names[str] = (),
+    bare: bool = False,
     **reading: Any,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Label columns indexed by the row of each one's id, and notes for the summary.
 
     A table, series, mapping, graph or collection is matched by id, and an array by position.
+    Vectors that are `bare` of ids take only labels that have none either.
     """
     names = _names(label)
     if isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
-        return read_labels(labels, ids, names, features=features, **reading)
+        return read_labels(labels, ids, names, features=features, bare=bare, **reading)
     if isinstance(labels, Graph | Collection):
-        frame = _own_labels(labels, names, features)
+        frame, numbered = _own_labels(labels, names, features), isinstance(labels.ids, RowNumbers)
     elif isinstance(labels, pd.Series | Mapping):
         series = pd.Series(labels)
+        numbered = isinstance(labels, pd.Series) and _is_default(labels.index)
         frame = series.to_frame("label" if series.name is None else str(series.name))
         refuse_features([series.name], features)
     elif len(frame := _by_position(labels)) == len(ids):
         table = Table("The list of labels", frame)
         return pd.DataFrame({name: read_target(table, name) for name in table.names}), []
     else:
-        raise InputError(f"There are {counted(len(ids), 'vector')} but {len(frame):,} labels.")
+        raise _unequal(ids, frame)
+    if numbered:
+        # A series follows the vectors row by row, whereas a collection's vectors carry its numbers.
+        rows = find_rows(Ids.of(ids), Ids.of(frame.index.to_numpy()))
+        in_step = np.array_equal(rows[: len(frame)], np.arange(min(len(frame), len(ids))))
+        own = isinstance(labels, Collection) and rows.min() >= 0
+        if not (in_step or own or isinstance(ids, RowNumbers)):
+            raise InputError(
+                f"The labels have only row numbers, and the vectors have the ids {listed(ids, 3)}: "
+                "give the labels those ids, or pass an array of them in the vectors' order."
+            )
+        if bare and len(frame) != len(ids):
+            raise _unequal(ids, frame)
+        ids, bare = np.asarray(ids), False
     frame = frame.rename_axis("\0id")
-    frame, notes = read_labels(frame, ids, list(frame.columns), id_column="\0id")
+    frame, notes = read_labels(frame, ids, list(frame.columns), id_column="\0id", bare=bare)
     return frame, notes[1:]
+
+
+def _unequal(ids: Array, labels: pd.DataFrame) -> InputError:
+    return InputError(f"There are {counted(len(ids), 'vector')} but {len(labels):,} labels.")
 
 
 def _names(label: Column | Sequence[Column] | None) -> list[Column]:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.inputs import as_vectors
+from selfgraph.evaluation.checks.inputs import as_vectors, has_ids
 from selfgraph.evaluation.common.nearest import nearest
 from selfgraph.graph import Array, Graph, linked
 from selfgraph.io import as_data, read
@@ -40,7 +40,8 @@ def similar(
     exclude : edge file or graph, optional
         Pairs with an edge here are left out, so what remains are suggestions.
     graph : Graph or Collection, optional
-        What gives a matrix its ids. Without it, or a `Graph` to exclude, they are row numbers.
+        What gives a matrix its ids. Without it, or a `Graph` to exclude, no id can be asked for,
+        and the result holds row numbers.
 
     Returns
     -------
@@ -54,9 +55,19 @@ def similar(
     """
     if top < 1:
         raise InputError(f"top must be 1 or more, not {top!r}.")
-    if exclude is not None:
-        exclude = read(exclude) if isinstance(exclude, str | PathLike) else as_data(exclude)
-    known, matrix, _ = as_vectors(vectors, exclude if graph is None else graph)
+    # A file of edges does not tell the order of the nodes, which a node table may have set.
+    source = graph
+    if isinstance(exclude, str | PathLike):
+        exclude = read(exclude)
+    elif exclude is not None:
+        exclude = as_data(exclude)
+        source = exclude if graph is None else graph
+    known, matrix, _ = as_vectors(vectors, source)
+    if not has_ids(vectors, source) and (ids is not None or exclude is not None):
+        raise InputError(
+            "These vectors have no ids, and their rows may be in any order: pass a matrix with "
+            "its graph=, or pandas.DataFrame(vectors, graph.ids)."
+        )
     queries = np.arange(len(known)) if ids is None else _find(ids, known)
     banned, notes = (None, []) if exclude is None else _links(exclude, known)
     rows, scores = nearest(matrix, queries, top, banned)
@@ -93,7 +104,7 @@ def _is_one(ids: Any, known: Array) -> bool:
 
 def _links(graph: Graph | Collection, known: Array) -> tuple[sparse.csr_array, list[str]]:
     """The graph's edges between rows of the vectors, and a note of those that have none."""
-    graph = Collection.around(graph).nodes
+    graph = Collection.around(graph).named_nodes
     rows = find_rows(Ids.of(graph.ids), Ids.of(known))
     if (rows < 0).all():
         raise InputError(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, opened
+from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids, opened
 from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.graph import Graph
@@ -34,6 +34,7 @@ def evaluate(
     vectors : file, data frame indexed by id, or matrix
     labels : table (a file or data frame), series, mapping, `Graph`, `Collection` or array
         An array has an entry for each vector. The rest are matched by id, and may be partial.
+        A matrix has no ids, so it needs its graph, or labels without ids in its own order.
     label : column or list of columns, optional
         The table's label. Several columns of zeros and ones are one multi-label task.
     task : {"classification", "multi-label", "regression", "clustering"}, optional
@@ -62,15 +63,17 @@ def evaluate(
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
     labels, label = opened(labels, label)
     ids, matrix, metadata = as_vectors(vectors, labels)
-    recorded = metadata.get("level")
+    bare, recorded = not has_ids(vectors, labels), metadata.get("level")
     # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
     if recorded == "node" and isinstance(labels, Collection):
-        labels = labels.nodes
+        labels = labels.nodes if ids.dtype.kind == "i" else labels.named_nodes
     elif recorded == "graph" and isinstance(labels, Graph):
         raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
     level = level or ("graph" if isinstance(labels, Collection) else recorded)
     features = metadata.get("feature_columns")
-    table, notes = as_labels(labels, ids, label, features or (), id_column=id_column, header=header)
+    table, notes = as_labels(
+        labels, ids, label, features or (), bare, id_column=id_column, header=header
+    )
     frames = []
     for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
         target = whole.sample(MOST_ROWS)

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from selfgraph.collection import Collection
+from selfgraph.collection import Collection, qualified
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
+from selfgraph.graph import Array, RowNumbers
 from selfgraph.io.formats.edges import from_edge_table
-from selfgraph.io.ids import IdColumn, Ids, as_text, from_text, match, rows_of
+from selfgraph.io.ids import IdColumn, Ids, from_text, match, refuse_mixed_numbering, rows_of
 from selfgraph.io.joining.assembly import Listing, join, node_table
 from selfgraph.io.joining.network import Network
 from selfgraph.io.joining.nodes import read_keyed, refuse_repeats
@@ -66,10 +64,10 @@ def from_grouped_edges(
     head = (listed_owners[0], listed_places[0]) if also else (owners[:0], places[:0])
     codes, homes, bare = nodes_by_graph(*map(np.append, head, edge_ends))
     listed_nodes, ends = np.split(codes, [len(head[0])])
-    node_ids = ids[bare]
+    graph_ids = graph_ids if all_ids is None else all_ids
+    node_ids, sizes = ids[bare], np.bincount(homes, minlength=len(graph_ids))
     if np.bincount(bare).max() > 1:
-        parts = as_text(graph_ids).take(homes), as_text(ids).take(bare)
-        node_ids = np.array(pc.binary_join_element_wise(*parts, pa.scalar(":", pa.large_string())))
+        node_ids = qualified(graph_ids, sizes, node_ids)
     network = replace(network, ids=node_ids, sources=ends[::2], targets=ends[1::2])
     if listing is not None:
         refuse_repeats(nodes, listing.ids, listed_nodes if also else listed_places[0])
@@ -79,7 +77,6 @@ def from_grouped_edges(
         network = _described(network, listing, rows, also)
 
     labels = {name: _per_graph(table, name, owners, len(graph_ids)) for name in labelled.values()}
-    sizes = np.bincount(homes, minlength=len(graph_ids))
     return collect(network, sizes, graph_ids, options.without(labelled), pd.DataFrame(labels))
 
 
@@ -127,7 +124,8 @@ def _per_graph(table: Table, name: str, owners: Array, size: int) -> pd.Series:
 
 def from_edge_lists(path: Path, lists: Any, options: Options) -> Collection:
     """JSON that maps each graph's id to its edges, or is a list of such lists."""
-    ids = from_text(list(lists)) if isinstance(lists, dict) else np.arange(len(lists))
+    numbers = np.arange(len(lists)).view(RowNumbers)
+    ids = from_text(list(lists)) if isinstance(lists, dict) else numbers
     groups = list(lists.values()) if isinstance(lists, dict) else lists
     for name, edges in zip(ids, groups, strict=True):
         if not isinstance(edges, list) or not all(
@@ -139,7 +137,9 @@ def from_edge_lists(path: Path, lists: Any, options: Options) -> Collection:
         raise InputError(f"{path} has no edges.")
     frame.columns = pd.Index(["source", "target", "weight"][: frame.shape[1]])
     owners = np.repeat(np.arange(len(ids)), list(map(len, groups)))
-    table = Table(str(path), frame.assign(graph=ids[owners]).set_axis(range(1, len(frame) + 1)))
+    table = Table(
+        str(path), frame.assign(graph=np.asarray(ids)[owners]).set_axis(range(1, len(frame) + 1))
+    )
     return from_grouped_edges(table, "graph", options, ids)
 
 
@@ -154,7 +154,7 @@ def collect(
 
     Their labels are the input's `own`, a row for each graph, and those in a graph table.
     """
-    ids = np.arange(len(sizes)) if ids is None else ids
+    ids = np.arange(len(sizes)).view(RowNumbers) if ids is None else ids
     labels = pd.DataFrame() if own is None else own.reset_index(drop=True)
     if options.graph_table is not None:
         more, options, notes = _graph_table(ids, options)
@@ -174,6 +174,7 @@ def _graph_table(ids: Array, options: Options) -> tuple[pd.DataFrame, Options, l
         Options(label=options.label),
         usual=GRAPH_COLUMNS,
     )
+    refuse_mixed_numbering(table.title, keys, ids)
     known, (_, places) = match([Ids.of(ids), keys])
     refuse_repeats(table, keys, places)
     rows = rows_of(places, len(known))[: len(ids)]

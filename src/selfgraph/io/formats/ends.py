@@ -69,6 +69,11 @@ def names_ends(names: list[str]) -> bool:
     return any(a in present and b in present for a, b in _USUAL)
 
 
+def hints_at_ends(names: list[str]) -> bool:
+    """Whether two of these differ as `from_account` and `to_account`, or `drug1` and `drug2` do."""
+    return any(_twins(names, _OPPOSITES)) or any(_twins(names[:2], _COUNTERS))
+
+
 def find_ends(table: Table, options: Options, busy: list[str | None]) -> tuple[str, str]:
     """The named columns, else those with the usual names, else the likeliest two."""
     given = options.source, options.target

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from selfgraph.collection import Collection
+from selfgraph.collection import Collection, qualified
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.arrays import ARRAYS
@@ -56,9 +56,11 @@ def read_folder(folder: Path, options: Options) -> Collection:
     network, sizes = together or _one_by_one(folder, files, options)
     skipped = sorted({entry.name for entry in entries} - {file.name for file in files})
     notes = [f"{folder}: did not use {listed(skipped)}."] if skipped else []
-    # What is said of each graph's edges is said once, and their nodes' own ids are not kept.
+    # What is said of each graph's edges is said once.
     notes += dict.fromkeys(note for note in network.notes if note.startswith("Edges"))
-    return collect(replace(network, notes=notes), sizes, from_text(names), options)
+    ids = from_text(names)
+    network = replace(network, ids=qualified(ids, sizes, network.ids), notes=notes)
+    return collect(network, sizes, ids, options)
 
 
 def _edge_table(file: Path, options: Options) -> Table:
@@ -72,7 +74,10 @@ def _one_by_one(folder: Path, files: list[Path], options: Options) -> tuple[Netw
         return (read_array_graph if format_of(file) in ARRAYS else read_attributed)(file, options)
 
     networks = list(map(read, files))
-    return side_by_side(str(folder), networks), np.array([len(each.ids) for each in networks])
+    own = np.concatenate([each.ids for each in networks], dtype=object)
+    return replace(side_by_side(str(folder), networks), ids=own), np.array(
+        [len(each.ids) for each in networks]
+    )
 
 
 def _as_one_table(
@@ -94,6 +99,6 @@ def _as_one_table(
         return None
     network = from_edge_table(Table(str(folder), frame, named, grid.separator), options)
     places = np.stack([network.sources, network.targets], axis=1).ravel()
-    ends, homes, _ = nodes_by_graph(owners.repeat(2), places)
-    nodes = replace(network, ids=np.arange(len(homes)), lists_nodes=True)
+    ends, homes, own = nodes_by_graph(owners.repeat(2), places)
+    nodes = replace(network, ids=network.ids[own], lists_nodes=True)
     return replace(nodes, sources=ends[::2], targets=ends[1::2]), np.bincount(homes)

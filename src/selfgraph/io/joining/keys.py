@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from selfgraph.graph import Array
-from selfgraph.io.ids import as_text, decomposed
+from selfgraph.graph import Array, as_text
+from selfgraph.io.ids import decomposed
 from selfgraph.io.tables import Column, Table
 from selfgraph.io.tables.columns import is_nested
 from selfgraph.io.tables.headers import is_number, plain

@@ -64,6 +64,14 @@ def test_molecules_without_ids_meet_no_table_that_has_some(tmp_path, suffix):
             score(file, labels, "length")
 
 
+def test_a_frame_of_vectors_knows_its_row_numbers():
+    graphs = sg.read_graphs(COMPOUNDS["smiles"])
+    frame = pd.DataFrame(np.stack([LENGTHS, -LENGTHS], axis=1), graphs.ids)
+    assert score(frame, pd.Series(LENGTHS, graphs.ids)[9:]) > 99
+    with pytest.raises(sg.InputError, match="counted from 0"):
+        score(frame, COMPOUNDS[9:], "length")
+
+
 def test_a_graph_table_and_compare_tell_row_numbers_from_ids(write):
     labels = COMPOUNDS[["ID", "length"]][:40]
     lists = write(json.dumps([[[0, 1]]] * SIZE), "graphs.json")
@@ -76,11 +84,12 @@ def test_a_graph_table_and_compare_tell_row_numbers_from_ids(write):
             sg.compare(graphs, labels, "length")
 
 
-def test_a_matrix_takes_its_graph_or_labels_in_its_order():
+def test_a_matrix_takes_its_graph_or_labels_in_its_order(write):
     in_order = pd.Series(GRAPH.labels)
     for labels in (GRAPH, GRAPH.labels, in_order, in_order.to_frame("kind")):
         assert score(MATRIX, labels) == 100
     assert score(FRAME, KINDS) == score(FRAME, dict(KINDS.to_numpy())) == 100
+    assert score(FRAME, write(KINDS[["kind"]].to_csv()), "kind") == 100
     for labels in (in_order[:-1], pd.DataFrame({"kind": [*GRAPH.labels, 0]})):
         with pytest.raises(sg.InputError, match=r"60 vectors but|by position"):
             score(MATRIX, labels)

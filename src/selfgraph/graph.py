@@ -275,4 +275,5 @@ def as_ids(ids: Any) -> Array:
     names = index.astype(str) if index.dtype == object else index
     if not names.is_unique:
         raise InputError(f"Ids must be distinct, but {listed(names[names.duplicated()])} repeats.")
-    return ids.copy() if isinstance(ids, RowNumbers) else np.array(index)
+    values = ids.values if isinstance(ids, pd.Index) else ids
+    return values.copy() if isinstance(values, RowNumbers) else np.array(index)

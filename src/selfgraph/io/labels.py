@@ -108,7 +108,8 @@ def _id_name(table: Table, ids: Array, known: Known, labels: list[str]) -> str |
     frame, usual = table.frame, table.find(_IDS)
     options = [name for name in table.names if name not in labels and not is_nested(frame[name])]
     width = len(table.names)
-    if options[:1] == [UNNAMED] and _counts_rows(frame[UNNAMED]):
+    index = table.n_index and options[:1] == [UNNAMED]
+    if index and np.array_equal(frame[UNNAMED], np.arange(len(frame))):
         options, width = options[1:], width - 1  # A default index is no more than the row numbers.
 
     def matches(name: str) -> int:
@@ -140,12 +141,6 @@ def _id_name(table: Table, ids: Array, known: Known, labels: list[str]) -> str |
             "add such a column."
         )
     return usual if usual in options else options[0]
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    return np.array_equal(
-        pd.to_numeric(column, errors="coerce").astype(float), np.arange(len(column))
-    )
 
 
 def _label_name(table: Table, key: str | None) -> str:

@@ -103,6 +103,7 @@ def as_labels(
     elif isinstance(labels, pd.Series | Mapping):
         series = pd.Series(labels)
         numbered = isinstance(labels, pd.Series) and _is_default(labels.index)
+        numbered = numbered or isinstance(series.index.values, RowNumbers)
         frame = series.to_frame("label" if series.name is None else str(series.name))
         refuse_features([series.name], features)
     elif len(frame := _by_position(labels)) == len(ids):

@@ -32,6 +32,13 @@ def test_a_model_of_format_2_reads_percentages_and_initials_as_it_did(write):
         np.testing.assert_allclose(vectors, np.loadtxt(MODELS / "2-dgi-cells.txt"), atol=1e-5)
 
 
+def test_a_model_of_format_3_reads_a_percentage_as_a_fraction(write):
+    edges, model = write("from,to\na,b\nb,c\nc,d\n"), sg.load(MODELS / "3-dgi-cells.model")
+    for nodes in "id,off\na,5%\nb,12%\nc,30%\nd,1%\n", "id,off\na,.05\nb,.12\nc,.3\nd,.01\n":
+        vectors = model.transform(sg.read_graph(edges, write(nodes, "nodes.csv")))
+        np.testing.assert_allclose(vectors, np.loadtxt(MODELS / "3-dgi-cells.txt"), atol=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["graph", "collection"])
 def test_a_prepared_graph_and_its_default_model_still_open(kind):
     data = sg.io.read(MODELS / f"1-prepared-{kind}")

@@ -123,5 +123,6 @@ def test_money_is_a_quantity_to_score():
     ("cells", "task"), [(["5.1", "6.2", "4.4", "7"], None), (["5", "6"] * 9, "regression")]
 )
 def test_a_censored_label_is_named(saved, cells, task):
+    vectors = pd.DataFrame(np.eye(len(cells) + 1)).rename_axis("id")
     with pytest.raises(sg.InputError, match="has '<4'"):
-        sg.evaluate(np.eye(len(cells) + 1), saved([*cells, "<4"]), task=task)
+        sg.evaluate(vectors, saved([*cells, "<4"]), task=task)

@@ -1,5 +1,6 @@
 """Deep Graph Infomax (Veličković et al., ICLR 2019)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
@@ -49,9 +50,13 @@ class DGIMethod(EncoderMethod):
             fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
             judges = (judges + 1) % graphs.count
         clean = factored(self.encoder(real, view, generator))
-        corrupted = factored(self.encoder(fake, fake_view, generator))
         summaries = graphs.everyones(graphs.mean(clean).sigmoid())
-        scores = self.discriminator([clean, corrupted], summaries)
+
+        def encodings() -> Iterator[Tensor]:  # Each is scored while it is still in the cache.
+            yield clean
+            yield factored(self.encoder(fake, fake_view, generator))
+
+        scores = self.discriminator(encodings(), summaries)
         return nn.infomax_loss(*scores.gather(1, torch.cat([owners, judges])[:, None]).chunk(2))
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:

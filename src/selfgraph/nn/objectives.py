@@ -4,7 +4,7 @@ Whatever has a row per node stays in the training precision; what is left is don
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 import torch
@@ -17,7 +17,7 @@ from selfgraph.parallel import across
 from selfgraph.sparse import matmul, widened
 
 Objective: TypeAlias = Literal["jsd", "nce", "nt-xent", "dv"]
-Scored: TypeAlias = Tensor | Sequence[Tensor]
+Scored: TypeAlias = Tensor | Iterable[Tensor]
 """Nodes' vectors, or several matrices of them that count as one without being copied."""
 
 _NOTHING = -1e30  # A score whose exponential is zero, but whose gradient is not NaN.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
@@ -62,16 +63,19 @@ class Diffusion(Operator):
         pattern = Pattern.from_counts(sizes, ranges(starts, sizes), len(sizes))
         return SparseMatrix(pattern, blocks[ranks < sizes[:, None]], self.step.symmetric)
 
+    @cached_property
+    def _diagonal(self) -> Callable[[float], Tensor]:
+        """That of the shifted step, or of its transpose. A short polynomial's are all kept."""
+        values, gain = self.step.values[self.step.pattern.loops], self.polynomial.gain
+        return lru_cache(4)(lambda shift: ((widened(values) - shift) * gain).to(values.dtype))
+
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
-        gain, loops = self.polynomial.gain, step.pattern.loops
-        shifted, diagonal = replace(step, values=step.values * gain), widened(step.values[loops])
-        written = None
+        shifted, written = replace(step, values=step.values * self.polynomial.gain), None
 
         def shifted_by(shift: float) -> SparseMatrix:
             nonlocal written
             if shift != written:
-                moved, written = (diagonal - shift) * gain, shift
-                shifted.values.index_copy_(0, loops, moved.to(step.values.dtype))
+                shifted.values.index_copy_(0, step.pattern.loops, self._diagonal(written := shift))
             return shifted
 
         def evaluate(columns: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Self
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import pad
 
 from selfgraph.sparse.operator import Chain, Gather, Operator, widened
 from selfgraph.sparse.pattern import Pattern
@@ -65,16 +65,7 @@ class SparseMatrix(Operator):
         return self if self.symmetric else self._transpose
 
     def multiply(self, dense: Tensor) -> Tensor:
-        # A weighted bag of embeddings is a CSR row times a matrix. Unlike torch's own sparse
-        # product, its kernel is vectorised for bfloat16, and sums in float32 all the same.
-        return embedding_bag(
-            self.pattern.columns,
-            dense.to(self.values.dtype).contiguous(),
-            self.pattern.offsets,
-            mode="sum",
-            per_sample_weights=self.values,
-            include_last_offset=True,
-        )
+        return self.pattern.times(dense.to(self.values.dtype).contiguous(), self.values)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         stripes, width = self.pattern.stripes, self.shape[1]

@@ -27,6 +27,14 @@ class Pattern:
         offsets = pad(counts.cumsum(0), (1, 0)).to(columns.dtype)
         return cls(offsets, columns, (len(counts), width), reach)
 
+    def times(self, dense: Tensor, values: Tensor | None) -> Tensor:
+        """The product with `dense` of the matrix that has these values, or else ones."""
+        # A weighted bag of embeddings is a CSR row times a matrix. Unlike torch's own sparse
+        # product, its kernel is vectorised for bfloat16, and sums in float32 all the same.
+        return torch.embedding_bag(
+            dense, self.columns, self.offsets, per_sample_weights=values, include_last_offset=True
+        )[0]
+
     @cached_property
     def rows(self) -> Tensor:
         return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))

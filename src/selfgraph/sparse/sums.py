@@ -1,12 +1,13 @@
 """Sums of all rows, and their transpose. Torch's own run at a third of the memory's speed."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.pattern import Pattern
 
 _SMALL, _STRIPE = 2**19, 256
 
@@ -15,11 +16,16 @@ def column_sums(rows: Tensor, weights: Tensor | None = None) -> Tensor:
     """One row: the sum of the rows, each times its weight. It is outside autograd."""
     if not (rows.is_cpu and rows.is_contiguous() and rows.numel() > _SMALL):
         return rows.sum(0, keepdim=True) if weights is None else weights[None] @ rows
-    numbers = torch.arange(len(rows))
     weights = None if weights is None else weights.contiguous()
-    starts = numbers[::_STRIPE].contiguous()
-    stripes = embedding_bag(numbers, rows.detach(), starts, mode="sum", per_sample_weights=weights)
-    return stripes.sum(0, keepdim=True)
+    return _stripes(len(rows)).times(rows.detach(), weights).sum(0, keepdim=True)
+
+
+@lru_cache(maxsize=4)
+def _stripes(count: int) -> Pattern:
+    """A row for each run of rows, so that all threads have some to sum."""
+    numbers = torch.arange(count + 1, dtype=torch.int32)
+    offsets = torch.cat([numbers[:-1:_STRIPE], numbers[-1:]])
+    return Pattern(offsets, numbers[:-1], (len(offsets) - 1, count))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from selfgraph.sparse import Ones, matmul
+from selfgraph.sparse import Ones, is_large, matmul
 
 
 def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
@@ -27,7 +27,9 @@ class Bias(nn.Module):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, product: Tensor) -> Tensor:
-        return product.add_(Ones(len(product), 1) @ self.bias.to(product.dtype)[None])
+        bias = self.bias.to(product.dtype)
+        # Repeating it by an operator gives its gradient a faster sum, but costs a call.
+        return product.add_(Ones(len(product), 1) @ bias[None] if is_large(product) else bias)
 
 
 class Linear(nn.Module):

@@ -12,7 +12,7 @@ from selfgraph.sparse.pattern import ranges, split_by_size
 from selfgraph.sparse.propagated import Propagated
 from selfgraph.sparse.sampling import Block, NeighborSampler
 from selfgraph.sparse.segments import Segments
-from selfgraph.sparse.sums import Ones, column_sums
+from selfgraph.sparse.sums import Ones, column_sums, is_large
 from selfgraph.sparse.svd import axes, gram, principal_directions
 from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace, least_memory
 
@@ -42,6 +42,7 @@ __all__ = [
     "distance",
     "gram",
     "heat",
+    "is_large",
     "least_memory",
     "matmul",
     "polynomial",

@@ -12,9 +12,14 @@ from selfgraph.sparse.pattern import Pattern
 _SMALL, _STRIPE = 2**19, 256
 
 
+def is_large(rows: Tensor) -> bool:
+    """Whether `column_sums` is faster for them than torch's own sum."""
+    return rows.is_cpu and rows.numel() > _SMALL
+
+
 def column_sums(rows: Tensor, weights: Tensor | None = None) -> Tensor:
     """One row: the sum of the rows, each times its weight. It is outside autograd."""
-    if not (rows.is_cpu and rows.is_contiguous() and rows.numel() > _SMALL):
+    if not (is_large(rows) and rows.is_contiguous()):
         return rows.sum(0, keepdim=True) if weights is None else weights[None] @ rows
     weights = None if weights is None else weights.contiguous()
     return _stripes(len(rows)).times(rows.detach(), weights).sum(0, keepdim=True)

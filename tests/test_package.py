@@ -6,6 +6,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import selfgraph as sg
+
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 
@@ -25,3 +27,9 @@ def test_the_dependencies_are_what_the_source_imports():
     used = {name.partition(".")[0] for name in imported()} - {*sys.stdlib_module_names, "selfgraph"}
     # Pandas imports calamine for us, and polars is imported only if its frames are asked for.
     assert declared - {"python_calamine", "scikit_learn"} == used - {"polars", "sklearn"}
+
+
+def test_every_public_name_is_found_before_its_module_is_imported():
+    # Importing a module makes it an attribute, which would hide a name that was left out.
+    for name in sg.__all__:
+        assert name.endswith("Error") or sg.__getattr__(name) is getattr(sg, name)

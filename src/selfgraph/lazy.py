@@ -8,14 +8,14 @@ from typing import Any
 def on_first_use(package: str, homes: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
     """The package's `__getattr__`, given the names that it takes from each of its modules.
 
-    A module that gives no names is itself the name.
+    Each of those modules is a name too.
     """
 
     def find(name: str) -> Any:
         for home, names in homes.items():
-            if name in (names or [home]):
+            if name in (home, *names):
                 module = import_module(f"{package}.{home}")
-                return getattr(module, name) if names else module
+                return module if name == home else getattr(module, name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return find

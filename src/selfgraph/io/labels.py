@@ -75,9 +75,7 @@ def read_labels(
             "vectors' order."
         )
     if bare and len(ids) != len(table.frame):
-        raise InputError(
-            f"There are {counted(len(ids), 'vector')} but {len(table.frame):,} labels."
-        )
+        raise unequal(ids, table.frame)
     if key is not None:
         refuse_mixed_numbering(table.title, column, ids)
     keys, rows = column.values, find_rows(column, Ids.of(ids))
@@ -95,6 +93,11 @@ def read_labels(
         )
     labels = pd.DataFrame({name: read_target(table, name) for name in names})
     return labels.set_axis(pd.Index(rows)).loc[rows >= 0], notes
+
+
+def unequal(ids: Array, labels: pd.DataFrame) -> InputError:
+    """The error for labels that go by position, but are more or fewer than the vectors."""
+    return InputError(f"There are {counted(len(ids), 'vector')} but {len(labels):,} labels.")
 
 
 def _keys(table: Table, key: str, ids: Array) -> Ids:

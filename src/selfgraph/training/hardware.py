@@ -50,6 +50,7 @@ def reuse_memory() -> Iterator[Callback]:
 
     def release_holes(epoch: int, loss: float) -> None:
         # The heap takes some epochs to settle, and leaves holes that no tensor will fit again.
+        # Filling them again costs a step's time, so this is only at epochs 2, 32, 512 and so on.
         if epoch.bit_count() == 1 and epoch.bit_length() % 4 == 2:
             return_freed_memory()
 

@@ -14,7 +14,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph, RowNumbers, as_ids
 from selfgraph.io import VectorFile, read, read_vectors
 from selfgraph.io.ids import Ids, find_rows
-from selfgraph.io.labels import is_graph_file, read_labels, refuse_features
+from selfgraph.io.labels import is_graph_file, read_labels, refuse_features, unequal
 from selfgraph.io.prepared import is_prepared
 from selfgraph.io.tables import Column, Table
 from selfgraph.io.tables.columns import read_target
@@ -110,7 +110,7 @@ def as_labels(
         table = Table("The list of labels", frame)
         return pd.DataFrame({name: read_target(table, name) for name in table.names}), []
     else:
-        raise _unequal(ids, frame)
+        raise unequal(ids, frame)
     if numbered:
         # A series follows the vectors row by row, whereas a collection's vectors carry its numbers.
         rows = find_rows(Ids.of(ids), Ids.of(frame.index.to_numpy()))
@@ -122,15 +122,11 @@ def as_labels(
                 "give the labels those ids, or pass an array of them in the vectors' order."
             )
         if bare and len(frame) != len(ids):
-            raise _unequal(ids, frame)
+            raise unequal(ids, frame)
         ids, bare = np.asarray(ids), False
     frame = frame.rename_axis("\0id")
     frame, notes = read_labels(frame, ids, list(frame.columns), id_column="\0id", bare=bare)
     return frame, notes[1:]
-
-
-def _unequal(ids: Array, labels: pd.DataFrame) -> InputError:
-    return InputError(f"There are {counted(len(ids), 'vector')} but {len(labels):,} labels.")
 
 
 def _names(label: Column | Sequence[Column] | None) -> list[Column]:

@@ -75,9 +75,8 @@ def _one_by_one(folder: Path, files: list[Path], options: Options) -> tuple[Netw
 
     networks = list(map(read, files))
     own = np.concatenate([each.ids for each in networks], dtype=object)
-    return replace(side_by_side(str(folder), networks), ids=own), np.array(
-        [len(each.ids) for each in networks]
-    )
+    sizes = np.array([len(each.ids) for each in networks])
+    return replace(side_by_side(str(folder), networks), ids=own), sizes
 
 
 def _as_one_table(

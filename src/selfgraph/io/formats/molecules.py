@@ -84,8 +84,8 @@ def smiles_column(table: Table, options: Options) -> str | None:
     if of_edges or hints_at_ends(table.names) or graph_column(table, options):
         return None
     spelled, own = _spelled_columns(table.frame), table.names[table.n_index :]
-    if list(spelled.values()) == [True]:
-        return next(iter(spelled))
+    if (only := _only_distinct(spelled)) is not None:
+        return only
     if spelled and table.named and list(spelled) != own[:2]:
         raise InputError(
             f"{table.title} has SMILES in {listed(list(spelled))}: name the molecules with "
@@ -100,9 +100,12 @@ def has_smiles(table: Table) -> bool:
 
 
 def _drawn_column(cells: pd.DataFrame) -> str | None:
+    return _only_distinct(_spelled_columns(cells))
+
+
+def _only_distinct(spelled: dict[str, bool]) -> str | None:
     """The only column that is spelled as SMILES are. Ends of edges would be two, or would recur."""
-    found = _spelled_columns(cells)
-    return next(iter(found)) if list(found.values()) == [True] else None
+    return next(iter(spelled)) if list(spelled.values()) == [True] else None
 
 
 def _spelled_columns(cells: pd.DataFrame) -> dict[str, bool]:

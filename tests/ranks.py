@@ -10,9 +10,16 @@ from graphs import molecules, planted, random_graph
 import selfgraph as sg
 from selfgraph import nn
 from selfgraph.methods.task import Task
-from selfgraph.parallel import across, team
-from selfgraph.sparse import Workspace, workspace
-from selfgraph.training import Batch, Job, Strategy, checkpoint, inference, training_batches
+from selfgraph.parallel import Context, collectives, current_group
+from selfgraph.sparse import BlockStore, store
+from selfgraph.training import (
+    Batch,
+    EncodedGraph,
+    Strategy,
+    checkpoint,
+    inference,
+    training_batches,
+)
 from selfgraph.training.loop import Plan, train
 
 ODD = sg.Collection.of(molecules(7))
@@ -43,11 +50,16 @@ def gradient(case):
     task = Task.of(data, graphs.nodes.features.shape[1])
     method = estimator.set_params(dim=8).build(task, generator)
     features = graphs.nodes.features.astype(np.float32)
-    job = Job(graphs, features, False, Workspace(len(features), 2**33, torch.device("cpu")))
+    job = EncodedGraph(
+        graphs,
+        features,
+        False,
+        BlockStore(len(features), Context(torch.device("cpu"), 2**33, current_group())),
+    )
     how = Strategy(name, 21)
     batch = next(iter(training_batches(method, job, how, torch.float32, generator)))
     assert isinstance(batch, Batch)
-    with across.spread_step(method.parameters()):
+    with collectives.synchronized_step(current_group(), method.parameters()):
         method.loss(batch, torch.Generator().manual_seed(1)).backward()
     return torch.cat([each.grad.ravel() for each in method.parameters()])
 
@@ -56,8 +68,10 @@ def pair_gradient():
     """The default model's loss."""
     generator = torch.Generator().manual_seed(0)
     weight, rows = nn.glorot(5, 4, generator), torch.randn(2, 16, 5, generator=generator)
-    with across.spread_step([weight]):
-        nn.pair_loss(*(team.my_part(each) @ weight for each in rows), 0.5, rivals=4).backward()
+    with collectives.synchronized_step(current_group(), [weight]):
+        nn.pair_loss(
+            *(current_group().shard(each) @ weight for each in rows), 0.5, rivals=4
+        ).backward()
     return weight.grad
 
 
@@ -81,27 +95,29 @@ def resumed():
 
 def own_encoder():
     """Each rank's vectors, from a module that each initialises differently."""
-    torch.manual_seed(team.rank())
+    torch.manual_seed(current_group().rank)
     model = sg.DGI(encoder=torch.nn.Linear(6, 4), layers=1, epochs=2, random_state=0)
-    return team.everyones(model.fit_transform(GRAPH))
+    return current_group().all_gather_object(model.fit_transform(GRAPH))
 
 
 def own_losses():
     """Each rank's record of a loss that does not span the ranks."""
     learner = torch.nn.Linear(1, 1)
-    learner.loss = lambda batch, generator: 0 * learner.bias.sum() + team.rank()
-    return team.everyones(train(learner, [None], Plan(2, 0.1), torch.Generator()))
+    learner.loss = lambda batch, generator: 0 * learner.bias.sum() + current_group().rank
+    return current_group().all_gather_object(
+        train(learner, [None], Plan(2, 0.1), torch.Generator(), group=current_group())
+    )
 
 
 def refusal():
     try:
-        sg.DGI().fit(random_graph(seed=team.rank()))
+        sg.DGI().fit(random_graph(seed=current_group().rank))
     except sg.InputError as error:
         return str(error)
 
 
 if __name__ == "__main__":
-    workspace._BLOCK_ROWS, inference._WHOLE_VALUES, inference._PART_VALUES = 130, 100, 800
+    store._BLOCK_ROWS, inference._WHOLE_VALUES, inference._PART_VALUES = 130, 100, 800
     checkpoint._SECONDS = checkpoint._WORK_PER_SAVE = 0
     with sg.together() as rank:
         results = {case: gradient(case) for case in GRADIENTS}

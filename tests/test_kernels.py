@@ -13,7 +13,7 @@ from torch.testing import assert_close
 
 import selfgraph as sg
 from selfgraph import nn
-from selfgraph.nn.activation import factored
+from selfgraph.nn.activation import allow_low_rank_grad
 from selfgraph.sparse import DenseMatrix, Diffusion, Segments, SparseMatrix, matmul
 from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.training import Batch
@@ -103,7 +103,9 @@ def test_factored_gradients(dtype, also, slope):
         return scores + {None: 0, "summed": total(hidden), "squared": hidden[:1] ** 2}[also]
 
     def fast(rows, weight, anchors):
-        hidden = factored(torch.func.functional_call(nn.PReLU(), {"slope": weight}, rows))
+        hidden = allow_low_rank_grad(
+            torch.func.functional_call(nn.PReLU(), {"slope": weight}, rows)
+        )
         return read(hidden, anchors, nn.dot_scores, Segments(torch.tensor([len(rows)])).sum)
 
     def plain(rows, weight, anchors):
@@ -114,7 +116,7 @@ def test_factored_gradients(dtype, also, slope):
 
 def test_factored_gradients_after_a_partial_backward_pass():
     rows, anchor = drawn(9, 4).requires_grad_(), drawn(1, 4).requires_grad_()
-    loss = nn.dot_scores(factored(nn.PReLU()(rows)), anchor).sum()
+    loss = nn.dot_scores(allow_low_rank_grad(nn.PReLU()(rows)), anchor).sum()
     torch.autograd.grad(loss, anchor, retain_graph=True)
     for _ in range(2):
         (found,) = torch.autograd.grad(loss, rows, retain_graph=True)
@@ -171,7 +173,7 @@ def test_renumbering_keeps_each_node_with_its_edges(directed):
     numbers = np.arange(edges.shape[0], dtype=float)[:, None]
     graphs = sg.Collection.around(sg.Graph(edges, directed=directed))
     whole = Batch.whole(graphs, numbers, torch.float64)
-    moved = whole.with_neighbors_close()
+    moved = whole.reordered_for_locality()
     order = moved.features.to_dense()[:, 0].long()
     assert sorted(order.tolist()) == list(range(len(order))) != order.tolist()
     expected = whole.adjacency.normalized().to_dense()[order][:, order]

@@ -151,14 +151,14 @@ def mvgrl_scales(method, encoder, view, x, sizes, batch_norm):
     return scales
 
 
-def mvgrl_contrast(method, scored, anchors, of_graphs):
+def mvgrl_contrast(method, scored, anchors, graph_level):
     """`scored` lists each graph's vectors, and on one graph the corrupted ones after them."""
     terms = []
     for own, vectors in enumerate(anchors):
         for anchor in vectors:
             bias = 0
             if method.head == "none":
-                anchor = method.score.weight @ (anchor.sigmoid() if of_graphs else anchor)
+                anchor = method.score.weight @ (anchor.sigmoid() if graph_level else anchor)
                 bias = method.score.bias
             scores = [rows @ anchor for rows in scored]
             if method.objective == "nt-xent":
@@ -255,7 +255,7 @@ def test_graph_barlow_twins(one_graph, redundancy, layers):
 def test_a_block_with_all_neighbours_gives_the_whole_graphs_vectors(one_graph, encoder):
     method, whole, _, _ = prepare(sg.DGI(dim=5, encoder=encoder, layers=3), *one_graph)
     centres = torch.tensor([3, 29, 8])
-    batch = method.prepare(whole.around(centres, [99] * 3, seeded()))
+    batch = method.prepare(whole.sample_neighbors(centres, [99] * 3, seeded()))
     ours = method.encoder(batch.features, *batch.views)
     assert_same(ours, method.embed(whole)[centres], method.encoder.parameters())
 

@@ -22,7 +22,7 @@ from selfgraph.cli import main
 from selfgraph.features import feature_set
 from selfgraph.io.tables import typed
 from selfgraph.methods.registry import ESTIMATORS
-from selfgraph.sparse import Adjacency, pattern, workspace
+from selfgraph.sparse import Adjacency, pattern, store
 from selfgraph.training import checkpoint, inference, strategy
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -57,12 +57,28 @@ def test_the_strategy_follows_the_size_and_is_said(model, large, monkeypatch, ca
     assert large in said(model, random_graph(), capsys)
 
 
-def test_the_strategy_follows_the_budget(capsys):
+def test_a_strategy_that_does_not_fit_is_refused_with_one_that_does(capsys):
     graph, model = from_edges(30_000, [], np.arange(30_000.0)[:, None]), sg.DGI(epochs=0)
-    model.set_params(memory="0.85GB", precision="fp32", verbose=True).fit(graph)
+    model.set_params(memory="0.85GB", precision="fp32", verbose=True)
+    with pytest.raises(sg.InputError, match=r"about 1\.\d GB.*take 0\.8 GB.*`strategy='rows'`"):
+        model.fit(graph)
+    model.set_params(strategy="rows").fit(graph)
     assert "propagated beforehand" in capsys.readouterr().err
-    with pytest.raises(sg.InputError, match=r"needs about 1\.\d GB.*may take 0\.8 GB"):
-        model.set_params(strategy="whole").fit(graph)
+
+
+def test_the_budget_does_not_change_the_batch_norms():
+    graph = from_edges(20_000, [], np.random.default_rng(0).normal(size=(20_000, 2)))
+    model = sg.GraphBarlowTwins(epochs=0, strategy="sampled", batch_size=8, random_state=0)
+    one_pass = model.set_params(memory="8GB").fit_transform(graph)
+    close(model.set_params(memory="0.64GB").fit_transform(graph), one_pass)
+
+
+def test_positional_features_depend_on_neither_ids_nor_the_budget():
+    bare, model = random_graph(), sg.Embedder(dim=8, epochs=2, random_state=0)
+    named = sg.Graph(bare.adjacency, bare.features, ids=[f"n{row}" for row in range(30)])
+    assert_array_equal(model.fit_transform(bare), model.fit_transform(named))
+    with pytest.raises(sg.InputError, match="`features='given'`"):
+        model.set_params(memory="0.62GB").fit(from_edges(30_000, [], np.arange(30_000.0)[:, None]))
 
 
 def test_neighbors_reaches_sampling_without_a_batch_size():
@@ -94,12 +110,12 @@ def test_blocks_and_files_change_no_vector(model, table, monkeypatch):
         graph = sg.Graph(graph.adjacency, frame, ids=np.arange(200), directed=True)
     vectors, files = model.fit_transform(graph), []
     monkeypatch.setattr(
-        workspace, "mapped_array", lambda *a: files.append(a) or memory.mapped_array(*a)
+        store, "mapped_array", lambda *a: files.append(a) or memory.mapped_array(*a)
     )
     for module, name, value in [
-        (workspace, "_BLOCK_ROWS", 64),
-        (workspace, "_WIDEST_PANEL", 8),
-        (workspace, "_MOST_IN_MEMORY", 2000),
+        (store, "_BLOCK_ROWS", 64),
+        (store, "_WIDEST_PANEL", 8),
+        (store, "_MOST_IN_MEMORY", 2000),
         (inference, "_WHOLE_VALUES", 100),
         (feature_set, "_BLOCK_CELLS", 300),
         (pattern, "_STRETCH", 50),

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import selfgraph as sg
-from selfgraph.sparse import workspace
+from selfgraph.sparse import store
 from selfgraph.training import Batch, inference
 
 GBT = sg.GraphBarlowTwins
@@ -94,8 +94,8 @@ def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density
     whole = model.fit_transform(graph)
     monkeypatch.setattr(inference, "_WHOLE_VALUES", 60 * 8)
     monkeypatch.setattr(inference, "_graph_by_graph", None)
-    monkeypatch.setattr(workspace, "_BLOCK_ROWS", 50)
-    monkeypatch.setattr(workspace, "_MOST_IN_MEMORY", 1000)
+    monkeypatch.setattr(store, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(store, "_MOST_IN_MEMORY", 1000)
     assert_allclose(model.transform(graph), whole, atol=1e-5)
     assert_allclose(model.fit_transform(graph), whole, atol=1e-5)
 

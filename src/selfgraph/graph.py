@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from selfgraph.errors import InputError
-from selfgraph.memory import stretches
+from selfgraph.memory import row_chunks as stretches
 from selfgraph.wording import counted, listed
 
 Array: TypeAlias = NDArray[Any]

@@ -36,11 +36,11 @@ def parse_size(text: str) -> int | None:
     return int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(prefix.upper()) + 1))
 
 
-def refuse_if_over(needed: float, budget: float, remedy: str = "") -> None:
+def check_budget(needed: float, budget: float, remedy: str = "") -> None:
     if needed > budget:
         raise InputError(
             f"This job needs about {_in_gigabytes(needed)} of memory, and may take "
-            f"{_in_gigabytes(budget)}: raise --memory or free some{remedy}."
+            f"{_in_gigabytes(budget)}: raise `memory=` or free some{remedy}."
         )
 
 
@@ -115,7 +115,7 @@ def release(*arrays: Any) -> None:
         mapping.madvise(mmap.MADV_DONTNEED)
 
 
-def stretches(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def row_chunks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """An array's rows in pieces, of which only one is in memory at a time if it is mapped."""
     step = max(1, 2**26 * len(array) // max(1, array.nbytes))
     for start in range(0, len(array), step):
@@ -124,4 +124,4 @@ def stretches(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 def all_finite(array: NDArray[Any]) -> bool:
-    return all(np.isfinite(rows).all() for rows in stretches(array))
+    return all(np.isfinite(rows).all() for rows in row_chunks(array))

@@ -22,7 +22,7 @@ from selfgraph.features.matrices import as_dense, joined, varies
 from selfgraph.features.structure import Places, Structure
 from selfgraph.graph import Graph, Matrix
 from selfgraph.memory import release
-from selfgraph.sparse import Workspace
+from selfgraph.sparse import BlockStore
 
 _BLOCK_CELLS = 2**23
 
@@ -96,7 +96,7 @@ class FeatureSet:
         """Whether it reads the nodes' own features."""
         return any(isinstance(part, GivenFeatures | Table | Categories) for part in self.parts)
 
-    def transform(self, data: Graph | Collection, space: Workspace | None = None) -> Matrix:
+    def transform(self, data: Graph | Collection, space: BlockStore | None = None) -> Matrix:
         """Given a workspace, a large table goes by blocks, and its matrix may live in a file."""
         keyed_by_id = any(type(part) is Structure for part in self.parts)
         graph = _one_graph(data) if keyed_by_id else Collection.around(data).nodes

@@ -13,8 +13,15 @@ from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
 from selfgraph.graph import Array, Graph
-from selfgraph.memory import refuse_if_over
-from selfgraph.sparse import Adjacency, Chain, SparseMatrix, least_memory, ppr, principal_directions
+from selfgraph.memory import check_budget
+from selfgraph.sparse import (
+    Adjacency,
+    Chain,
+    SparseMatrix,
+    baseline_memory,
+    ppr,
+    principal_directions,
+)
 
 _ROLE_WEIGHT = 0.5
 _LARGE = 2**16
@@ -40,7 +47,7 @@ class Structure(FeatureMap):
 
     @classmethod
     def fit(cls, graph: Graph, seed: int, budget: float = math.inf) -> Self:
-        refuse_if_over(cls.memory(graph), budget, ", or use features='degrees'")
+        check_budget(cls.memory(graph), budget, ", or use features='degrees'")
         walk = random_walk(links := graph.undirected())
         popularity = walk.sum(axis=0) ** 0.75
         popularity /= popularity.sum()
@@ -57,7 +64,7 @@ class Structure(FeatureMap):
     @classmethod
     def memory(cls, graph: Graph) -> float:
         """About the bytes that fitting takes: it holds whole matrices, and copies of the edges."""
-        return least_memory(graph) + 30 * cls.rank * graph.n_nodes + 40 * graph.adjacency.nnz
+        return baseline_memory(graph) + 30 * cls.rank * graph.n_nodes + 40 * graph.adjacency.nnz
 
     def transform(self, graph: Graph) -> Array:
         links, places = graph.undirected(), self._places(graph)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.graph import Array, Graph
-from selfgraph.memory import stretches
+from selfgraph.memory import row_chunks
 
 
 def checksum(data: Graph | Collection) -> int:
@@ -19,7 +19,7 @@ def checksum(data: Graph | Collection) -> int:
     edges = graphs.nodes.edge_features
     parts = [graphs.sizes, graphs.nodes.adjacency, graphs.nodes.features, edges and edges.values]
     for array in (array for part in parts for array in _arrays(part)):
-        for rows in stretches(array):
+        for rows in row_chunks(array):
             total = zlib.crc32(np.ascontiguousarray(rows).data, total)
     return total
 

@@ -11,7 +11,7 @@ from selfgraph import nn
 from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.task import Task
-from selfgraph.nn.activation import factored
+from selfgraph.nn.activation import allow_low_rank_grad
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
 Corruption: TypeAlias = Literal["shuffle", "edges", "both", "graph"]
@@ -35,7 +35,7 @@ class DGIMethod(EncoderMethod):
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
         graphs, real, (view,) = batch.graphs, batch.features, batch.views
-        owners = graphs.numbers[graphs.owners]
+        owners = graphs.global_indices[graphs.owners]
         fake, fake_view, judges = real, view, owners
         if self.corruption in ("shuffle", "both"):
             real, fake = real.with_shuffled(
@@ -48,19 +48,19 @@ class DGIMethod(EncoderMethod):
         if self.corruption == "graph":
             # Each graph is the negative of the next one in its batch, which was drawn at random.
             fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
-            judges = (judges + 1) % graphs.count
-        clean = factored(self.encoder(real, view, generator))
-        summaries = graphs.everyones(graphs.mean(clean).sigmoid())
+            judges = (judges + 1) % graphs.global_count
+        clean = allow_low_rank_grad(self.encoder(real, view, generator))
+        summaries = graphs.all_gather(graphs.mean(clean).sigmoid())
 
         def encodings() -> Iterator[Tensor]:  # Each is scored while it is still in the cache.
             yield clean
-            yield factored(self.encoder(fake, fake_view, generator))
+            yield allow_low_rank_grad(self.encoder(fake, fake_view, generator))
 
         scores = self.discriminator(encodings(), summaries)
         return nn.infomax_loss(*scores.gather(1, torch.cat([owners, judges])[:, None]).chunk(2))
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
-        return whole.patches_around(nodes, self.fanouts, generator)
+        return whole.sample_patches(nodes, self.fanouts, generator)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

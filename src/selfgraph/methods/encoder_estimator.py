@@ -11,11 +11,11 @@ from selfgraph.methods import settings
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
 from selfgraph.training import (
-    Job,
+    EncodedGraph,
     Method,
     Plan,
-    Run,
     StrategyChoice,
+    Trainer,
     choose_strategy,
     infer,
     training_batches,
@@ -41,7 +41,7 @@ class EncoderEstimator(Estimator[Method]):
         The encoder's depth. None is the depth in the paper.
     strategy : {"auto", "whole", "rows", "sampled"}
         What a step on one graph reads: all of it, some rows of features that were propagated
-        beforehand, or some nodes and sampled neighbours. "auto" goes by its size and `memory`.
+        beforehand, or some nodes and sampled neighbours. "auto" goes by its size.
     batch_size : int or None
         Graphs a step for a collection, where None is 64. For one graph, nodes a step with sampled
         neighbours, where None leaves it to `strategy`.
@@ -92,10 +92,16 @@ class EncoderEstimator(Estimator[Method]):
         implied = self.strategy == "auto" and self.batch_size is not None
         return (implied or self.strategy == "sampled") and not task.collection
 
-    def vectors(self, method: Method, task: Task, job: Job, run: Run | None = None) -> Vectors:
-        if run is not None:
+    def vectors(
+        self, method: Method, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    ) -> Vectors:
+        if trainer is not None:
             how = choose_strategy(
-                method, job, run.dtype, self.strategy, self.batch_size, task.collection
+                method, encoded, trainer.dtype, self.strategy, self.batch_size, task.collection
             )
-            run.train(method, training_batches(method, job, how, run.dtype, run.generator), how)
-        return infer(method, job, calibrate=run is not None)
+            trainer.train(
+                method,
+                training_batches(method, encoded, how, trainer.dtype, trainer.generator),
+                how,
+            )
+        return infer(method, encoded, calibrate=trainer is not None)

@@ -24,7 +24,7 @@ from selfgraph.io import as_data
 from selfgraph.memory import (
     all_finite,
     budget_of,
-    refuse_if_over,
+    check_budget,
     return_freed_memory,
 )
 from selfgraph.methods import settings
@@ -32,15 +32,15 @@ from selfgraph.methods.checksum import checksum
 from selfgraph.methods.frames import FrameOutput
 from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.task import Task
-from selfgraph.parallel import team
-from selfgraph.sparse import Workspace, least_memory
+from selfgraph.parallel import Context, ProcessGroup, current_group
+from selfgraph.sparse import BlockStore, baseline_memory
 from selfgraph.training import (
     Callback,
     Checkpoint,
+    EncodedGraph,
     Health,
-    Job,
     Plan,
-    Run,
+    Trainer,
     choose_device,
     choose_precision,
 )
@@ -120,8 +120,10 @@ class Estimator(
         """How these settings train them."""
 
     @abstractmethod
-    def vectors(self, method: Networks, task: Task, job: Job, run: Run | None = None) -> Vectors:
-        """The job's vectors. Given a `run`, the networks are first fitted to the job."""
+    def vectors(
+        self, method: Networks, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    ) -> Vectors:
+        """The data's vectors. Given a `trainer`, the networks are first fitted to the data."""
 
     def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
         return FeatureSet.fit(data, self.features, self.scaling, seed, budget)
@@ -151,52 +153,56 @@ class Estimator(
         `checkpoint` every few seconds, and with `resume` training goes on from there.
         """
         data = as_data(X)
-        space = self._workspace(data)
-        if not space.count:
+        store = self._store(data)
+        context, group = store.context, store.context.group
+        if not store.n_rows:
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
-        seeds = team.first(drawn)
-        saving = self._checkpoint(checkpoint, resume, data, seeds)
-        feature_set = team.first(self.fit_features(data, seeds[0], space.budget))
-        features = feature_set.transform(data, space)
+        seeds = group.broadcast_object(drawn)
+        saving = self._checkpoint(checkpoint, resume, data, seeds, group)
+        feature_set = group.broadcast_object(self.fit_features(data, seeds[0], context.budget))
+        features = feature_set.transform(data, store)
         task = Task.of(data, features.shape[1], feature_set.parts)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
-        method = self.build(task, torch.Generator().manual_seed(seeds[1])).to(space.device)
-        team.adopt(method)  # A user's module brings weights of its own.
+        method = self.build(task, torch.Generator().manual_seed(seeds[1]))
+        method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
+        group.broadcast_state(method)  # A user's module brings weights of its own.
         self._describe(feature_set, data)
-        job = Job(Collection.around(data), features, self.embeds_graphs(data, task), space)
-        run = Run(
+        encoded = EncodedGraph(
+            Collection.around(data), features, self.embeds_graphs(data, task), store
+        )
+        trainer = Trainer(
             type(self).__name__,
             lambda most: self.plan(
                 min(self.usual_epochs, most) if self.epochs is None else self.epochs
             ),
-            choose_precision(self.precision, space.device),
-            space.device,
+            choose_precision(self.precision, store.device),
+            context,
             seeds[2],
             callback,
             saving,
             self._say if self.verbose else None,
         )
-        vectors = self.vectors(method, task, job, run)
+        vectors = self.vectors(method, task, encoded, trainer)
         if not all_finite(vectors):
             raise TrainingError(
                 "Training diverged: the vectors are not finite, "
                 f"so try a learning_rate below {self.learning_rate:g}."
             )
-        self._keep(method, feature_set, task, run.losses, run.health)
+        self._keep(method, feature_set, task, trainer.losses, trainer.health)
         return self._output(vectors, data)
 
     def transform(self, X: Any) -> Vectors:
         """One row per node or per graph of `X`, which need not be what was fitted."""
         check_is_fitted(self)
         data = as_data(X)
-        space = self._workspace(data)
+        store = self._store(data)
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)
-        if space.count:  # Empty graphs need no columns.
-            features = self.features_.transform(data, space)
+        if store.n_rows:  # Empty graphs need no columns.
+            features = self.features_.transform(data, store)
             self._describe(self.features_, data)
-        job = Job(Collection.around(data), features, self.embeds_graphs(data), space)
-        vectors = self.vectors(self.method_.to(space.device), self.task_, job)
+        encoded = EncodedGraph(Collection.around(data), features, self.embeds_graphs(data), store)
+        vectors = self.vectors(self.method_.to(store.device), self.task_, encoded)
         if not all_finite(vectors):
             raise InputError("These features are too large for the model: check their units.")
         return self._output(vectors, data)
@@ -237,7 +243,7 @@ class Estimator(
         """The fitted estimator that `saved` describes."""
         self = cls(**saved.settings)
         self.check()
-        method = self.build(saved.task, torch.Generator())
+        method = self.build(saved.task, torch.Generator()).float()
         method.load_state_dict({name: torch.tensor(value) for name, value in saved.weights.items()})
         self._keep(method, saved.features, saved.task, saved.losses, saved.health)
         return self
@@ -246,13 +252,14 @@ class Estimator(
     def _n_features_out(self) -> Any:
         return self.method_.width
 
-    def _workspace(self, data: Graph | Collection) -> Workspace:
+    def _store(self, data: Graph | Collection) -> BlockStore:
+        """The store for this call's matrices, with the context in which the call runs."""
         self.check()
-        graph = Collection.around(data).nodes
-        budget = min(team.everyones(budget_of(self.memory)))
+        graph, group = Collection.around(data).nodes, current_group()
+        budget = min(group.all_gather_object(budget_of(self.memory)))
         return_freed_memory()
-        refuse_if_over(least_memory(graph), budget)
-        return Workspace(graph.n_nodes, budget, choose_device(self.device))
+        check_budget(baseline_memory(graph), budget)
+        return BlockStore(graph.n_nodes, Context(choose_device(self.device), budget, group))
 
     def _checkpoint(
         self,
@@ -260,12 +267,13 @@ class Estimator(
         resume: bool,
         data: Graph | Collection,
         seeds: list[int],
+        group: ProcessGroup,
     ) -> Checkpoint | None:
-        about = self._lasting_settings() | {"random_state": seeds, "ranks": team.size()}
+        about = self._lasting_settings() | {"random_state": seeds, "ranks": group.size}
         mark = cache(lambda: f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}")
-        if team.size() > 1 and len(set(team.everyones(mark()))) > 1:
+        if group.size > 1 and len(set(group.all_gather_object(mark()))) > 1:
             raise InputError("The ranks were given different data or settings.")
-        return None if path is None else Checkpoint(Path(path).expanduser(), resume, mark)
+        return None if path is None else Checkpoint(Path(path).expanduser(), resume, mark, group)
 
     def _keep(
         self,

@@ -1,8 +1,8 @@
 """PReLU. On CPUs torch's own backward pass is a scalar loop, ten times slower than this one.
 
 An infomax loss reads its activations H only through their sum and their scores Hv, so their
-gradient is a few outer products. `factored` lets those reach PReLU as they are, which spares it
-several passes over a matrix as large as H.
+gradient is a few outer products. `allow_low_rank_grad` lets those reach PReLU as they are,
+which spares it several passes over a matrix as large as H.
 """
 
 from typing import Any
@@ -28,7 +28,7 @@ class PReLU(nn.Module):
         return result
 
 
-def factored(hidden: Tensor) -> Tensor:
+def allow_low_rank_grad(hidden: Tensor) -> Tensor:
     """The same tensor. If a PReLU made it, the gradients of its `scores` will bypass it as factors.
 
     The weights' gradients are unchanged, but `hidden`'s own must not be asked for.

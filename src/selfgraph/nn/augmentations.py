@@ -10,8 +10,15 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.graph import linked
 from selfgraph.nn.parts import dropout
-from selfgraph.parallel import across
-from selfgraph.sparse import Adjacency, DenseMatrix, NodeFeatures, Segments, SparseMatrix, widened
+from selfgraph.parallel import collectives
+from selfgraph.sparse import (
+    Adjacency,
+    DenseMatrix,
+    NodeFeatures,
+    Segments,
+    SparseMatrix,
+    at_least_float32,
+)
 
 _MOST_NEW_EDGES = 100_000_000
 
@@ -29,7 +36,9 @@ def mask_features(features: NodeFeatures, rate: float, generator: torch.Generato
     """Zero each feature column with probability `rate`."""
     if not rate:
         return features
-    return features.masked(across.agreed(_survivors(features.shape[1], rate, generator)))
+    return features.masked(
+        collectives.step_group().broadcast(_survivors(features.shape[1], rate, generator))
+    )
 
 
 def drop_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
@@ -42,7 +51,7 @@ def add_noise(features: NodeFeatures, scale: float, generator: torch.Generator) 
     """Add Gaussian noise whose spread is `scale` times the features' root mean square."""
     values = features.to_dense()
     noise = torch.randn(values.shape, generator=generator, device=generator.device)
-    noise *= scale * widened(values).square().mean().sqrt()
+    noise *= scale * at_least_float32(values).square().mean().sqrt()
     return NodeFeatures(DenseMatrix(values + noise.to(values.dtype)))
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from selfgraph.nn.layers import Convolution, DenseSkip, GraphAttention, Layer, MeanPool
 from selfgraph.nn.parts import dropout
-from selfgraph.sparse import Adjacency, Hidden, NodeFeatures, Operator, Rows
+from selfgraph.sparse import Adjacency, HiddenFeatures, LayerInput, NodeFeatures, Operator
 
 _HEAD_WIDTH = 256
 
@@ -57,10 +57,12 @@ class Stack(Encoder):
     def outputs(
         self, features: NodeFeatures, view: Operator, generator: torch.Generator | None = None
     ) -> Iterator[Tensor]:
-        rows: Rows = features
+        rows: LayerInput = features
         for index, layer in enumerate(self.layers):
             hidden = layer(rows, view.for_layer(index))
-            rows = Hidden(hidden if generator is None else dropout(hidden, self.dropout, generator))
+            rows = HiddenFeatures(
+                hidden if generator is None else dropout(hidden, self.dropout, generator)
+            )
             yield rows.values
 
 

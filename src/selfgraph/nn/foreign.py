@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from selfgraph.errors import InputError
 from selfgraph.graph import Graph
 from selfgraph.nn.encoders import Encoder
-from selfgraph.sparse import Adjacency, NodeFeatures, Operator, SparseMatrix, widened
+from selfgraph.sparse import Adjacency, NodeFeatures, Operator, SparseMatrix, at_least_float32
 
 
 class Foreign(Encoder):
@@ -58,8 +58,12 @@ class Foreign(Encoder):
         assert isinstance(view, SparseMatrix), "a foreign encoder needs a view that has edges"
         edges = view.select_entries(~view.pattern.diagonal & (view.values > 0))
         index = torch.stack([edges.pattern.columns, edges.pattern.rows]).long()
-        inputs = [widened(features.to_dense()), index][: len(self.arguments)]
-        weights = {"edge_weight": widened(edges.values)} if "edge_weight" in self.arguments else {}
+        inputs = [at_least_float32(features.to_dense()), index][: len(self.arguments)]
+        weights = (
+            {"edge_weight": at_least_float32(edges.values)}
+            if "edge_weight" in self.arguments
+            else {}
+        )
         with _seeded(generator):
             vectors: Tensor = self.module(*inputs, **weights)
         yield vectors[: view.pattern.reach[-1]] if view.pattern.reach else vectors

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from selfgraph.nn.activation import PReLU
 from selfgraph.nn.layers import Convolution
 from selfgraph.nn.parts import Linear
-from selfgraph.sparse import Hidden, Operator, Segments, widened
+from selfgraph.sparse import HiddenFeatures, Operator, Segments, at_least_float32
 
 
 def mlp(widths: list[int], generator: torch.Generator | None = None) -> nn.Sequential:
@@ -52,8 +52,8 @@ class DiffPool(nn.Module):
 
     def forward(self, nodes: Tensor, view: Operator, graphs: Segments) -> Tensor:
         """A tensor of graphs × clusters × dim."""
-        shares = widened(self.assign(Hidden(nodes), view)).softmax(1)
-        columns = torch.cat([widened(nodes), widened(view @ shares)], 1)
+        shares = at_least_float32(self.assign(HiddenFeatures(nodes), view)).softmax(1)
+        columns = torch.cat([at_least_float32(nodes), at_least_float32(view @ shares)], 1)
         sizes = graphs.sizes.tolist()
         parts = zip(shares.split(sizes), columns.split(sizes), strict=True)
         pooled = torch.stack([own.T @ rows for own, rows in parts])

@@ -10,7 +10,14 @@ from torch.nn import functional
 from selfgraph.nn.activation import PReLU
 from selfgraph.nn.normalization import BatchNorm
 from selfgraph.nn.parts import Bias, glorot
-from selfgraph.sparse import Attention, Operator, Rows, SparseMatrix, row_softmax, widened
+from selfgraph.sparse import (
+    Attention,
+    LayerInput,
+    Operator,
+    SparseMatrix,
+    at_least_float32,
+    row_softmax,
+)
 
 
 class Layer(nn.Module, ABC):
@@ -21,9 +28,9 @@ class Layer(nn.Module, ABC):
     """The most columns that it holds for a node."""
 
     @abstractmethod
-    def mix(self, rows: Rows, view: Operator) -> Tensor: ...
+    def mix(self, rows: LayerInput, view: Operator) -> Tensor: ...
 
-    def forward(self, rows: Rows, view: Operator) -> Tensor:
+    def forward(self, rows: LayerInput, view: Operator) -> Tensor:
         result: Tensor = self.finish(self.mix(rows, view))
         return result
 
@@ -34,10 +41,10 @@ class FixedLayer(Layer):
     weight: nn.Parameter
 
     @abstractmethod
-    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+    def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:
         """Join some nodes' rows of MHW with their rows of H, which `own` fetches."""
 
-    def mix(self, rows: Rows, view: Operator) -> Tensor:
+    def mix(self, rows: LayerInput, view: Operator) -> Tensor:
         return self.merge(lambda: rows.head(view.shape[0]), rows.propagate(view, self.weight))
 
 
@@ -58,7 +65,7 @@ class Convolution(FixedLayer):
         shift = BatchNorm(outputs) if batch_norm else Bias(outputs)
         self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU(inplace=True))
 
-    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+    def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:
         return propagated
 
 
@@ -71,7 +78,7 @@ class MeanPool(FixedLayer):
         self.weight = glorot(inputs, outputs - outputs // 2, generator)
         self.finish, self.widest = PReLU(inplace=True), outputs
 
-    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+    def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:
         return torch.cat([own() @ self.own, propagated], 1)
 
 
@@ -95,7 +102,7 @@ class DenseSkip(FixedLayer):
         self.skip = glorot(inputs, outputs, generator) if first and not last else None
         self.finish, self.widest, self.last = nn.Identity(), outputs, last
 
-    def merge(self, own: Callable[[], Rows], propagated: Tensor) -> Tensor:
+    def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:
         hidden: Tensor = self.activation(propagated)
         if self.last:
             return hidden
@@ -126,7 +133,7 @@ class GraphAttention(Layer):
         self.skip = glorot(inputs, self.outputs, generator)
         self.finish = nn.Sequential(Bias(self.outputs), nn.Identity() if last else nn.ELU())
 
-    def mix(self, rows: Rows, view: Operator) -> Tensor:
+    def mix(self, rows: LayerInput, view: Operator) -> Tensor:
         assert isinstance(view, SparseMatrix), "attention needs a view that has edges"
         skipped = rows.head(view.shape[0]) @ self.skip
         shares = self._attend(rows, view).to(skipped.dtype).T
@@ -136,11 +143,11 @@ class GraphAttention(Layer):
         ]
         return skipped + (sum(heads) / len(heads) if self.last else torch.cat(heads, 1))
 
-    def _attend(self, rows: Rows, view: SparseMatrix) -> Tensor:
+    def _attend(self, rows: LayerInput, view: SparseMatrix) -> Tensor:
         # (HW)a is H(Wa), so the logits need no head's full projection.
         ends = torch.stack([self.to_source, self.to_target], dim=2)
         directions = torch.stack([w @ a for w, a in zip(self.weights, ends, strict=True)], dim=2)
-        sources, targets = widened(rows @ directions.flatten(1)).chunk(2, dim=1)
+        sources, targets = at_least_float32(rows @ directions.flatten(1)).chunk(2, dim=1)
         pattern = view.pattern
         logits = sources.index_select(0, pattern.columns.long())
         logits = functional.leaky_relu(logits + targets.index_select(0, pattern.rows.long()), 0.2)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from selfgraph.parallel import across, team
-from selfgraph.sparse import product, widened
+from selfgraph.parallel import ProcessGroup, collectives
+from selfgraph.sparse import at_least_float32, product
 
 _TINY = 1e-12  # A variance, so that a constant column comes out as zeros.
 
@@ -30,10 +30,12 @@ class _Correlation(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, first: Tensor, second: Tensor) -> Tensor:
-        (left, left_scale, count), (right, right_scale, _) = map(_standardized, (first, second))
-        correlations = across.total(widened(product(left.T, right))) / count
+        group = collectives.step_group()
+        left, left_scale, count = _standardized(first, group)
+        right, right_scale, _ = _standardized(second, group)
+        correlations = group.all_reduce(at_least_float32(product(left.T, right))) / count
         # A gradient is that of the loss on every rank, and the ranks' are averaged afterwards.
-        share = (team.size() if across.is_spread() else 1) / count
+        share = group.size / count
         ctx.save_for_backward(left, right, left_scale * share, right_scale * share, correlations)
         return correlations
 
@@ -52,30 +54,30 @@ class _Correlation(torch.autograd.Function):
         )
 
 
-def _standardized(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _standardized(rows: Tensor, group: ProcessGroup) -> tuple[Tensor, Tensor, Tensor]:
     """Columns of mean 0 and variance 1, what they were multiplied by, and the count of rows."""
-    mean, variance, count = _moments(rows)
+    mean, variance, count = _moments(rows, group)
     scale = (variance + _TINY).rsqrt()
     return functional.batch_norm(rows, mean, variance, eps=_TINY), scale, count
 
 
-def _moments(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _moments(rows: Tensor, group: ProcessGroup) -> tuple[Tensor, Tensor, Tensor]:
     """Each column's mean and variance over all ranks' rows, and how many rows there are."""
     # Given running statistics in float32, the kernel computes its own in float32.
-    running = widened(rows.new_zeros(2, rows.shape[1]))
+    running = at_least_float32(rows.new_zeros(2, rows.shape[1]))
     mean, variance = torch.batch_norm_update_stats(rows, running[0], running[1], 0.0)
-    if not across.is_spread():
+    if group.size == 1:
         return mean, variance, mean.new_full((), len(rows))
     own = mean.double()
     sums = torch.stack([torch.ones_like(own), own, variance + own.square()]) * len(rows)
-    count, total, squares = team.summed(sums)
+    count, total, squares = group.all_reduce(sums)
     spread = (squares / count - (total / count).square()).clamp(min=0)
     return (total / count).to(mean), spread.to(mean), count[0].to(mean)
 
 
 class BatchNorm(nn.BatchNorm1d):
     def forward(self, input: Tensor) -> Tensor:
-        if not across.is_spread():
+        if collectives.step_group().size == 1:
             return super().forward(input)
         result: Tensor = _OverRanks.apply(input, self.weight, self.bias, self.eps)  # type: ignore[no-untyped-call]
         return result
@@ -86,9 +88,9 @@ class _OverRanks(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
-        mean, variance, count = _moments(rows)
+        ctx.group, ctx.eps = collectives.step_group(), eps
+        mean, variance, count = _moments(rows, ctx.group)
         ctx.save_for_backward(rows, weight, mean, variance, count)
-        ctx.eps = eps
         return functional.batch_norm(rows, mean, variance, weight, bias, eps=eps)
 
     @staticmethod
@@ -107,7 +109,7 @@ class _OverRanks(torch.autograd.Function):
             [True] * 3,
         )
         # Every rank's rows also act through the mean and the variance.
-        shares = team.summed(torch.stack([for_weight, for_bias])) / count
+        shares = ctx.group.all_reduce(torch.stack([for_weight, for_bias])) / count
         slope, shift = shares * weight * (variance + ctx.eps).rsqrt()
         indirect = functional.batch_norm(rows, mean, variance, slope, shift, eps=ctx.eps)
         return direct.sub_(indirect), for_weight, for_bias, None
@@ -121,7 +123,7 @@ def calibrate_batch_norm(module: nn.Module) -> Iterator[None]:
     """
 
     def adopt(norm: Any, inputs: tuple[Tensor]) -> None:
-        norm.running_mean = (rows := widened(inputs[0].detach())).mean(0)
+        norm.running_mean = (rows := at_least_float32(inputs[0].detach())).mean(0)
         norm.running_var = (rows - norm.running_mean).square_().mean(0)
 
     with ExitStack() as hooks:

@@ -13,8 +13,8 @@ from torch.nn import functional
 
 from selfgraph.nn import activation
 from selfgraph.nn.normalization import correlation
-from selfgraph.parallel import across
-from selfgraph.sparse import matmul, widened
+from selfgraph.parallel import collectives
+from selfgraph.sparse import at_least_float32, matmul
 
 Objective: TypeAlias = Literal["jsd", "nce", "nt-xent", "dv"]
 Scored: TypeAlias = Tensor | Iterable[Tensor]
@@ -34,7 +34,7 @@ class Discriminator(nn.Module):
         nn.init.uniform_(self.weight, -bound, bound, generator=generator)
 
     def forward(self, nodes: Scored, summaries: Tensor, temperature: float | None = None) -> Tensor:
-        directions = (self.weight @ widened(summaries).T).T
+        directions = (self.weight @ at_least_float32(summaries).T).T
         return dot_scores(nodes, directions, temperature) + self.bias
 
 
@@ -43,10 +43,12 @@ def dot_scores(nodes: Scored, anchors: Tensor, temperature: float | None = None)
     if not isinstance(nodes, Tensor):
         return torch.cat([dot_scores(part, anchors, temperature) for part in nodes])
     alone = len(anchors) == 1
-    scores = widened(activation.scores(nodes, anchors) if alone else matmul(nodes, anchors.T))
+    scores = at_least_float32(
+        activation.scores(nodes, anchors) if alone else matmul(nodes, anchors.T)
+    )
     if temperature is None:
         return scores
-    lengths = widened(nodes.norm(dim=1))[:, None] * widened(anchors.norm(dim=1))
+    lengths = at_least_float32(nodes.norm(dim=1))[:, None] * at_least_float32(anchors.norm(dim=1))
     return scores / (lengths * temperature).clamp(min=1e-12)
 
 
@@ -56,7 +58,7 @@ def infomax_loss(positive: Tensor, negative: Tensor) -> Tensor:
     >>> infomax_loss(torch.zeros(3), torch.zeros(3))
     tensor(0.6931)
     """
-    return across.mean(functional.softplus(torch.cat([-positive, negative])).ravel())
+    return collectives.mean(functional.softplus(torch.cat([-positive, negative])).ravel())
 
 
 def contrastive_loss(scores: Tensor, positive: Tensor, objective: Objective = "jsd") -> Tensor:
@@ -64,17 +66,24 @@ def contrastive_loss(scores: Tensor, positive: Tensor, objective: Objective = "j
 
     `positive` marks the true pairs; a column's other scores are its anchor's negatives.
     """
-    n_positive, n_negative = across.total(torch.stack([positive.sum(), (~positive).sum()])).unbind()
+    n_positive, n_negative = collectives.all_reduce(
+        torch.stack([positive.sum(), (~positive).sum()])
+    ).unbind()
     if objective == "jsd":
         losses = functional.softplus(torch.where(positive, -scores, scores))
-        return across.total((losses / torch.where(positive, n_positive, n_negative)).sum())
+        return collectives.all_reduce(
+            (losses / torch.where(positive, n_positive, n_negative)).sum()
+        )
     negatives = scores.masked_fill(positive, _NOTHING).logsumexp(0)
-    negatives = across.joined(negatives[None]).logsumexp(0)
+    negatives = collectives.all_gather(negatives[None]).logsumexp(0)
     if objective == "dv":
-        mean_positive = across.total((scores * positive).sum()) / n_positive
+        mean_positive = collectives.all_reduce((scores * positive).sum()) / n_positive
         return negatives.logsumexp(0) - n_negative.to(scores.dtype).log() - mean_positive
     # NT-Xent differs from NCE only in its scores, which are cosines.
-    return across.total((functional.softplus(negatives - scores) * positive).sum()) / n_positive
+    return (
+        collectives.all_reduce((functional.softplus(negatives - scores) * positive).sum())
+        / n_positive
+    )
 
 
 def pair_loss(first: Tensor, second: Tensor, temperature: float, rivals: int = 256) -> Tensor:
@@ -87,8 +96,8 @@ def pair_loss(first: Tensor, second: Tensor, temperature: float, rivals: int = 2
         functional.normalize(rows[: len(rows) // groups * groups]).unflatten(0, (groups, -1))
         for rows in (first, second)
     )
-    scores = widened((first / temperature) @ second.mT)
-    return across.mean(-scores.log_softmax(2).diagonal(dim1=1, dim2=2).ravel())
+    scores = at_least_float32((first / temperature) @ second.mT)
+    return collectives.mean(-scores.log_softmax(2).diagonal(dim1=1, dim2=2).ravel())
 
 
 def barlow_twins_loss(first: Tensor, second: Tensor, redundancy: float | None = None) -> Tensor:

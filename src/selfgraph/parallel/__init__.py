@@ -1,6 +1,7 @@
-"""Several processes on one job. With only one, everything here gives back what it was given."""
+"""Where work runs: the device, the memory budget and the processes that share the work."""
 
-from selfgraph.parallel import across, team
-from selfgraph.parallel.team import together
+from selfgraph.parallel import collectives
+from selfgraph.parallel.context import Context
+from selfgraph.parallel.group import ONE_PROCESS, ProcessGroup, current_group, together
 
-__all__ = ["across", "team", "together"]
+__all__ = ["ONE_PROCESS", "Context", "ProcessGroup", "collectives", "current_group", "together"]

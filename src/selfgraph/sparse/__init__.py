@@ -5,45 +5,46 @@ from selfgraph.sparse.attention import Attention, row_softmax
 from selfgraph.sparse.dense import DenseMatrix, matmul, product
 from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsify
 from selfgraph.sparse.distance import distance
-from selfgraph.sparse.features import Hidden, NodeFeatures, Rows
+from selfgraph.sparse.features import HiddenFeatures, LayerInput, NodeFeatures
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Chain, Gather, Operator, widened
+from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import ranges, split_by_size
-from selfgraph.sparse.propagated import Propagated
-from selfgraph.sparse.sampling import Block, NeighborSampler
+from selfgraph.sparse.propagated import PropagatedFeatures
+from selfgraph.sparse.sampling import NeighborSampler, SampledAdjacency
 from selfgraph.sparse.segments import Segments
+from selfgraph.sparse.store import BlockStore, RowIndex, RowSource, StoredMatrix, baseline_memory
 from selfgraph.sparse.sums import Ones, column_sums, is_large
-from selfgraph.sparse.svd import axes, gram, principal_directions
-from selfgraph.sparse.workspace import Nodes, Panels, PerNode, Workspace, least_memory
+from selfgraph.sparse.svd import eigenpairs, gram, principal_directions
 
 __all__ = [
     "Adjacency",
     "Attention",
-    "Block",
+    "BlockStore",
     "Chain",
     "DenseMatrix",
     "Diffusion",
     "Gather",
-    "Hidden",
+    "HiddenFeatures",
+    "LayerInput",
     "NeighborSampler",
     "NodeFeatures",
-    "Nodes",
     "Ones",
     "Operator",
-    "Panels",
-    "PerNode",
-    "Propagated",
-    "Rows",
+    "PropagatedFeatures",
+    "RowIndex",
+    "RowSource",
+    "SampledAdjacency",
     "Segments",
     "SparseMatrix",
-    "Workspace",
-    "axes",
+    "StoredMatrix",
+    "at_least_float32",
+    "baseline_memory",
     "column_sums",
     "distance",
+    "eigenpairs",
     "gram",
     "heat",
     "is_large",
-    "least_memory",
     "matmul",
     "polynomial",
     "ppr",
@@ -53,5 +54,4 @@ __all__ = [
     "row_softmax",
     "sparsify",
     "split_by_size",
-    "widened",
 ]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import widened
+from selfgraph.sparse.operator import at_least_float32
 from selfgraph.sparse.pattern import Pattern
 
 
@@ -41,8 +41,8 @@ class _Attend(torch.autograd.Function):
         (dense,), pattern = ctx.saved_tensors, ctx.matrix.pattern
         # For each entry (i, j), the dot product of the gradient's row i and the input's row j.
         for_values = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            widened(gradient).contiguous(),
-            widened(dense).contiguous(),
+            at_least_float32(gradient).contiguous(),
+            at_least_float32(dense).contiguous(),
             pattern.columns,
             pattern.offsets,
             pattern.rows,

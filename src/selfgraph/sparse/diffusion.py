@@ -13,7 +13,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator, widened
+from selfgraph.sparse.operator import Operator, at_least_float32
 from selfgraph.sparse.pattern import Pattern, ranges
 from selfgraph.sparse.polynomials import Factor, Polynomial, shorten
 from selfgraph.sparse.segments import Segments
@@ -67,7 +67,9 @@ class Diffusion(Operator):
     def _diagonal(self) -> Callable[[float], Tensor]:
         """That of the shifted step, or of its transpose. A short polynomial's are all kept."""
         values, gain = self.step.values[self.step.pattern.loops], self.polynomial.gain
-        return lru_cache(4)(lambda shift: ((widened(values) - shift) * gain).to(values.dtype))
+        return lru_cache(4)(
+            lambda shift: ((at_least_float32(values) - shift) * gain).to(values.dtype)
+        )
 
     def _evaluate(self, step: SparseMatrix, dense: Tensor) -> Tensor:
         shifted, written = replace(step, values=step.values * self.polynomial.gain), None

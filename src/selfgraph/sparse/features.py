@@ -19,13 +19,13 @@ _CUT_STEP = 32  # Each new shape of product compiles and keeps a kernel, so shap
 
 
 @dataclass(frozen=True, eq=False)
-class Hidden:
+class HiddenFeatures:
     """A layer's output H, with the operations of `NodeFeatures`."""
 
     values: Tensor
 
-    def head(self, count: int) -> "Hidden":
-        return self if count == len(self.values) else Hidden(self.values[:count])
+    def head(self, count: int) -> "HiddenFeatures":
+        return self if count == len(self.values) else HiddenFeatures(self.values[:count])
 
     def to_dense(self) -> Tensor:
         return self.values
@@ -166,7 +166,7 @@ class NodeFeatures:
         return weight.to(self.matrix.values.dtype) * self.keep[:, None]
 
 
-Rows: TypeAlias = NodeFeatures | Hidden
+LayerInput: TypeAlias = NodeFeatures | HiddenFeatures
 
 
 def _shrinks(view: Operator, weight: Tensor) -> bool:

@@ -9,7 +9,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
-from selfgraph.sparse.operator import Chain, Gather, Operator, widened
+from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import Pattern
 
 _DEEP = 32  # Entries in a stripe of a column, from which on stripes pay.
@@ -118,7 +118,7 @@ class SparseMatrix(Operator):
         return self.values.new_zeros(self.shape).index_put_(places, self.values, accumulate=True)
 
     def to_scipy(self) -> sparse.csr_array:
-        parts = widened(self.values), self.pattern.columns, self.pattern.offsets
+        parts = at_least_float32(self.values), self.pattern.columns, self.pattern.offsets
         values, columns, offsets = (part.cpu().numpy() for part in parts)
         return sparse.csr_array((values, columns, offsets), self.shape, copy=True)
 

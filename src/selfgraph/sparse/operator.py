@@ -77,8 +77,8 @@ class Gather(Operator):
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         if not self.permutes:
-            total = widened(dense.new_zeros(self.size, dense.shape[1]))
-            return total.index_add_(0, self.order, widened(dense)).to(dense.dtype)
+            total = at_least_float32(dense.new_zeros(self.size, dense.shape[1]))
+            return total.index_add_(0, self.order, at_least_float32(dense)).to(dense.dtype)
         places = torch.arange(self.size, device=self.order.device)
         return dense.index_select(0, torch.empty_like(places).scatter_(0, self.order, places))
 
@@ -131,6 +131,6 @@ class _Restricted(Operator):
         return self.gather.multiply(self.whole.multiply_transposed(spread))
 
 
-def widened(values: Tensor) -> Tensor:
+def at_least_float32(values: Tensor) -> Tensor:
     """The values in at least float32."""
     return values.to(torch.promote_types(values.dtype, torch.float32))

@@ -12,7 +12,7 @@ from selfgraph.sparse.operator import Operator
 
 
 @dataclass(frozen=True, eq=False)
-class Propagated(NodeFeatures):
+class PropagatedFeatures(NodeFeatures):
     """Some rows of MX for each view M: all that an encoder of one layer reads.
 
     Wide features are held as MXQ, where the columns of `basis`, Q, are their main directions.

@@ -13,7 +13,7 @@ from selfgraph.sparse.pattern import Pattern, ranges
 
 
 @dataclass(frozen=True, eq=False)
-class Block(Adjacency):
+class SampledAdjacency(Adjacency):
     """The edges into some nodes, from those nodes and others. The centres come first.
 
     Drawn edges share the weight of all their row's edges, and sources keep their degrees in the
@@ -51,15 +51,19 @@ class NeighborSampler:
             self.cumulative = torch.nn.functional.pad(shares[~pattern.diagonal].cumsum(0), (1, 0))
         self._places = torch.full_like(pattern.offsets[1:], -1)
 
-    def sample(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
+    def sample(
+        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
+    ) -> SampledAdjacency:
         """The centres' neighbourhoods. Each node is held once, with at most `fanout` edges in."""
         return self._grow(centres, fanouts, generator, trees=False)
 
-    def patches(self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator) -> Block:
+    def patches(
+        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
+    ) -> SampledAdjacency:
         """A separate tree for each centre, drawn with replacement and stored level by level."""
         return self._grow(centres, fanouts, generator, trees=True)
 
-    def complete(self, centres: Tensor) -> Block:
+    def complete(self, centres: Tensor) -> SampledAdjacency:
         """Every edge into the centres."""
         return self._grow(centres, [len(self.degrees)], None, trees=False)
 
@@ -75,7 +79,7 @@ class NeighborSampler:
         fanouts: Sequence[int],
         generator: torch.Generator | None,
         trees: bool,
-    ) -> Block:
+    ) -> SampledAdjacency:
         levels, hops = [centres], []
         size, places = len(centres), self._places
         places[centres] = numbers = torch.arange(size, device=places.device, dtype=places.dtype)
@@ -97,7 +101,7 @@ class NeighborSampler:
         counts, columns, values = (torch.cat(parts) for parts in zip(*hops, strict=True))
         reach = tuple(sum(map(len, levels[:depth])) for depth in range(len(fanouts), 0, -1))
         weights = SparseMatrix(Pattern.from_counts(counts, columns, size, reach), values)
-        return Block(weights, self.dtype, nodes, self.loops, self.outgoing)
+        return SampledAdjacency(weights, self.dtype, nodes, self.loops, self.outgoing)
 
     def _draw(
         self, nodes: Tensor, fanout: int, generator: torch.Generator | None, replace: bool

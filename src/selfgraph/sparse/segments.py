@@ -7,9 +7,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from selfgraph.parallel import across
+from selfgraph.parallel import collectives
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import widened
+from selfgraph.sparse.operator import at_least_float32
 from selfgraph.sparse.pattern import Pattern
 from selfgraph.sparse.sums import Ones
 
@@ -47,32 +47,32 @@ class Segments:
     def sum(self, rows: Tensor) -> Tensor:
         """Each segment's sum, in at least float32."""
         if len(self) == 1:  # A sparse product would leave one long row to one thread.
-            return self._completed(widened(Ones(1, len(rows)) @ rows))
-        return widened(SparseMatrix(self._members, rows.new_ones(len(rows))) @ rows)
+            return self._completed(at_least_float32(Ones(1, len(rows)) @ rows))
+        return at_least_float32(SparseMatrix(self._members, rows.new_ones(len(rows))) @ rows)
 
     def mean(self, rows: Tensor) -> Tensor:
         return self.sum(rows) / self._completed(self.sizes).clamp(min=1)[:, None]
 
-    def everyones(self, per_segment: Tensor) -> Tensor:
+    def all_gather(self, per_segment: Tensor) -> Tensor:
         """Values for these segments, among those for the other ranks' segments."""
-        return per_segment if self.partial else across.joined(per_segment)
+        return per_segment if self.partial else collectives.all_gather(per_segment)
 
     @cached_property
-    def numbers(self) -> Tensor:
+    def global_indices(self) -> Tensor:
         """Each segment's place among all ranks' segments."""
         return torch.arange(len(self), device=self.sizes.device) + self._elsewhere[0]
 
     @property
-    def count(self) -> int:
+    def global_count(self) -> int:
         """How many segments all ranks have."""
         return len(self) + sum(self._elsewhere)
 
     @cached_property
     def _elsewhere(self) -> tuple[int, int]:
-        return (0, 0) if self.partial else across.around(len(self))
+        return (0, 0) if self.partial else collectives.rows_before_and_after(len(self))
 
     def _completed(self, sums: Tensor) -> Tensor:
-        return across.total(sums) if self.partial else sums
+        return collectives.all_reduce(sums) if self.partial else sums
 
     @cached_property
     def _members(self) -> Pattern:

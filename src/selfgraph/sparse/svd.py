@@ -36,7 +36,7 @@ def principal_directions(
     basis = torch.randn(width, min(width, rank + _SPARE), generator=generator).to(device)
     for _ in range(rounds):
         basis = _orthonormal(matrix.multiply_transposed(_orthonormal(project(basis))))
-    return DenseMatrix(basis).multiply(axes(gram(project(basis)))[1][:, :rank])
+    return DenseMatrix(basis).multiply(eigenpairs(gram(project(basis)))[1][:, :rank])
 
 
 def gram(rows: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ def gram(rows: Tensor) -> Tensor:
     return sum((block.double() for block in blocks), rows.new_zeros(()).double())
 
 
-def axes(gram: Tensor) -> tuple[Tensor, Tensor]:
+def eigenpairs(gram: Tensor) -> tuple[Tensor, Tensor]:
     """A Gram matrix's eigenvalues and eigenvectors in float32, the largest first."""
     # LAPACK can fail to converge on many equal eigenvalues, so they are set a hair apart.
     apart = torch.linspace(0, 1e-13, len(gram), dtype=gram.dtype, device=gram.device) * gram.trace()
@@ -55,6 +55,6 @@ def axes(gram: Tensor) -> tuple[Tensor, Tensor]:
 
 def _orthonormal(columns: Tensor) -> Tensor:
     """Through the Gram matrix, which for a tall matrix is several times as fast as QR."""
-    values, vectors = axes(gram(columns))
+    values, vectors = eigenpairs(gram(columns))
     scale = torch.where(values > 1e-6 * values[0], values.rsqrt(), 0)
     return DenseMatrix(columns).multiply(vectors * scale)

@@ -3,33 +3,33 @@
 from selfgraph.training.batch import Batch
 from selfgraph.training.batching import MiniBatches, training_batches
 from selfgraph.training.checkpoint import Checkpoint
+from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.hardware import choose_device, choose_precision, reuse_memory
 from selfgraph.training.health import Health
 from selfgraph.training.inference import infer
-from selfgraph.training.job import Job
 from selfgraph.training.loop import Callback, Plan, train
 from selfgraph.training.method import EncoderMethod, Learner, Method
-from selfgraph.training.run import Run
 from selfgraph.training.strategy import (
     Strategy,
     StrategyChoice,
     choose_strategy,
 )
+from selfgraph.training.trainer import Trainer
 
 __all__ = [
     "Batch",
     "Callback",
     "Checkpoint",
+    "EncodedGraph",
     "EncoderMethod",
     "Health",
-    "Job",
     "Learner",
     "Method",
     "MiniBatches",
     "Plan",
-    "Run",
     "Strategy",
     "StrategyChoice",
+    "Trainer",
     "choose_device",
     "choose_precision",
     "choose_strategy",

@@ -49,7 +49,7 @@ class Batch:
         sizes = self.graphs.sizes[graphs]
         return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
 
-    def with_neighbors_close(self) -> "Batch":
+    def reordered_for_locality(self) -> "Batch":
         """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
         weights = self.adjacency.weights
         order = reverse_cuthill_mckee(weights.to_scipy(), weights.symmetric).astype("int64")
@@ -64,21 +64,21 @@ class Batch:
         views = tuple(view.restricted(nodes) for view in self.views)
         return replace(self._induced(nodes, Segments.part(nodes)), views=views)
 
-    def around(
+    def sample_neighbors(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
     ) -> "Batch":
         """These nodes and a sample of their neighbourhoods."""
         block = self._sampler.sample(centres, fanouts, generator)
         return Batch(self.features.select(block.nodes), block, Segments.part(centres))
 
-    def region_around(
+    def sample_subgraph(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
     ) -> "Batch":
         """These nodes and a sample of their neighbourhoods, as a graph of its own."""
         nodes = self._sampler.sample(centres, fanouts, generator).nodes
         return self._induced(nodes, Segments.part(nodes))
 
-    def patches_around(
+    def sample_patches(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
     ) -> "Batch":
         """A separate sampled tree for each of these nodes."""

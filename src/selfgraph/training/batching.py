@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from selfgraph.errors import InputError
-from selfgraph.parallel import team
+from selfgraph.parallel import ProcessGroup
 from selfgraph.training.batch import Batch
-from selfgraph.training.job import Job
+from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import AnyBatch, Method
 from selfgraph.training.rows import RowPool
 from selfgraph.training.strategy import Strategy
@@ -28,23 +28,26 @@ class MiniBatches(Generic[AnyBatch]):
     size: int
     make: Callable[[Tensor], AnyBatch]
     generator: torch.Generator
+    group: ProcessGroup
     steps: int | None = None
 
     def __post_init__(self) -> None:
-        if min(self.size, len(self.items)) < team.size():
+        if min(self.size, len(self.items)) < self.group.size:
             raise InputError(
                 f"A batch of {min(self.size, len(self.items))} cannot be shared among "
-                f"{team.size()} ranks: use fewer ranks, or a larger batch_size."
+                f"{self.group.size} ranks: use fewer ranks, or a larger `batch_size=`."
             )
 
     def __len__(self) -> int:
         # An item left alone would have nothing to be contrasted with.
-        count, least = len(self.items), max(min(self.size, 2), team.size())
+        count, least = len(self.items), max(min(self.size, 2), self.group.size)
         return self.steps or min(math.ceil(count / self.size), max(1, count // least))
 
     def __iter__(self) -> Iterator[AnyBatch]:
-        order = team.agreed(self._order())
-        return (self.make(team.my_part(each)) for each in self.items[order].tensor_split(len(self)))
+        order = self.group.broadcast(self._order())
+        return (
+            self.make(self.group.shard(each)) for each in self.items[order].tensor_split(len(self))
+        )
 
     def _order(self) -> Tensor:
         count, generator, device = len(self.items), self.generator, self.items.device
@@ -60,21 +63,26 @@ Batches: TypeAlias = MiniBatches[AnyBatch] | list[AnyBatch]
 
 
 def training_batches(
-    method: Method, job: Job, strategy: Strategy, dtype: torch.dtype, generator: torch.Generator
+    method: Method,
+    encoded: EncodedGraph,
+    strategy: Strategy,
+    dtype: torch.dtype,
+    generator: torch.Generator,
 ) -> Batches[Batch]:
     """One epoch's batches. There are none for a lone node."""
-    count, size, device = job.workspace.count, strategy.batch_size, job.workspace.device
+    count, size, device = encoded.store.n_rows, strategy.batch_size, encoded.store.device
+    group = encoded.store.context.group
     if count < 2:
         return []
     if strategy.name == "rows":
-        pool = RowPool(method, job, dtype, team.first(generator.initial_seed()))
+        pool = RowPool(method, encoded, dtype, group.broadcast_object(generator.initial_seed()))
         # More steps on the same few rows would only memorise them.
         steps = method.row_steps if pool.count >= 64 * size else 1
-        return MiniBatches(pool.items, size, pool.select, generator, steps)
-    whole = job.whole(dtype)
+        return MiniBatches(pool.items, size, pool.select, generator, group, steps)
+    whole = encoded.as_batch(dtype)
     if strategy.name == "whole":
         if method.is_layered:  # A user's module may hold something for each node, in their order.
-            whole = whole.with_neighbors_close()
+            whole = whole.reordered_for_locality()
         whole = method.prepare(whole)
         return [replace(whole, features=whole.features.kept_for(whole.views))]
     sizes = whole.graphs.sizes
@@ -92,4 +100,4 @@ def training_batches(
         items = torch.arange(count, device=device)
     if strategy.name == "sampled" and method.samples_views:
         whole = method.prepare(whole)
-    return MiniBatches(items, size, select, generator, strategy.steps)
+    return MiniBatches(items, size, select, generator, group, strategy.steps)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from selfgraph.errors import InputError
 from selfgraph.io import replacing
-from selfgraph.parallel import team
+from selfgraph.parallel import ProcessGroup
 from selfgraph.training.adam import Adam
 
 _SECONDS = 2.0
@@ -27,6 +27,7 @@ class Progress:
     learner: torch.nn.Module
     optimizer: Adam
     generator: torch.Generator
+    group: ProcessGroup
     losses: list[float] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
     """The weights of the epoch with the lowest loss, if training stops early."""
@@ -35,7 +36,7 @@ class Progress:
         groups: dict[str, Mapping[Any, Tensor]] = {
             "weights": self.learner.state_dict(),
             "best": self.best,
-            "generators": dict(enumerate(team.everyones(self.generator.get_state()))),
+            "generators": dict(enumerate(self.group.all_gather_object(self.generator.get_state()))),
             **{f"adam{i}": state for i, state in enumerate(self.optimizer.state)},
         }
         named = {f"{g}/{k}": v.cpu() for g, group in groups.items() for k, v in group.items()}
@@ -47,7 +48,7 @@ class Progress:
             owner, key = name.split("/")
             groups.setdefault(owner, {})[key] = value
         self.learner.load_state_dict(groups.pop("weights"))
-        self.generator.set_state(groups.pop("generators")[str(team.rank())])
+        self.generator.set_state(groups.pop("generators")[str(self.group.rank)])
         self.best, self.losses = groups.pop("best"), groups.pop("losses")[""].tolist()
         for name, group in groups.items():
             for key, value in group.items():
@@ -61,10 +62,13 @@ class Checkpoint:
     before its first save never calls it.
     """
 
-    def __init__(self, path: Path, resume: bool, fingerprint: Callable[[], str]) -> None:
+    def __init__(
+        self, path: Path, resume: bool, fingerprint: Callable[[], str], group: ProcessGroup
+    ) -> None:
+        self.group = group
         self.path, self.fingerprint, self._due = path, fingerprint, time.monotonic() + _SECONDS
-        found = self._read() if resume and team.rank() == 0 and path.exists() else ({}, "")
-        if isinstance(found := team.first(found), str):
+        found = self._read() if resume and self.group.rank == 0 and path.exists() else ({}, "")
+        if isinstance(found := group.broadcast_object(found), str):
             raise InputError(found)
         self.saved, self.manner = found
 
@@ -73,17 +77,17 @@ class Checkpoint:
         if self.saved and manner != self.manner:
             raise InputError(
                 f"{self.path} is from training on {self.manner}, not {manner}: "
-                "resume with that run's memory and device."
+                "resume with that run's `device=` and `precision=`."
             )
         self.manner = manner
         return bool(self.saved)
 
     def save_if_due(self, progress: Progress) -> None:
         start = time.monotonic()
-        if not team.agreed(torch.tensor(start >= self._due)):
+        if not self.group.broadcast(torch.tensor(start >= self._due)):
             return
         tensors = progress.tensors()
-        if team.rank() == 0:
+        if self.group.rank == 0:
             with replacing(self.path) as file:
                 file.write(
                     save(tensors, {"fingerprint": self.fingerprint(), "manner": self.manner})
@@ -101,5 +105,5 @@ class Checkpoint:
             return f"{self.path} is not a checkpoint."
         return (
             f"{self.path} is from a run with other data, settings, seed or number of ranks: "
-            "repeat that run's command, or start afresh without --resume."
+            "repeat that run's command, or start afresh without `resume=True`."
         )

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from selfgraph.nn import calibrate_batch_norm
-from selfgraph.parallel import team
-from selfgraph.sparse import axes, gram
+from selfgraph.parallel import ProcessGroup
+from selfgraph.sparse import eigenpairs, gram
 from selfgraph.training.method import Learner
 
 _ROWS = 2048
@@ -66,12 +66,12 @@ def divergence(losses: list[float], drift: Tensor, health: Health) -> str | None
 
 
 @torch.no_grad()
-def observe(learner: Learner[Any], batch: Any) -> Tensor:
+def observe(learner: Learner[Any], batch: Any, group: ProcessGroup) -> Tensor:
     """Some of the batch's vectors, the same on every rank."""
     with calibrate_batch_norm(learner.eval()):
         vectors = learner.embed(batch)
-    some = vectors[:: 1 + len(vectors) * team.size() // _ROWS].float().cpu().clone()
-    return torch.cat(team.everyones(some))
+    some = vectors[:: 1 + len(vectors) * group.size // _ROWS].float().cpu().clone()
+    return torch.cat(group.all_gather_object(some))
 
 
 def _measure(vectors: Tensor) -> tuple[float, float]:
@@ -80,7 +80,7 @@ def _measure(vectors: Tensor) -> tuple[float, float]:
     vectors = vectors / vectors.abs().max().clamp(min=1e-30)
     centred = vectors - vectors.mean(0)
     spread = float(centred.norm() / vectors.norm().clamp(min=1e-30))
-    sizes = axes(gram(centred if len(centred) > centred.shape[1] else centred.T))[0].sqrt()
+    sizes = eigenpairs(gram(centred if len(centred) > centred.shape[1] else centred.T))[0].sqrt()
     # Far below the largest is rounding, of which bfloat16 leaves some in every direction.
     sizes = sizes[sizes > 0.01 * sizes[0]]
     return spread, float(torch.special.entr(sizes / sizes.sum()).sum().exp())

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import torch
 
 from selfgraph.errors import TrainingError
-from selfgraph.parallel import across, team
+from selfgraph.parallel import ONE_PROCESS, ProcessGroup, collectives
 from selfgraph.training.adam import Adam
 from selfgraph.training.checkpoint import Checkpoint, Progress
 from selfgraph.training.method import AnyBatch, Learner
@@ -51,25 +51,26 @@ def train(
     generator: torch.Generator,
     callbacks: Sequence[Callback] = (),
     checkpoint: Checkpoint | None = None,
+    group: ProcessGroup = ONE_PROCESS,
 ) -> list[float]:
     """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
     optimizer = Adam(learner.parameters(), plan.weight_decay, plan.decoupled)
 
     def step(batch: AnyBatch, rate: float) -> torch.Tensor:
-        with across.spread_step(learner.parameters()):
+        with collectives.synchronized_step(group, learner.parameters()):
             loss = learner.loss(batch, generator)
             loss.backward()
         optimizer.step(rate)
         return loss.detach()
 
-    progress = Progress(learner.train(), optimizer, generator)
+    progress = Progress(learner.train(), optimizer, generator, group)
     if checkpoint and checkpoint.saved:
         progress.restore(checkpoint.saved)
     losses = progress.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
         own = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean()
         # The ranks must agree on the best epoch, even if a loss sees only its own rank's rows.
-        loss = team.summed(own.cpu().double()).item() / team.size()
+        loss = group.all_reduce(own.cpu().double()).item() / group.size
         if not math.isfinite(loss):
             raise TrainingError(
                 f"Training diverged: the loss is {loss} at epoch {epoch}, "
@@ -81,7 +82,7 @@ def train(
         stops = [bool(callback(epoch, loss)) for callback in callbacks]
         if plan.patience is not None:
             stops.append(losses.index(min(losses)) < epoch - plan.patience)
-        if team.summed(torch.tensor(sum(stops))):
+        if group.all_reduce(torch.tensor(sum(stops))):
             break
         if checkpoint:
             checkpoint.save_if_due(progress)

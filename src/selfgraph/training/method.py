@@ -35,7 +35,7 @@ class Method(Learner[Batch]):
 
     fanouts: tuple[int, ...] = ()
     """How many neighbours each hop of a sample draws. Without them it trains on whole graphs."""
-    most_centres = 4096
+    max_seed_nodes = 4096
     """The most nodes to sample around in a step, unless the user says."""
     row_steps = 1
     """The steps in an epoch on rows, where there are plenty."""
@@ -55,7 +55,7 @@ class Method(Learner[Batch]):
         return all(isinstance(encoder, Stack) for encoder in self.branches)
 
     @property
-    def activations(self) -> int:
+    def total_width(self) -> int:
         """How many values all its layers give for one node."""
         return sum(sum(part.widths) for part in self.modules() if isinstance(part, Encoder))
 
@@ -77,7 +77,7 @@ class Method(Learner[Batch]):
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         """The batch with which to train on some nodes of a large graph."""
-        return whole.around(nodes, self.fanouts, generator)
+        return whole.sample_neighbors(nodes, self.fanouts, generator)
 
     def prepare(self, batch: Batch) -> Batch:
         """The batch with this method's views, unless it has them already."""

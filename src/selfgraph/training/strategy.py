@@ -1,4 +1,4 @@
-"""How to train within a memory budget: on the whole graph, on rows, or on samples."""
+"""What a training step reads: the whole graph, precomputed rows, or sampled neighbours."""
 
 import math
 from dataclasses import dataclass
@@ -8,10 +8,9 @@ import numpy as np
 import torch
 
 from selfgraph.errors import InputError
-from selfgraph.memory import refuse_if_over
-from selfgraph.parallel import team
-from selfgraph.sparse import least_memory
-from selfgraph.training.job import Job
+from selfgraph.memory import check_budget
+from selfgraph.sparse import baseline_memory
+from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 from selfgraph.wording import counted
 
@@ -44,15 +43,15 @@ class Strategy:
 
 def choose_strategy(
     method: Method,
-    job: Job,
+    encoded: EncodedGraph,
     dtype: torch.dtype,
     choice: StrategyChoice,
     batch_size: int | None,
     collection: bool,
 ) -> Strategy:
-    """The first strategy that the settings allow and that fits."""
-    count = job.workspace.count
-    options = _options(method, choice, batch_size, collection)
+    """The strategy for this size of data and these settings. The budget can only refuse it."""
+    count, context = encoded.store.n_rows, encoded.store.context
+    options = _options(method, choice, batch_size, collection, context.group.size)
     if count > _MOST_WHOLE:
         options.sort(key=lambda option: option.name == "whole")
 
@@ -63,23 +62,24 @@ def choose_strategy(
             # The outermost hop is read, but not encoded.
             "sampled": min(count, option.batch_size * math.prod(method.fanouts[:-1]) * 2),
             "graphs": min(
-                count, option.batch_size * count / len(job.graphs) + job.graphs.sizes.max()
+                count, option.batch_size * count / len(encoded.graphs) + encoded.graphs.sizes.max()
             ),
         }[option.name]
-        features = job.features
+        features = encoded.features
         dense = dtype.itemsize * (_DENSE_COPIES if option.name == "whole" else 1)
         held = features.size * (dense if isinstance(features, np.ndarray) else 24)
-        step = _COPIES * dtype.itemsize * nodes * method.activations
-        return float(least_memory(job.graphs.nodes) + step + held * (option.name != "rows"))
+        step = _COPIES * dtype.itemsize * nodes * method.total_width
+        return float(baseline_memory(encoded.graphs.nodes) + step + held * (option.name != "rows"))
 
-    budget = job.workspace.budget
-    fitting = next((each for each in options if needed(each) <= budget), min(options, key=needed))
-    refuse_if_over(needed(fitting), budget, ", or lower dim or batch_size")
-    return fitting
+    chosen, *others = options
+    fitting = [each.name for each in others if needed(each) <= context.budget]
+    remedy = f"use `strategy={fitting[0]!r}`" if fitting else "lower `dim=` or `batch_size=`"
+    check_budget(needed(chosen), context.budget, f", or {remedy}")
+    return chosen
 
 
 def _options(
-    method: Method, choice: StrategyChoice, batch_size: int | None, collection: bool
+    method: Method, choice: StrategyChoice, batch_size: int | None, collection: bool, ranks: int
 ) -> list[Strategy]:
     """Those that the settings allow. If there is none, the error says what is in the way."""
     if collection and choice != "auto":
@@ -88,9 +88,9 @@ def _options(
         return [Strategy("graphs", batch_size or GRAPHS_PER_BATCH)]
     if batch_size and choice == "auto":
         choice = "sampled"
-    centres = min(max(_SAMPLED_NODES // math.prod(method.fanouts), 256), method.most_centres)
+    centres = min(max(_SAMPLED_NODES // math.prod(method.fanouts), 256), method.max_seed_nodes)
     obstacles = {
-        Strategy("whole"): (batch_size or team.size() > 1) and "one rank, and no batch_size",
+        Strategy("whole"): (batch_size or ranks > 1) and "one rank, and no batch_size",
         Strategy("rows", batch_size or ROWS_PER_BATCH): (
             not method.propagates_once
             and "DGI's shuffle or MVGRL's fixed views, with a GCN of one layer"

@@ -10,13 +10,13 @@ from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet
 from selfgraph.features.structure import Places
 from selfgraph.graph import Array, Graph
+from selfgraph.memory import check_budget
 from selfgraph.methods import settings
 from selfgraph.methods.embedder.graphs import GraphModel, pool
 from selfgraph.methods.embedder.nodes import DERIVED, GIVEN, NodeModel
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
-from selfgraph.parallel import team
-from selfgraph.training import Job, Plan, Run
+from selfgraph.training import EncodedGraph, Plan, Trainer
 
 _FEW_COLUMNS = 64  # Fewer, however far they are spread, cannot tell a graph's regions apart.
 _MOST_PLACES = 2**21  # The model keeps a vector for each.
@@ -59,32 +59,33 @@ class Embedder(Estimator[Models]):
             return features
         assert data.features is not None
         width = len(features.columns) or data.features.shape[1]
-        # Without ids there would be nothing by which to know its nodes again.
-        if width >= _FEW_COLUMNS or not data.has_ids:
+        if width >= _FEW_COLUMNS:
             return features
-        if data.n_nodes > _MOST_PLACES or Places.memory(data) > budget:
-            reason = "none from the graph's structure, which would take too much memory"
+        if data.n_nodes > _MOST_PLACES:
+            reason = f"none from the graph's structure, as it has over {_MOST_PLACES:,} nodes"
             return replace(features, omissions=[*features.omissions, reason])
+        check_budget(Places.memory(data), budget, ", or use `features='given'`")
         return replace(features, parts=[*features.parts, Places.fit(data, seed)])
 
     def build(self, task: Task, generator: torch.Generator) -> Models:
-        settings.refuse(
-            {"batch_size must give each rank two walks or more": self.batch_size < 2 * team.size()}
-        )
         return Models(task, self.dim, generator)
 
     def plan(self, epochs: int) -> Plan:
         return Plan(epochs, self.learning_rate)
 
     @torch.no_grad()
-    def vectors(self, method: Models, task: Task, job: Job, run: Run | None = None) -> Vectors:
-        nodes = method.nodes(job, run, self.batch_size) if job.workspace.count else None
+    def vectors(
+        self, method: Models, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    ) -> Vectors:
+        too_small = trainer is not None and self.batch_size < 2 * trainer.context.group.size
+        settings.refuse({"`batch_size=` must give each rank two walks or more": too_small})
+        nodes = method.nodes(encoded, trainer, self.batch_size) if encoded.store.n_rows else None
         # `level` may change after the fit, so a collection's graphs are fitted either way.
-        if method.graphs and (job.of_graphs or run):
-            graphs: Array = method.graphs(job, nodes, run)
-        elif job.of_graphs:
-            sizes = np.maximum(job.graphs.sizes, 1, dtype=np.float32)
-            graphs = pool(job, nodes, method.width) / sizes[:, None]
-        if job.of_graphs:
+        if method.graphs and (encoded.graph_level or trainer):
+            graphs: Array = method.graphs(encoded, nodes, trainer)
+        elif encoded.graph_level:
+            sizes = np.maximum(encoded.graphs.sizes, 1, dtype=np.float32)
+            graphs = pool(encoded, nodes, method.width) / sizes[:, None]
+        if encoded.graph_level:
             return graphs
-        return job.workspace.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)
+        return encoded.store.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)

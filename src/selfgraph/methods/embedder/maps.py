@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from selfgraph.parallel import team
+from selfgraph.parallel import ProcessGroup
 from selfgraph.sparse import (
     Chain,
     DenseMatrix,
     NodeFeatures,
     Operator,
     SparseMatrix,
-    axes,
+    eigenpairs,
     gram,
     matmul,
     principal_directions,
@@ -51,7 +51,9 @@ class Reduction(Fitted):
         super().__init__("rarity", "axes")
         self.width = width
 
-    def fit(self, features: NodeFeatures, seed: int, mixing: Operator | None = None) -> None:
+    def fit(
+        self, features: NodeFeatures, seed: int, group: ProcessGroup, mixing: Operator | None = None
+    ) -> None:
         """The axes are those of the features, after `mixing` their rows if it is given."""
         matrix, (count, width) = features.matrix, features.shape
         self.rarity = matrix.values.new_ones(width)
@@ -62,12 +64,12 @@ class Reduction(Fitted):
             self.rarity += ((1 + count) / (1 + holders)).log()
             weighted = matrix.values * self.rarity[matrix.pattern.columns]
             matrix = replace(matrix, values=weighted * self._scale(matrix)[matrix.pattern.rows, 0])
-        directions = torch.eye(min(width, self.width), device=self.rarity.device)
+        directions = torch.eye(min(width, self.width)).to(self.rarity)
         if width > self.width:
             rows = Chain([mixing, matrix]) if mixing else matrix
             directions = principal_directions(rows, self.width, seed, self.rarity.device)
         self.axes = directions * self.rarity[:, None]
-        team.adopt(self)
+        group.broadcast_state(self)
 
     def forward(self, features: NodeFeatures) -> Tensor:
         return (features @ self.axes).mul_(self._scale(features.matrix))
@@ -120,12 +122,12 @@ class Kernel(Fitted):
     def __init__(self) -> None:
         super().__init__("anchors", "whitening")
 
-    def fit(self, rows: Tensor, seed: int) -> None:
+    def fit(self, rows: Tensor, seed: int, group: ProcessGroup) -> None:
         order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(seed))
         self.anchors = rows[order[:_ANCHORS]].double()
-        values, vectors = axes(self._closeness(self.anchors))
+        values, vectors = eigenpairs(self._closeness(self.anchors))
         self.whitening = (vectors * (values + 0.05).rsqrt()).double()
-        team.adopt(self)
+        group.broadcast_state(self)
 
     def forward(self, rows: Tensor) -> Tensor:
         return (self._closeness(rows.double()) @ self.whitening).float()
@@ -149,6 +151,7 @@ class Fusion(Fitted):
         self,
         blocks: Mapping[str, Tensor],
         weights: Mapping[str, float],
+        group: ProcessGroup,
         assured: Collection[str] = (),
     ) -> None:
         """An eighth of the axes go to the `assured` blocks, however much the others weigh."""
@@ -159,16 +162,18 @@ class Fusion(Fitted):
         covariance = gram(rows.sub_(mean).mul_(scale))
         if places := [index for index, name in enumerate(owners) if name in assured]:
             main = covariance.new_zeros(len(owners), min(self.dim // 8, len(places)))
-            main[places] = axes(covariance[places][:, places])[1][:, : main.shape[1]].double()
-            kept = axes(covariance + covariance.trace() * main @ main.T)[1][:, : self.dim].double()
-            directions = kept.float() @ axes(kept.T @ covariance @ kept)[1]
+            main[places] = eigenpairs(covariance[places][:, places])[1][:, : main.shape[1]].double()
+            kept = eigenpairs(covariance + covariance.trace() * main @ main.T)[1][
+                :, : self.dim
+            ].double()
+            directions = kept.float() @ eigenpairs(kept.T @ covariance @ kept)[1]
         else:
-            directions = axes(covariance)[1][:, : self.dim]
+            directions = eigenpairs(covariance)[1][:, : self.dim]
         self.axes = nn.functional.pad(
             directions * scale[:, None], (0, self.dim - directions.shape[1])
         )
         self.offset = mean @ self.axes
-        team.adopt(self)
+        group.broadcast_state(self)
 
     def forward(self, blocks: Mapping[str, Tensor]) -> Tensor:
         rows = torch.cat([each(blocks[name]) for name, each in self.scales.items()], 1)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.graph import Array
-from selfgraph.sparse import Adjacency, Block, NeighborSampler
+from selfgraph.sparse import Adjacency, NeighborSampler, SampledAdjacency
 
 _MOST_WALKS = 2**16
 _WALKS_A_NODE = 16
@@ -45,7 +45,7 @@ class Walks:
             nodes = self.sampler.step(nodes, self.generator)
         return nodes.cpu().numpy()
 
-    def neighborhoods(self, nodes: Array, room: float) -> Block:
+    def neighborhoods(self, nodes: Array, room: float) -> SampledAdjacency:
         """Those of as many of the nodes as give at most about `room` rows."""
         stride = 1 if self.count <= room else math.ceil(len(nodes) * _DRAWS / room)
         centres = self._on_device(nodes[::stride])

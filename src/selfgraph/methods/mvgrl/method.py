@@ -11,8 +11,8 @@ from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.methods.mvgrl.views import RANDOM, View
-from selfgraph.nn.activation import factored
-from selfgraph.sparse import NodeFeatures, Operator, Segments, widened
+from selfgraph.nn.activation import allow_low_rank_grad
+from selfgraph.sparse import NodeFeatures, Operator, Segments, at_least_float32
 from selfgraph.training import Batch, Method
 
 Head: TypeAlias = Literal["none", "mlp", "residual"]
@@ -35,7 +35,7 @@ class MVGRLMethod(Method):
     Without heads it is the model of the paper's node figures: DGI's summary and bilinear score.
     """
 
-    most_centres = 256  # Every node of a region is encoded, not its centre alone.
+    max_seed_nodes = 256  # Every node of a region is encoded, not its centre alone.
     row_steps = 4  # The diffusion's encoder is slow to unlearn each node's own noise.
 
     def __init__(
@@ -84,7 +84,8 @@ class MVGRLMethod(Method):
         drawn = [view.draw(batch, fixed, encoder, generator) for view, fixed, encoder in sides]
         features, operators = zip(*drawn, strict=True)
         inputs = [features]
-        if batch.graphs.count == 1:  # With no other graphs for negatives, a corruption serves.
+        # With no other graphs for negatives, a corruption serves.
+        if batch.graphs.global_count == 1:
             order = nn.random_order(batch.features.shape[0], generator)
             inputs = list(zip(*(each.with_shuffled(order) for each in features), strict=True))
         encodings = [self._encode(each, operators, batch.graphs, generator) for each in inputs]
@@ -99,7 +100,7 @@ class MVGRLMethod(Method):
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         if self.samples_views:  # The paper's way, which costs a diffusion of the whole graph.
             return whole.select_nodes(nodes)
-        return whole.region_around(nodes, self.fanouts, generator)
+        return whole.sample_subgraph(nodes, self.fanouts, generator)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         features = [batch.features] * len(batch.views)
@@ -110,15 +111,15 @@ class MVGRLMethod(Method):
     ) -> Iterator[Tensor]:
         """For each pair of views, all of one's vectors against the other's clean ones."""
         clean, *corrupted = encodings
-        everyones = clean.segments.everyones
-        same = clean.owners(scale)[:, None] == everyones(clean.owners(anchor_scale))
+        all_gather = clean.segments.all_gather
+        same = clean.owners(scale)[:, None] == all_gather(clean.owners(anchor_scale))
         positive = torch.cat([same, torch.zeros_like(same)]) if corrupted else same
         views = range(len(self.encoders))
         pairs = (
             zip(views, views, strict=True) if self.mode == "ensemble" else permutations(views, 2)
         )
         for view, other in pairs:
-            anchors = everyones(getattr(clean, anchor_scale)[other])
+            anchors = all_gather(getattr(clean, anchor_scale)[other])
             if self.head == "none" and anchor_scale == "graphs":
                 anchors = anchors.sigmoid()
             scored = [getattr(encoding, scale)[view] for encoding in encodings]
@@ -134,7 +135,7 @@ class MVGRLMethod(Method):
     ) -> "_Encoding":
         sides = zip(self.branches, features, operators, strict=True)
         layers = [
-            [*map(factored, encoder.outputs(rows, operator, generator))]
+            [*map(allow_low_rank_grad, encoder.outputs(rows, operator, generator))]
             for encoder, rows, operator in sides
         ]
         return _Encoding(self, layers, operators, graphs)
@@ -162,7 +163,7 @@ class _Encoding:
         method = self.method
         pool = self.segments.mean if method.readout == "mean" else self.segments.sum
         if method.readout == "diffpool":
-            pooled = [widened(clusters.sum(1)) for clusters in self._pooled]
+            pooled = [at_least_float32(clusters.sum(1)) for clusters in self._pooled]
         elif method.head == "none":
             pooled = [pool(layers[-1]) for layers in self.layers]
         else:
@@ -171,7 +172,7 @@ class _Encoding:
 
     def owners(self, scale: str) -> Tensor:
         """The graph of each vector at a scale."""
-        graphs = self.segments.numbers
+        graphs = self.segments.global_indices
         if scale == "nodes":
             return graphs[self.segments.owners]
         return graphs if scale == "graphs" else graphs.repeat_interleave(self._pooled[0].shape[1])

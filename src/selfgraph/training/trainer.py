@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import torch
 
 from selfgraph.errors import TrainingError
-from selfgraph.parallel import team
+from selfgraph.parallel import Context
 from selfgraph.training.batching import Batches
 from selfgraph.training.checkpoint import Checkpoint
 from selfgraph.training.hardware import reuse_memory
@@ -22,13 +22,13 @@ _USUAL_STEPS = 500  # With many batches an epoch, default training ends after ab
 
 
 @dataclass(eq=False)
-class Run:
+class Trainer:
     """`plan` is given the most epochs that are worth their time. `say` is None for silence."""
 
     title: str
     plan: Callable[[int], Plan]
     dtype: torch.dtype
-    device: torch.device
+    context: Context
     seed: int
     """The same on every rank, whereas each has a `generator` of its own."""
     callback: Callback | None = None
@@ -38,27 +38,33 @@ class Run:
     health: Health | None = None
 
     def __post_init__(self) -> None:
-        self.generator = torch.Generator(self.device).manual_seed(self.seed + team.rank())
+        seed = self.seed + self.context.group.rank
+        self.generator = torch.Generator(self.context.device).manual_seed(seed)
 
     def train(self, learner: Learner[AnyBatch], batches: Batches[AnyBatch], how: object) -> None:
         """Train, and refuse a result that has collapsed. `how` describes the batches."""
         if not batches:
             return
+        device, group = self.context.device, self.context.group
         say, start = self.say or (lambda _: None), time.perf_counter()
         plan = self.plan(math.ceil(_USUAL_STEPS / len(batches)))
         say(f"Training on {how}.")
         precision = str(self.dtype).removeprefix("torch.")
-        if self.checkpoint and self.checkpoint.resumes(f"{how} ({self.device.type}, {precision})"):
+        if self.checkpoint and self.checkpoint.resumes(f"{how} ({device.type}, {precision})"):
             say(f"Resuming after epoch {len(self.checkpoint.saved['losses/']):,}.")
         state = self.generator.get_state()
         witness = next(iter(batches))
         self.generator.set_state(state)
-        untrained, initial = observe(learner, witness), _weights(learner)
+        untrained, initial = observe(learner, witness, group), _weights(learner)
         bar = progress_bar(self.title, plan.epochs, visible=self.say is not None)
         with reuse_memory() as tidy, bar as show:
             callbacks = [tidy, show, *filter(None, [self.callback])]
-            self.losses = train(learner, batches, plan, self.generator, callbacks, self.checkpoint)
-        self.health = Health.of(observe(learner, witness) if self.losses else untrained, untrained)
+            self.losses = train(
+                learner, batches, plan, self.generator, callbacks, self.checkpoint, group
+            )
+        self.health = Health.of(
+            observe(learner, witness, group) if self.losses else untrained, untrained
+        )
         remedy = f"so try a learning_rate below {plan.learning_rate:g}"
         if sign := divergence(self.losses, _weights(learner) - initial, self.health):
             raise TrainingError(f"Training diverged: {sign}, {remedy}.")
@@ -67,7 +73,7 @@ class Run:
         say(
             f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "
             f"{time.perf_counter() - start:.1f} s "
-            f"({self.device}, {precision}), "
+            f"({device}, {precision}), "
             f"and it passed the health check: {self.health}."
         )
 

@@ -7,23 +7,23 @@ import torch
 
 from selfgraph.collection import Collection
 from selfgraph.graph import Matrix
-from selfgraph.sparse import Workspace
+from selfgraph.sparse import BlockStore
 from selfgraph.training.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class EncodedGraph:
     graphs: Collection
     features: Matrix
-    of_graphs: bool
+    graph_level: bool
     """Whether it asks for a vector a graph, rather than a vector a node."""
-    workspace: Workspace
+    store: BlockStore
 
-    def whole(self, dtype: torch.dtype = torch.float32) -> Batch:
+    def as_batch(self, dtype: torch.dtype = torch.float32) -> Batch:
         """All the data as one batch."""
-        return Batch.whole(self.graphs, self.features, dtype, self.workspace.device)
+        return Batch.whole(self.graphs, self.features, dtype, self.store.device)
 
-    def edges(self) -> Batch:
+    def edges_batch(self) -> Batch:
         """The same without features, for work that reads them block by block."""
-        nothing = np.empty((self.workspace.count, 0), np.float32)
-        return Batch.whole(self.graphs, nothing, torch.float32, self.workspace.device)
+        nothing = np.empty((self.store.n_rows, 0), np.float32)
+        return Batch.whole(self.graphs, nothing, torch.float32, self.store.device)

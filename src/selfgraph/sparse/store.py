@@ -5,7 +5,7 @@ ranks take blocks and panels in turn, and a matrix that is large for the budget 
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -15,12 +15,12 @@ from torch import Tensor
 
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import mapped_array, release
-from selfgraph.parallel import team
+from selfgraph.parallel import Context
 from selfgraph.sparse.features import NodeFeatures
 from selfgraph.sparse.operator import Operator
 
-Nodes: TypeAlias = slice | Array
-PerNode: TypeAlias = Callable[[Nodes], Tensor]
+RowIndex: TypeAlias = slice | Array
+RowSource: TypeAlias = Callable[[RowIndex], Tensor]
 """A float32 matrix that gives the rows of any nodes, whether it stores or computes them."""
 
 _NARROWEST_PANEL = 8
@@ -35,79 +35,81 @@ _LIBRARIES = 0.6e9
 _BYTES_AN_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
 
 
-def least_memory(graph: Graph) -> float:
+def baseline_memory(graph: Graph) -> float:
     """The bytes that any job on this graph takes, once all that can be in files is."""
     entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
     return _LIBRARIES + _BYTES_AN_EDGE * entries + 4 * (4 * _NARROWEST_PANEL + 8) * graph.n_nodes
 
 
 @dataclass(frozen=True, eq=False)
-class Panels:
+class StoredMatrix:
     """A stored matrix, cut into panels of columns."""
 
     parts: list[Array]
     device: torch.device
 
-    def __call__(self, nodes: Nodes) -> Tensor:
+    def __call__(self, nodes: RowIndex) -> Tensor:
         return torch.cat([_taken(part, nodes) for part in self.parts], 1).to(self.device)
 
 
 @dataclass(frozen=True, eq=False)
-class Workspace:
-    """Where the matrices of `count` nodes are made, within about `budget` bytes."""
+class BlockStore:
+    """Where the matrices of `n_rows` rows are made, within the context's budget."""
 
-    count: int
-    budget: int
-    device: torch.device
+    n_rows: int
+    context: Context
+
+    @property
+    def device(self) -> torch.device:
+        return self.context.device
 
     @property
     def sample(self) -> Array:
         """The nodes to take statistics from: all, or the same random ones every time."""
-        drawn = np.random.default_rng(0).choice(self.count, min(self.count, _SAMPLE_ROWS), False)
+        drawn = np.random.default_rng(0).choice(self.n_rows, min(self.n_rows, _SAMPLE_ROWS), False)
         return np.sort(drawn)
 
-    def features(self, matrix: Matrix, nodes: Nodes) -> NodeFeatures:
+    def read_features(self, matrix: Matrix, nodes: RowIndex) -> NodeFeatures:
         rows = _taken(matrix, nodes).numpy() if isinstance(matrix, np.ndarray) else matrix[nodes]
         return NodeFeatures.from_matrix(rows, device=self.device)
 
-    def store(self, matrix: PerNode, blocks: Sequence[slice] = ()) -> Panels:
-        width = matrix(slice(0, 1)).shape[1]
-        fitting = self.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.count))
+    def materialize(self, matrix: RowSource, blocks: Sequence[slice] = ()) -> StoredMatrix:
+        width, ranks = matrix(slice(0, 1)).shape[1], self.context.group.size
+        fitting = self.context.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.n_rows))
         most = min(max(fitting // _NARROWEST_PANEL, 1) * _NARROWEST_PANEL, _WIDEST_PANEL)
-        count = min(width, math.ceil(width / most / team.size()) * team.size())
+        count = min(width, math.ceil(width / most / ranks) * ranks)
         columns = np.array_split(np.arange(width), count)
-        parts = [self._empty(self.count, len(each), width, _MOST_IN_MEMORY) for each in columns]
-        self._fill(parts, team.share(blocks or self._blocks, lambda nodes: matrix(nodes).cpu()))
-        return Panels(parts, self.device)
+        parts = [self._empty(self.n_rows, len(each), width, _MOST_IN_MEMORY) for each in columns]
+        self._fill(parts, self._compute(matrix, blocks))
+        return StoredMatrix(parts, self.device)
 
-    def propagate(self, view: Operator, matrix: Panels) -> Panels:
+    def propagate(self, view: Operator, matrix: StoredMatrix) -> StoredMatrix:
         def multiply(part: Array) -> Tensor:
             return view.multiply(_taken(part, slice(None)).to(self.device)).cpu()
 
         width, parts = sum(part.shape[1] for part in matrix.parts), []
-        for product in team.share(matrix.parts, multiply):
+        for product in self.context.group.map(multiply, matrix.parts):
             parts.append(self._empty(len(product), product.shape[1], width, _MOST_IN_MEMORY))
             self._fill(parts[-1:], torch.split(product, 64 * _BLOCK_ROWS))
             del product  # Or it would stay while the next is made.
-        return Panels(parts, self.device)
+        return StoredMatrix(parts, self.device)
 
     def collect(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any] = ()) -> Array:
         """The matrix as one array. `blocks`, if given, are what it is to be called with."""
-        results = team.share(blocks or self._blocks, lambda block: matrix(block).cpu())
+        results = self._compute(matrix, blocks)
         first = next(results)
-        whole = self._empty(self.count, first.shape[1], first.shape[1], self.budget)
+        whole = self._empty(self.n_rows, first.shape[1], first.shape[1], self.context.budget)
         self._fill([whole], (block for each in ([first], results) for block in each))
         return whole
 
-    @property
-    def _blocks(self) -> list[slice]:
-        return [
-            slice(start, start + _BLOCK_ROWS) for start in range(0, self.count or 1, _BLOCK_ROWS)
-        ]
+    def _compute(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any]) -> Iterator[Tensor]:
+        starts = range(0, self.n_rows or 1, _BLOCK_ROWS)
+        blocks = blocks or [slice(start, start + _BLOCK_ROWS) for start in starts]
+        return self.context.group.map(lambda block: matrix(block).cpu(), blocks)
 
     def _empty(self, count: int, width: int, whole_width: int, most: int) -> Array:
         """Some columns of a matrix, which is kept in memory if it has at most `most` bytes."""
-        in_memory = 4 * count * whole_width <= min(most, self.budget // 16)
+        in_memory = 4 * count * whole_width <= min(most, self.context.budget // 16)
         return (np.empty if in_memory else mapped_array)((count, width), np.float32)
 
     def _fill(self, parts: list[Array], blocks: Iterable[Tensor]) -> None:
@@ -120,7 +122,7 @@ class Workspace:
             start += len(block)
 
 
-def _taken(array: Array, nodes: Nodes) -> Tensor:
+def _taken(array: Array, nodes: RowIndex) -> Tensor:
     """Some rows. Those of a file are copied out, so that none of it stays in memory."""
     if not isinstance(array, np.memmap):
         return torch.from_numpy(array[nodes])

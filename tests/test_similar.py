@@ -28,7 +28,6 @@ def file(tmp_path):
 @pytest.mark.parametrize("excluding", [False, True])
 def test_tiles_give_the_dense_answer(excluding, monkeypatch):
     monkeypatch.setattr(nearest, "_TILE", (7, 24))
-    monkeypatch.setattr(nearest, "_GROUP", 4)
     graph = random_graph(30)
     cosines = cosine_similarity(graph.features) - 9 * np.eye(30)
     cosines -= 9 * excluding * graph.adjacency.toarray()

@@ -1,4 +1,4 @@
-"""Which rows train a probe, which choose settings, and which give the final score."""
+"""A division of rows into training, validation and test sets."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """The row numbers of each set."""
+
     train: NDArray[np.intp]
     validation: NDArray[np.intp]
     test: NDArray[np.intp]
 
     @classmethod
     def random(cls, count: int, seed: int) -> Self:
-        """A tenth, a tenth and the rest."""
+        """A random split of `count` rows: 10% to train, 10% to validate and 80% to test."""
         order = np.random.default_rng(seed).permutation(count)
         return cls(*np.split(order, [count // 10, count // 5]))

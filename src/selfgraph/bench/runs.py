@@ -1,4 +1,4 @@
-"""One row of a paper's table: a fresh encoder for each seed, beside two baselines."""
+"""Running a benchmark: train and score a fresh encoder for each seed, beside two baselines."""
 
 import time
 from collections import defaultdict
@@ -23,7 +23,10 @@ PROTOCOLS = ("paper", "inductive", "cluster")
 
 @dataclass(frozen=True)
 class Benchmark:
+    """The results of `run`."""
+
     published: float | None
+    """The paper's score, in percent."""
     rows: dict[str, list[dict[str, float]]] = field(default_factory=lambda: defaultdict(list))
     """For "trained", "untrained" and "raw_features": each seed's scores, the main one first."""
     seconds: list[float] = field(default_factory=list)
@@ -32,7 +35,7 @@ class Benchmark:
     """The settings that each seed's search chose."""
 
     def summary(self, row: str) -> dict[str, Any]:
-        """The main score's mean, spread and values, and the mean of each score by its name."""
+        """The main score's mean, standard deviation and values, and each score's mean by name."""
         runs = self.rows[row]
         main = [next(iter(scores.values())) for scores in runs]
         means = {name: float(np.mean([scores[name] for scores in runs])) for name in runs[0]}
@@ -56,37 +59,38 @@ def run(
     if protocol not in PROTOCOLS:
         raise InputError(f"There is no protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}.")
     recipe, data = find_recipe(estimator.name, name), datasets.load(name)
-    trial = _Trial(recipe, data, protocol)
-    if trial.nodes is None and (protocol != "paper" or search):
+    experiment = _Experiment(recipe, data, protocol)
+    if experiment.nodes is None and (protocol != "paper" or search):
         raise InputError(
             f"{name} labels whole graphs, so it has only its paper's protocol, and no search."
         )
-    if search and trial.inductive:
+    if search and experiment.inductive:
         raise InputError(
             "A search trains on the whole graph, so it does not go with an inductive protocol."
         )
-    if protocol == "cluster" and trial.nodes is not None and trial.nodes.labels.ndim > 1:
+    if protocol == "cluster" and experiment.nodes is not None and experiment.nodes.labels.ndim > 1:
         raise InputError(f"The cluster protocol needs one label a node, and {name} has several.")
     result = Benchmark(recipe.published if protocol == "paper" else None)
     for seed in range(seeds):
         model = clone(estimator).set_params(random_state=seed)
-        if search and trial.nodes is not None:
-            table = evaluation.search(model, data, trial.nodes.split(seed), probe=recipe.probe)
+        if search and experiment.nodes is not None:
+            table = evaluation.search(model, data, experiment.nodes.split(seed), probe=recipe.probe)
             result.chosen.append({str(k): float(v) for k, v in table.iloc[0, :-1].items()})
             model.set_params(**result.chosen[-1])
         start = time.perf_counter()
-        vectors = trial.embed(model, seed)
+        vectors = experiment.embed(model, seed)
         result.seconds.append(time.perf_counter() - start)
-        result.rows["trained"].append(trial.score(vectors, seed))
+        result.rows["trained"].append(experiment.score(vectors, seed))
         if baselines:
-            untrained = trial.embed(clone(model).set_params(epochs=0, verbose=False), seed)
-            result.rows["untrained"].append(trial.score(untrained, seed))
-            result.rows["raw_features"].append(trial.score(trial.raw_features(model), seed))
+            untrained = experiment.embed(clone(model).set_params(epochs=0, verbose=False), seed)
+            result.rows["untrained"].append(experiment.score(untrained, seed))
+            features = experiment.raw_features(model)
+            result.rows["raw_features"].append(experiment.score(features, seed))
     return result
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Experiment:
     """How one set is embedded and scored."""
 
     recipe: Recipe
@@ -126,9 +130,7 @@ class _Trial:
             return evaluation.svm_scores(vectors, self.data.labels, seed)
         labels = self.nodes.labels
         if self.protocol == "cluster":
-            return evaluation.cluster_scores(
-                as_dense(vectors)[labels >= 0], labels[labels >= 0], seed
-            )
-        return evaluation.split_scores(
-            vectors, labels, self.nodes.split(seed), self.recipe.probe, seed
-        )
+            known = labels >= 0
+            return evaluation.cluster_scores(as_dense(vectors)[known], labels[known], seed)
+        split = self.nodes.split(seed)
+        return evaluation.split_scores(vectors, labels, split, self.recipe.probe, seed)

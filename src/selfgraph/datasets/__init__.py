@@ -1,4 +1,4 @@
-"""The published sets that the papers are measured on."""
+"""Loaders for the public data sets that the papers report results on."""
 
 from selfgraph.datasets.catalog import NAMES, canonical_name, load
 from selfgraph.datasets.dataset import Dataset

@@ -13,25 +13,23 @@ from scipy import sparse
 
 from selfgraph.collection import Collection
 from selfgraph.datasets.dataset import Dataset
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 from selfgraph.graph import Array, linked
 from selfgraph.split import Split
 
 _PARTS = ("train", "valid", "test")
 
 
-def read_ppi(files: Published) -> Collection:
-    """Its labels and its split belong to the nodes, which are a `Dataset`."""
+def read_ppi(files: DatasetFiles) -> Collection:
+    """PPI's graphs. The labels and the split are on their `nodes`, which is a `Dataset`."""
     blocks, features, labels, sizes = [], [], [], []
-    with _members(files) as member:
+    with _open_archive(files) as member:
         for part in _PARTS:
             owners = np.load(member(f"{part}_graph_id.npy"))
             order = owners.argsort(kind="stable")
             graph = json.load(member(f"{part}_graph.json"))
-            ends = (
-                np.array([link[end] for link in graph["links"]]) for end in ("source", "target")
-            )
-            blocks.append(linked(next(ends), next(ends), len(order))[order][:, order])
+            edges = np.array([(link["source"], link["target"]) for link in graph["links"]])
+            blocks.append(linked(edges[:, 0], edges[:, 1], len(order))[order][:, order])
             features.append(np.load(member(f"{part}_feats.npy"))[order])
             labels.append(np.load(member(f"{part}_labels.npy"))[order].astype(np.int8))
             sizes.append(np.unique(owners, return_counts=True)[1])
@@ -41,8 +39,8 @@ def read_ppi(files: Published) -> Collection:
     return Collection(nodes, np.concatenate(sizes))
 
 
-def read_reddit(files: Published) -> Dataset:
-    with _members(files) as member:
+def read_reddit(files: DatasetFiles) -> Dataset:
+    with _open_archive(files) as member:
         data, graph = (
             np.load(io.BytesIO(member(f"reddit_{n}.npz").read())) for n in ("data", "graph")
         )
@@ -51,8 +49,8 @@ def read_reddit(files: Published) -> Dataset:
     return Dataset(adjacency, data["feature"], data["label"].astype(np.int64), [split])
 
 
-def read_ogb(files: Published) -> Dataset:
-    with _members(files) as member:
+def read_ogb(files: DatasetFiles) -> Dataset:
+    with _open_archive(files) as member:
 
         def table(name: str, kind: Any = np.int64) -> Array:
             file = member(f"/{name}.csv.gz")
@@ -65,8 +63,8 @@ def read_ogb(files: Published) -> Dataset:
 
 
 @contextmanager
-def _members(files: Published) -> Iterator[Callable[[str], IO[bytes]]]:
-    """Opens the members of a set's one archive by how their names end, whatever their folder."""
+def _open_archive(files: DatasetFiles) -> Iterator[Callable[[str], IO[bytes]]]:
+    """Open a set's zip file, and yield a function that opens a member by the end of its name."""
     (name,) = files.checksums
     with ZipFile(files.fetch(name)) as archive:
 

@@ -1,4 +1,4 @@
-"""Every published set: its address, its reader and its size."""
+"""The catalogue of data sets, with the URL, reader and expected size of each."""
 
 import pickle
 import zipfile
@@ -9,7 +9,7 @@ from importlib.resources import files as package_files
 from selfgraph.collection import Collection
 from selfgraph.datasets.archives import read_ogb, read_ppi, read_reddit
 from selfgraph.datasets.dataset import Dataset
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 from selfgraph.datasets.gnn_benchmark import read_gnn_benchmark
 from selfgraph.datasets.planetoid import read_planetoid
 from selfgraph.datasets.wikics import read_wikics
@@ -26,45 +26,47 @@ _OGB = "https://snap.stanford.edu/ogb/data/nodeproppred/"
 
 
 @dataclass(frozen=True)
-class _Entry:
-    read: Callable[[Published], Dataset | Collection]
-    address: str
-    size: str = ""
-    """How the set's description starts when it is whole, where that has been checked."""
+class Entry:
+    """Where a data set is published, and how to read it."""
+
+    read: Callable[[DatasetFiles], Dataset | Collection]
+    url: str
+    expected_size: str = ""
+    """How `str(dataset)` starts for a complete copy. Empty if that has not been checked."""
 
 
-def _read_tu(files: Published) -> Collection:
+def _read_tu(files: DatasetFiles) -> Collection:
     graphs = read_graphs(files.fetch(*files.checksums))
     graphs.nodes.edge_features = None  # The papers do not use the edges' labels.
     return graphs
 
 
-def _graph(nodes: int, edges: int, features: int) -> str:
+def _graph_size(nodes: int, edges: int, features: int) -> str:
     return f"{nodes:,} nodes, {edges:,} undirected edges, {features:,} features"
 
 
-_CATALOG = {
-    "cora": _Entry(read_planetoid, _PLANETOID, _graph(2708, 5278, 1433)),
-    "citeseer": _Entry(read_planetoid, _PLANETOID, _graph(3327, 4552, 3703)),
-    "pubmed": _Entry(read_planetoid, _PLANETOID, _graph(19717, 44324, 500)),
-    "amazon-photo": _Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph(7650, 119081, 745)),
-    "amazon-computers": _Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph(13752, 245861, 767)),
-    "coauthor-cs": _Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph(18333, 81894, 6805)),
-    "coauthor-physics": _Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph(34493, 247962, 8415)),
-    "mutag": _Entry(_read_tu, _TU, "188 graphs, 3,371 nodes"),
-    "ptc-mr": _Entry(_read_tu, _TU, "344 graphs, 4,915 nodes"),
-    "imdb-binary": _Entry(_read_tu, _TU, "1,000 graphs, 19,773 nodes"),
-    "imdb-multi": _Entry(_read_tu, _TU, "1,500 graphs, 19,502 nodes"),
-    "reddit-binary": _Entry(_read_tu, _TU, "2,000 graphs, 859,254 nodes"),
-    "wikics": _Entry(read_wikics, _WIKICS),
-    "ppi": _Entry(read_ppi, _DGL),
-    "reddit": _Entry(read_reddit, _DGL),
-    "ogbn-arxiv": _Entry(read_ogb, _OGB),
-    "ogbn-products": _Entry(read_ogb, _OGB),
+CATALOG = {
+    "cora": Entry(read_planetoid, _PLANETOID, _graph_size(2708, 5278, 1433)),
+    "citeseer": Entry(read_planetoid, _PLANETOID, _graph_size(3327, 4552, 3703)),
+    "pubmed": Entry(read_planetoid, _PLANETOID, _graph_size(19717, 44324, 500)),
+    "amazon-photo": Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph_size(7650, 119081, 745)),
+    "amazon-computers": Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph_size(13752, 245861, 767)),
+    "coauthor-cs": Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph_size(18333, 81894, 6805)),
+    "coauthor-physics": Entry(read_gnn_benchmark, _GNN_BENCHMARK, _graph_size(34493, 247962, 8415)),
+    "mutag": Entry(_read_tu, _TU, "188 graphs, 3,371 nodes"),
+    "ptc-mr": Entry(_read_tu, _TU, "344 graphs, 4,915 nodes"),
+    "imdb-binary": Entry(_read_tu, _TU, "1,000 graphs, 19,773 nodes"),
+    "imdb-multi": Entry(_read_tu, _TU, "1,500 graphs, 19,502 nodes"),
+    "reddit-binary": Entry(_read_tu, _TU, "2,000 graphs, 859,254 nodes"),
+    "wikics": Entry(read_wikics, _WIKICS),
+    "ppi": Entry(read_ppi, _DGL),
+    "reddit": Entry(read_reddit, _DGL),
+    "ogbn-arxiv": Entry(read_ogb, _OGB),
+    "ogbn-products": Entry(read_ogb, _OGB),
 }
-NAMES = tuple(_CATALOG)
+NAMES = tuple(CATALOG)
 
-_SHORT = {
+_ALIASES = {
     "imdb-b": "imdb-binary",
     "imdb-m": "imdb-multi",
     "reddit-b": "reddit-binary",
@@ -75,28 +77,31 @@ _SHORT = {
 def canonical_name(name: str) -> str:
     """The catalogue's name for a set. "Photo" and "amazon_photo" are both "amazon-photo"."""
     wanted = name.lower().replace("_", "-")
-    for known in NAMES:
-        if known in (
-            wanted,
-            _SHORT.get(wanted),
-            *(f"{f}-{wanted}" for f in ("amazon", "coauthor", "ogbn")),
-        ):
-            return known
+    wanted = _ALIASES.get(wanted, wanted)
+    for prefix in ("", "amazon-", "coauthor-", "ogbn-"):
+        if prefix + wanted in NAMES:
+            return prefix + wanted
     raise InputError(f"There is no data set {name!r}; choose from {listed(NAMES, len(NAMES))}.")
 
 
 def load(name: str) -> Dataset | Collection:
     """A published set, from the folder `SELFGRAPH_DATA` if that is set, or else downloaded once."""
     name = canonical_name(name)
-    entry = _CATALOG[name]
+    return load_entry(name, CATALOG[name])
+
+
+def load_entry(name: str, entry: Entry) -> Dataset | Collection:
+    """Fetch and read the files of one entry, and check that the result is complete."""
     try:
-        dataset = entry.read(Published(name, entry.address, _checksums(name)))
+        dataset = entry.read(DatasetFiles(name, entry.url, _checksums(name)))
     except InputError:
         raise
     except (pickle.UnpicklingError, zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
         raise InputError(f"A file of {name} is damaged ({error}).") from error
-    if not str(dataset).startswith(entry.size):
-        raise InputError(f"This copy of {name} has {dataset}, but it should have {entry.size}.")
+    if not str(dataset).startswith(entry.expected_size):
+        raise InputError(
+            f"This copy of {name} has {dataset}, but it should have {entry.expected_size}."
+        )
     return dataset
 
 

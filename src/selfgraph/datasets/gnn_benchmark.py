@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from selfgraph.datasets.dataset import Dataset
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 
 
-def read_gnn_benchmark(files: Published) -> Dataset:
+def read_gnn_benchmark(files: DatasetFiles) -> Dataset:
     (name,) = files.checksums
     with np.load(files.fetch(name), allow_pickle=False) as arrays:
 

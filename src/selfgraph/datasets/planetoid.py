@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selfgraph.datasets.dataset import Dataset
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 from selfgraph.graph import linked
 from selfgraph.split import Split
 
@@ -16,7 +16,7 @@ _VALIDATION_NODES = 500
 
 
 class _DataUnpickler(pickle.Unpickler):
-    """The files are Python 2 pickles. Building only arrays and containers, this runs no code."""
+    """Loads the Python 2 pickles safely: it builds only arrays and containers."""
 
     def find_class(self, module: str, name: str) -> Any:
         allowed = {
@@ -32,7 +32,7 @@ class _DataUnpickler(pickle.Unpickler):
         return allowed[f"{module}.{name}"]
 
 
-def read_planetoid(files: Published) -> Dataset:
+def read_planetoid(files: DatasetFiles) -> Dataset:
     def part(name: str) -> Any:
         with files.fetch(f"ind.{files.folder}.{name}").open("rb") as file:
             return _DataUnpickler(file, encoding="latin1").load()

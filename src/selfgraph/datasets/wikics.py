@@ -5,12 +5,12 @@ import json
 import numpy as np
 
 from selfgraph.datasets.dataset import Dataset
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 from selfgraph.graph import linked
 from selfgraph.split import Split
 
 
-def read_wikics(files: Published) -> Dataset:
+def read_wikics(files: DatasetFiles) -> Dataset:
     data = json.loads(files.fetch("data.json").read_bytes())
     links, test = data["links"], np.flatnonzero(data["test_mask"])
     sources = np.repeat(np.arange(len(links)), list(map(len, links)))

@@ -1,4 +1,4 @@
-"""One offline page that shows whether a model worked."""
+"""The report: one HTML page, which needs no network, on a fitted model and its vectors."""
 
 from selfgraph.report.page import check_report_file, write_report
 

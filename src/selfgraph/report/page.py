@@ -1,4 +1,4 @@
-"""The page: its facts as JSON, beside the script that draws them."""
+"""Writing the report: its data as JSON, in one file with the scripts that draw it."""
 
 import json
 from dataclasses import asdict
@@ -11,18 +11,18 @@ import numpy as np
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
+from selfgraph.evaluation.checks.evaluator import Evaluator
 from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids
-from selfgraph.evaluation.checks.judge import Judge
-from selfgraph.evaluation.checks.targets import Target, are_flags, targets_of
+from selfgraph.evaluation.checks.targets import Target, all_binary, targets_of
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data, check_destination, replacing
 from selfgraph.io.ids import Ids, find_rows
 from selfgraph.methods import Estimator
-from selfgraph.report.drawing import drawing
-from selfgraph.report.scores import label_scores, link_scores
+from selfgraph.report.drawing import map_data
+from selfgraph.report.scores import label_panels, link_panel
 from selfgraph.wording import counted, listed
 
-_MOST_LABELS = 6
+_MAX_LABELS = 6
 
 
 def check_report_file(path: str | PathLike[str]) -> None:
@@ -48,28 +48,28 @@ def write_report(
     data = as_data(data)
     graphs = Collection.around(data)
     items, noun = (graphs, "graph") if model.embeds_graphs(data) else (graphs.named_nodes, "node")
-    vectors = _in_order(vectors, items)
+    vectors = _align_vectors(vectors, items)
     if vectors.ndim != 2 or len(vectors) != len(items.ids):
         raise InputError(f"There are {counted(len(items.ids), noun)} for {vectors.shape} vectors.")
     targets, notes = _targets(items)
-    scores = label_scores(items, vectors, targets) if targets else [link_scores(items, vectors)]
+    scores = label_panels(items, vectors, targets) if targets else [link_panel(items, vectors)]
     facts = {
         "title": title,
         "noun": noun,
         "count": len(vectors),
         "subtitle": f"{data} · {type(model).__name__}, {vectors.shape[1]:,} wide",
-        "map": drawing(items, vectors, targets),
+        "map": map_data(items, vectors, targets),
         "scores": scores,
         "losses": [float(loss) for loss in model.losses_],
         "health": model.health_ and asdict(model.health_),
         "notes": [*graphs.nodes.notes, model.features_.describe(data), *notes],
     }
     with replacing(path) as file:
-        file.write(_html(facts).encode())
+        file.write(_render_html(facts).encode())
 
 
-def _in_order(vectors: Any, items: Graph | Collection) -> Array:
-    """A matrix as it is, and vectors with ids in the order of the items."""
+def _align_vectors(vectors: Any, items: Graph | Collection) -> Array:
+    """The vectors as a matrix in the order of `items`. Without ids, they are taken to be in it."""
     if not has_ids(vectors):
         return np.asarray(vectors, np.float32)
     ids, matrix, _ = as_vectors(vectors)
@@ -81,30 +81,30 @@ def _in_order(vectors: Any, items: Graph | Collection) -> Array:
 
 
 def _targets(items: Graph | Collection) -> tuple[list[Target], list[str]]:
-    """A label that cannot be scored must cost the user neither the others nor the report."""
+    """The labels to score, and notes on them. One that cannot be scored is skipped with a note."""
     if items.labels is None:
         return [], []
     try:
         table = as_labels(items, items.ids)[0]
     except InputError as error:
         return [], [f"The labels are not used: {error}"]
-    parts = [table] if are_flags(table) else [table[[name]] for name in table]
+    parts = [table] if all_binary(table) else [table[[name]] for name in table]
     targets, notes = [], []
-    for part in parts[:_MOST_LABELS]:
+    for part in parts[:_MAX_LABELS]:
         try:
             target = next(targets_of(part, items.ids))
-            Judge(target)  # It refuses too few rows.
+            Evaluator(target)  # It refuses too few rows.
         except InputError as error:
             notes.append(f"A label is not used: {error}")
         else:
             targets.append(target)
             notes += target.notes
-    if len(parts) > _MOST_LABELS:
-        notes.append(f"Only the first {_MOST_LABELS} of {len(parts):,} labels are shown.")
+    if len(parts) > _MAX_LABELS:
+        notes.append(f"Only the first {_MAX_LABELS} of {len(parts):,} labels are shown.")
     return targets, notes
 
 
-def _html(facts: dict[str, Any]) -> str:
+def _render_html(facts: dict[str, Any]) -> str:
     from plotly.offline import get_plotlyjs
 
     def asset(name: str) -> str:

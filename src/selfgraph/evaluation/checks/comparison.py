@@ -1,4 +1,4 @@
-"""`compare`: every method and baseline on one graph, and which to use."""
+"""`compare`: score every method and baseline on one graph, and recommend one."""
 
 import sys
 import time
@@ -9,11 +9,12 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
-from selfgraph.evaluation.checks.entrants import Methods, candidates
+from selfgraph.evaluation.checks.candidates import UNTRAINED, Methods, candidates
+from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import as_labels, feature_columns, opened
-from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
-from selfgraph.evaluation.checks.links import HiddenLinks
+from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.evaluation.checks.targets import targets_of
+from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_data
@@ -22,7 +23,7 @@ from selfgraph.wording import counted
 
 Data: TypeAlias = Graph | Collection
 
-_CHANCE: Scores = {"roc_auc": {"test": 50.0, "validation": 50.0}}
+_CHANCE_AUC: Scores = {"roc_auc": {"test": 50.0, "validation": 50.0}}
 
 
 def compare(
@@ -59,94 +60,95 @@ def compare(
     one `recommended`. `attrs` has the `verdict` and the `notes`.
     """
     data = as_data(data)
-    entrants = candidates(data, methods, dim)
-    judge, notes = _judge(data, labels, label, task, train_share)
+    embedders = candidates(data, methods, dim)
+    evaluator, notes = _make_evaluator(data, labels, label, task, train_share)
 
-    def say(*lines: str) -> None:
+    def log(*lines: str) -> None:
         if verbose:
             print(*lines, sep="\n", file=sys.stderr)
 
-    say(*notes)
-    runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *entrants)}
+    log(*notes)
+    runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *embedders)}
     seconds, errors = dict.fromkeys(runs, 0.0), {}
     for seed in seed_range(seeds):
-        visible, score, trivial, validated = _trial(data, judge, seed)
+        train_data, score, trivial, n_validation = _setup_seed(data, evaluator, seed)
         runs["trivial"].append(trivial)
-        for name in [name for name in entrants if name not in errors]:
+        for name in [name for name in embedders if name not in errors]:
             start = time.perf_counter()
             try:
-                vectors = entrants[name](visible, seed=seed)
+                vectors = embedders[name](train_data, seed=seed)
                 seconds[name] += (time.perf_counter() - start) / seeds
                 runs[name].append(score(vectors))
             except Exception as error:  # One method's failure must not cost the others' results.
                 errors[name] = str(error).partition("\n")[0] or type(error).__name__
             state = "failed" if name in errors else f"{time.perf_counter() - start:.1f} s"
-            say(f"Seed {seed + 1} of {seeds}, {name}: {state}.")
-    if len(errors) == len(entrants):
+            log(f"Seed {seed + 1} of {seeds}, {name}: {state}.")
+    if len(errors) == len(embedders):
         raise TrainingError(f"Every method failed, the first with: {next(iter(errors.values()))}")
-    result = _table(runs, seconds, errors)
-    luck = 100 / (validated * seeds) ** 0.5  # At least twice a percentage's standard error.
-    best, verdict = _choose(
+    result = _score_table(runs, seconds, errors)
+    noise = 100 / (n_validation * seeds) ** 0.5  # At least twice a percentage's standard error.
+    best, verdict = choose_candidate(
         result.drop(["trivial", *errors]),
-        [*candidates(data, ())],
-        result["validation"]["trivial"] + luck,
+        [*baselines_for(data), UNTRAINED],
+        result["validation"]["trivial"] + noise,
     )
     result = result.assign(recommended=result.index == best).reset_index()
     result.attrs = {"verdict": verdict, "notes": notes}
     return result
 
 
-def _judge(
+def _make_evaluator(
     data: Data, labels: Any, label: Any, task: str | None, train_share: float
-) -> tuple[Judge | None, list[str]]:
-    """The judge of the first label, or None for link prediction; and notes for the summary."""
+) -> tuple[Evaluator | None, list[str]]:
+    """The evaluator for the first label, or None for link prediction; and notes for the summary."""
     notes: list[str] = []
-    of_graphs = isinstance(data, Collection)
-    asked = labels is not None or task is not None
-    if task != "links" and (asked or data.labels is not None):
+    graph_level = isinstance(data, Collection)
+    labels_requested = labels is not None or task is not None
+    if task != "links" and (labels_requested or data.labels is not None):
         labels, label = opened(data if labels is None else labels, label)
         try:
             table, notes = as_labels(labels, data.ids, label, feature_columns(data))
-            target = next(targets_of(table, data.ids, task)).sample(MOST_ROWS)
+            target = next(targets_of(table, data.ids, task)).sample(MAX_ROWS)
         except InputError as error:
-            if asked or of_graphs:
+            if labels_requested or graph_level:
                 raise
             notes = [f"The graph's labels are not used: {error}"]
         else:
-            judge = Judge(target, of_graphs, train_share)
-            return judge, [*notes, *target.notes, f"Probe: {judge.describe()}."]
-    if of_graphs:
+            evaluator = Evaluator(target, graph_level, train_share)
+            return evaluator, [*notes, *target.notes, f"Probe: {evaluator.describe()}."]
+    if graph_level:
         raise InputError(
             "Vectors of whole graphs can only be compared on labels, as hidden edges test those of "
-            "nodes: give a --label, if only for some graphs, or use embed's default."
+            "nodes: give a `label=`, if only for some graphs, or use embed's default."
         )
     return None, [*notes, "Link prediction: by cosine, on edges that are removed before training."]
 
 
-def _trial(
-    data: Data, judge: Judge | None, seed: int
+def _setup_seed(
+    data: Data, evaluator: Evaluator | None, seed: int
 ) -> tuple[Data, Callable[..., Scores], Scores, int]:
-    """What methods may see, how vectors are scored, the score without any, and on how many rows."""
-    if judge is None:
-        links = HiddenLinks.of(Collection.around(data).nodes, seed)
-        return links.visible, links.scores, _CHANCE, len(links.linked)
+    """The data to train on, the scoring function, the trivial scores and the validation size."""
+    if evaluator is None:
+        links = LinkSplit.random(Collection.around(data).nodes, seed)
+        return links.train_graph, links.scores, _CHANCE_AUC, len(links.positives)
 
     def score(vectors: Array) -> Scores:
-        return judge.scores(vectors[judge.target.rows], [seed])[0]
+        return evaluator.scores(vectors[evaluator.target.rows], [seed])[0]
 
-    return data, score, judge.trivial([seed])[0], judge.validated
+    return data, score, evaluator.trivial([seed])[0], evaluator.n_validation
 
 
-def _table(
+def _score_table(
     runs: dict[str, list[Scores]], seconds: dict[str, float], errors: dict[str, str]
 ) -> pd.DataFrame:
+    """A row for each candidate, with its scores by the first metric that is defined."""
     # A class that is too rare to be validated on leaves ROC-AUC undefined.
-    defined = over_seeds(runs["trivial"])["validation"].notna()
+    defined = mean_and_std(runs["trivial"])["validation"].notna()
     metric = str(defined.idxmax())
     rows = {
         name: {"error": errors[name]}
         if name in errors
-        else {**over_seeds(scores).loc[metric].to_dict(), "seconds": seconds[name]}
+        else {**mean_and_std(scores).loc[metric].to_dict(), "seconds": seconds[name]}
         for name, scores in runs.items()
     }
     columns = ["metric", "score", "std", "validation", "validation_std", "seconds", "error"]
@@ -154,10 +156,13 @@ def _table(
     return table.assign(metric=metric).reindex(columns=columns)
 
 
-def _choose(table: pd.DataFrame, baselines: Sequence[str], guess: float) -> tuple[str, str]:
-    """The best on validation, unless a simpler or faster one is within its spread of it.
+def choose_candidate(
+    table: pd.DataFrame, baselines: Sequence[str], chance: float
+) -> tuple[str, str]:
+    """The name of the candidate to use, and a sentence that says why.
 
-    `guess` is what a trivial guess may score with luck.
+    It is the best on validation, unless a baseline or a faster method is within one standard
+    deviation of that. `chance` is the highest score that a trivial guess could reach by luck.
     """
     scores = table["validation"]
     if scores.isna().all():
@@ -169,12 +174,12 @@ def _choose(table: pd.DataFrame, baselines: Sequence[str], guess: float) -> tupl
     best = simple[0] if simple else str(tied["seconds"].idxmin())
     reason = f"it has the best validation score, {scores[top]:.1f}"
     if best != top:
-        virtue = "simpler" if simple else "faster"
+        advantage = "simpler" if simple else "faster"
         reason = (
             f"its validation score, {scores[best]:.1f}, is within the spread of the best "
-            f"({top}, {scores[top]:.1f} ± {margin:.1f}), and it is {virtue}"
+            f"({top}, {scores[top]:.1f} ± {margin:.1f}), and it is {advantage}"
         )
     verdict = f"Use {best}: {reason}."
-    if scores[top] <= guess:
+    if scores[top] <= chance:
         verdict += f" But none of {counted(len(table), 'candidate')} clearly beats a trivial guess."
     return best, verdict

@@ -1,4 +1,4 @@
-"""Link prediction: whether linked nodes are closer than nodes that are not."""
+"""Scoring vectors by link prediction: linked nodes should be closer than unlinked ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,100 +10,101 @@ from scipy.sparse.csgraph import connected_components
 from selfgraph.errors import InputError
 from selfgraph.evaluation.common.metrics import roc_auc
 from selfgraph.evaluation.common.probe import Scores
-from selfgraph.evaluation.common.rows import unit_rows
+from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array, EdgeFeatures, Graph
 
 _HIDDEN_SHARE = 0.15
-_MOST_HIDDEN = 40_000
-_TRIES = 16
+_MAX_HIDDEN = 40_000
+_DRAWS_PER_NEGATIVE = 16
 
 
 @dataclass(frozen=True, eq=False)
-class HiddenLinks:
-    """Pairs of nodes, one a row, of which the `linked` ones have lost their edges in `visible`."""
+class LinkSplit:
+    """A graph with some edges held out, and the pairs of nodes to score, one pair a row."""
 
-    visible: Graph
-    linked: Array
-    unlinked: Array
+    train_graph: Graph
+    positives: Array
+    """The pairs whose edges were removed from `train_graph`."""
+    negatives: Array
 
     @classmethod
-    def of(cls, graph: Graph, seed: int) -> Self:
-        random = np.random.default_rng(seed)
-        count = int(np.clip(_HIDDEN_SHARE * graph.n_edges, 2, _MOST_HIDDEN))
-        linked, unlinked = sample_pairs(graph, count, random)
-        if len(linked) < 2 or graph.n_edges < 4:
+    def random(cls, graph: Graph, seed: int) -> Self:
+        count = int(np.clip(_HIDDEN_SHARE * graph.n_edges, 2, _MAX_HIDDEN))
+        positives, negatives = sample_pairs(graph, count, seed)
+        if len(positives) < 2 or graph.n_edges < 4:
             raise InputError(
-                "Without labels a graph is judged on hidden edges, which takes at least four edges "
+                "Without labels a graph is scored on hidden edges, which takes at least four edges "
                 f"and some nodes that are connected but not linked; this graph has {graph}."
             )
-        return cls(without_links(graph, linked), linked, unlinked)
+        return cls(without_links(graph, positives), positives, negatives)
 
     def scores(self, vectors: Array) -> Scores:
-        """Half of the pairs validate, and half test."""
+        """The ROC-AUC on half of the pairs for the test, and on the other half for validation."""
         test, validation = (
-            link_auc(vectors, self.linked[half::2], self.unlinked[half::2]) for half in (0, 1)
+            link_auc(vectors, self.positives[half::2], self.negatives[half::2]) for half in (0, 1)
         )
         return {"roc_auc": {"test": test, "validation": validation}}
 
 
-def sample_pairs(graph: Graph, count: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Up to `count` linked pairs, and for each one a rival with no edge in either direction.
+def sample_pairs(graph: Graph, count: int, seed: int) -> tuple[Array, Array]:
+    """Up to `count` linked pairs, and for each a negative pair with no edge in either direction.
 
-    A rival keeps one end, and swaps the other for a node of the same side. Any two nodes would not
-    do: two users are never linked where users link to items, nor are nodes of different molecules.
+    A negative keeps one end, and swaps the other for a node of the same side (see `_sides`).
+    Uniformly drawn pairs would be too easy: in a graph of users and items two users are never
+    linked, nor are two atoms of different molecules.
     """
-    edges = graph.adjacency
+    random, edges = np.random.default_rng(seed), graph.adjacency
     upper = sparse.triu(edges + edges.T if graph.directed else edges, format="csr")
     chosen = random.choice(upper.nnz, min(count, upper.nnz), replace=False)
-    linked = np.column_stack(
-        [upper.indptr.searchsorted(chosen, "right") - 1, upper.indices[chosen]]
-    )
-    if not len(linked):
-        return linked, linked
+    sources = upper.indptr.searchsorted(chosen, "right") - 1
+    positives = np.column_stack([sources, upper.indices[chosen]])
+    if not len(positives):
+        return positives, positives
     sides = _sides(upper)
     members, sizes = sides.argsort(kind="stable"), np.bincount(sides)
-    ends = random.integers(2, size=(len(linked), _TRIES))
-    kept, swapped = (np.take_along_axis(linked, end, axis=1) for end in (ends, 1 - ends))
+    ends = random.integers(2, size=(len(positives), _DRAWS_PER_NEGATIVE))
+    kept, swapped = (np.take_along_axis(positives, end, axis=1) for end in (ends, 1 - ends))
     side = sides[swapped]
     drawn = members[(sizes.cumsum() - sizes)[side] + random.integers(sizes[side])]
-    rivals = np.sort(np.stack([kept, drawn], axis=-1))
-    free = (upper[*rivals.reshape(-1, 2).T].reshape(kept.shape) == 0) & (kept != drawn)
-    found = free.any(axis=1)
-    return linked[found], rivals[found, free[found].argmax(axis=1)]
+    negatives = np.sort(np.stack([kept, drawn], axis=-1))
+    unlinked = (upper[*negatives.reshape(-1, 2).T].reshape(kept.shape) == 0) & (kept != drawn)
+    found = unlinked.any(axis=1)
+    return positives[found], negatives[found, unlinked[found].argmax(axis=1)]
 
 
 def _sides(upper: sparse.csr_array) -> Array:
-    """A number for each node, shared by those that an even number of edges connects.
+    """Each node's side: its connected component, or its half of one that is bipartite.
 
-    That is each connected part, or each half of one that is bipartite.
+    Two nodes are on the same side if a walk of even length connects them.
     """
     doubled = sparse.block_array([[None, upper], [upper, None]], format="csr")
     return np.asarray(connected_components(doubled, directed=False)[1][: upper.shape[0]])
 
 
 def without_links(graph: Graph, pairs: Array) -> Graph:
-    """The graph with nothing left, in either direction, of the edges between these pairs."""
+    """A copy of the graph without the edges between these pairs, in either direction."""
 
     def keys(first: Array, second: Array) -> Array:
         keys: Array = np.minimum(first, second).astype(np.int64) * graph.n_nodes
         return keys + np.maximum(first, second)
 
-    hidden, edges, known = keys(*pairs.T), graph.adjacency.tocoo(copy=True), graph.edge_features
+    hidden, edges = keys(*pairs.T), graph.adjacency.tocoo(copy=True)
     edges.data[np.isin(keys(edges.row, edges.col), hidden)] = 0
-    if known is not None:
-        kept = ~np.isin(keys(known.sources, known.targets), hidden)
-        known = EdgeFeatures(known.sources[kept], known.targets[kept], known.values.loc[kept])
+    if (edge_features := graph.edge_features) is not None:
+        sources, targets = edge_features.sources, edge_features.targets
+        kept = ~np.isin(keys(sources, targets), hidden)
+        edge_features = EdgeFeatures(sources[kept], targets[kept], edge_features.values.loc[kept])
     return Graph(
         edges,
         graph.features,
         ids=graph.ids,
         directed=graph.directed,
-        edge_features=known,
+        edge_features=edge_features,
         reading=graph.reading,
     )
 
 
-def link_auc(vectors: Array, linked: Array, unlinked: Array) -> float:
-    """The chance that a linked pair outranks an unlinked one by cosine, as in `similar`."""
-    first, second = (unit_rows(vectors[ends]) for ends in np.vstack([linked, unlinked]).T)
-    return roc_auc(np.arange(len(first)) < len(linked), np.einsum("ij,ij->i", first, second))
+def link_auc(vectors: Array, positives: Array, negatives: Array) -> float:
+    """The ROC-AUC of telling positive from negative pairs by their cosine similarity."""
+    first, second = (unit_rows(vectors[ends]) for ends in np.vstack([positives, negatives]).T)
+    return roc_auc(np.arange(len(first)) < len(positives), np.einsum("ij,ij->i", first, second))

@@ -7,8 +7,8 @@ import pandas as pd
 
 from selfgraph.collection import Collection
 from selfgraph.errors import InputError
+from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids, opened
-from selfgraph.evaluation.checks.judge import MOST_ROWS, Judge, over_seeds, seed_range
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.graph import Graph
 from selfgraph.io.tables import Column
@@ -76,12 +76,12 @@ def evaluate(
     )
     frames = []
     for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
-        target = whole.sample(MOST_ROWS)
-        judge, rows = Judge(target, level == "graph", train_share), matrix[target.rows]
-        scores = over_seeds(judge.scores(rows, seed_range(seeds)))
-        trivial = over_seeds(judge.trivial(range(seeds)))["score"]
+        target = whole.sample(MAX_ROWS)
+        evaluator, rows = Evaluator(target, level == "graph", train_share), matrix[target.rows]
+        scores = mean_and_std(evaluator.scores(rows, seed_range(seeds)))
+        trivial = mean_and_std(evaluator.trivial(range(seeds)))["score"]
         frames.append(scores.assign(label=target.name, task=target.task, trivial=trivial))
-        notes += [*target.notes, f"Probe: {judge.describe()}; {counted(seeds, 'seed')}."]
+        notes += [*target.notes, f"Probe: {evaluator.describe()}; {counted(seeds, 'seed')}."]
     if features is None:
         notes.append(
             "Could not check that the label was not one of the vectors' features, which would "

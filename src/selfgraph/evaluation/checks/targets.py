@@ -1,4 +1,4 @@
-"""What a set of labels asks of a probe: a class, several labels or a number."""
+"""Turning label columns into targets for a probe, and inferring the task of each."""
 
 import re
 from collections.abc import Iterator
@@ -17,35 +17,37 @@ from selfgraph.wording import counted, listed
 
 Task: TypeAlias = Literal["classification", "multi-label", "regression", "clustering"]
 
-_FEW = 20  # Up to this many different integers are classes.
-_RARE = 3  # A class with fewer rows cannot be in all three parts of a split.
-_MOST_CLASSES = 2000
+_MAX_INTEGER_CLASSES = 20  # More different integers are a quantity, unless they look like codes.
+_MIN_CLASS_SIZE = 3  # A class with fewer rows cannot be in all three parts of a split.
+_MAX_CLASSES = 2000
 _SEPARATOR = r"[|;,]"
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """One thing to predict, with notes for the summary on how it was understood."""
+
     name: str
     task: Task
     rows: Array
-    """Which vectors have this label."""
+    """The row numbers of the vectors that have a label, in ascending order."""
     values: Array
     """For each of them a class number, a float, or a row of zeros, ones and NaN for unknown."""
     classes: list[str]
     notes: list[str]
 
-    def sample(self, most: int) -> Self:
-        """At most this many rows, the same ones each time."""
-        if len(self.rows) <= most:
+    def sample(self, max_rows: int) -> Self:
+        """This target on at most `max_rows` random rows, the same ones each time."""
+        if len(self.rows) <= max_rows:
             return self
-        kept = np.sort(np.random.default_rng(0).choice(len(self.rows), most, replace=False))
-        note = f"{self.name!r} is scored on a random {most:,} of its {len(self.rows):,} rows."
+        kept = np.sort(np.random.default_rng(0).choice(len(self.rows), max_rows, replace=False))
+        note = f"{self.name!r} is scored on a random {max_rows:,} of its {len(self.rows):,} rows."
         notes = [*self.notes, note]
         return replace(self, rows=self.rows[kept], values=self.values[kept], notes=notes)
 
 
 def targets_of(labels: pd.DataFrame, ids: Array, task: str | None = None) -> Iterator[Target]:
-    """One target for each column, or one for them all if they are flags.
+    """One target for each column, or one multi-label target if all hold only zeros and ones.
 
     The index of `labels` holds rows of `ids`. Without a `task`, the values decide it.
     """
@@ -54,46 +56,48 @@ def targets_of(labels: pd.DataFrame, ids: Array, task: str | None = None) -> Ite
     # In the vectors' order, so that the order of the label file changes no score.
     labels = labels.sort_index(kind="stable").dropna(how="all")
     if labels.shape[1] > 1 and task in (None, "multi-label"):
-        if are_flags(labels):
-            marks = _once(labels, ids).astype(np.float32)
-            return iter([_multi_label("labels", marks, len(ids))])
+        if all_binary(labels):
+            indicators = _one_row_per_id(labels, ids).astype(np.float32)
+            return iter([_multi_label_target("labels", indicators, len(ids))])
         if task is not None:
             raise InputError("To be multi-label, several columns must hold only zeros and ones.")
-    return (_target(str(name), column.dropna(), ids, task) for name, column in labels.items())
+    return (
+        _column_target(str(name), column.dropna(), ids, task) for name, column in labels.items()
+    )
 
 
-def are_flags(labels: pd.DataFrame) -> bool:
+def all_binary(labels: pd.DataFrame) -> bool:
     return all(column.dropna().isin([0, 1]).all() for _, column in labels.items())
 
 
-def _target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:
+def _column_target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:
     if not len(column):
         raise InputError(f"No vector has a value of {name!r}.")
     if task == "multi-label" or (task is None and _holds_lists(column)):
-        return _multi_label(name, _marks(column), len(ids))
+        return _multi_label_target(name, _indicator_matrix(column), len(ids))
     if not pd.api.types.is_scalar(column.iloc[0]):
         raise InputError(f"{name!r} holds lists, so its task is multi-label, not {task}.")
-    column = _once(column.to_frame(), ids).iloc[:, 0].infer_objects()
+    column = _one_row_per_id(column.to_frame(), ids).iloc[:, 0].infer_objects()
     if column.nunique() < 2:
         raise InputError(f"Every vector with a value of {name!r} has the same one.")
-    rows, share = column.index.to_numpy(), _share(len(column), len(ids))
+    rows, coverage = column.index.to_numpy(), _describe_coverage(len(column), len(ids))
     if task == "regression" or (task is None and _is_quantity(column)):
         _check_finite(name, column)
-        note = f"{name!r}: regression on {share}."
+        note = f"{name!r}: regression on {coverage}."
         return Target(name, "regression", rows, column.to_numpy(np.float64), [], [note])
-    codes, classes = _classes(column)
+    codes, classes = _encode_classes(column)
     sizes, task = np.bincount(codes), task or "classification"
-    rare = [classes[place] for place in np.flatnonzero(sizes < _RARE)]
-    if len(classes) > _MOST_CLASSES or 2 * (sizes == 1).sum() > len(codes):
+    rare = [classes[place] for place in np.flatnonzero(sizes < _MIN_CLASS_SIZE)]
+    if len(classes) > _MAX_CLASSES or 2 * (sizes == 1).sum() > len(codes):
         raise InputError(
             f"{name!r} has {len(classes):,} different values in {counted(len(codes), 'row')}, "
             f"which is too many for classes: {listed(classes, 3)}."
         )
-    notes = [f"{name!r}: {task} into {len(classes):,} classes, on {share}."]
+    notes = [f"{name!r}: {task} into {len(classes):,} classes, on {coverage}."]
     if rare:
         notes.append(
-            f"{name!r}: {len(rare):,} of the classes ({listed(rare, 3)}) with under {_RARE} rows, "
-            "too rare to be in every part of a split."
+            f"{name!r}: {len(rare):,} of the classes ({listed(rare, 3)}) with under "
+            f"{_MIN_CLASS_SIZE} rows, too rare to be in every part of a split."
         )
     return Target(name, task, rows, codes, classes, notes)
 
@@ -102,50 +106,53 @@ def _check_finite(name: str, column: pd.Series) -> None:
     numbers: Array = column.to_numpy()
     if not (is_numeric := column.dtype.kind in "biuf"):
         numbers = np.asarray(parse_numbers(pa.array(list(map(str, column)))).numbers)
-    if len(strays := column[~np.isfinite(numbers)]) or not is_numeric:
-        found = listed((strays if len(strays) else column).unique(), 3)
+    if len(invalid := column[~np.isfinite(numbers)]) or not is_numeric:
+        found = listed((invalid if len(invalid) else column).unique(), 3)
         raise InputError(f"Regression needs finite numbers, and {name!r} has {found}.")
 
 
-def _classes(column: pd.Series) -> tuple[Array, list[str]]:
+def _encode_classes(column: pd.Series) -> tuple[Array, list[str]]:
     codes, values = pd.factorize(column, sort=True)
-    return codes, [_name(value) for value in values]
+    return codes, [_class_name(value) for value in values]
 
 
-def _name(value: object) -> str:
-    """A gap turns a column of integers into floats, so 1.0 is the class 1."""
+def _class_name(value: object) -> str:
+    """A class's name. Missing values turn integers into floats, so 1.0 is named "1"."""
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _share(labelled: int, total: int) -> str:
+def _describe_coverage(labelled: int, total: int) -> str:
     rest = f"; the other {total - labelled:,} have no label" if labelled < total else ""
     return f"{counted(labelled, 'vector')}{rest}"
 
 
-def _once(labels: pd.DataFrame, ids: Array) -> pd.DataFrame:
-    """Each id's one row. A row that is repeated must not land on both sides of a split."""
+def _one_row_per_id(labels: pd.DataFrame, ids: Array) -> pd.DataFrame:
+    """Drop repeated rows, which could land on both sides of a split, and refuse conflicts."""
     if not labels.index.is_unique:
         labels = labels[~labels.reset_index(names="\0row").duplicated().to_numpy()]
-    if (twice := labels.index[labels.index.duplicated()]).size:
+    if (conflicts := labels.index[labels.index.duplicated()]).size:
         raise InputError(
-            f"Some ids have different labels on different rows ({listed(ids[twice.unique()], 3)}): "
-            "keep one, or pass --task multi-label."
+            "Some ids have different labels on different rows "
+            f"({listed(ids[conflicts.unique()], 3)}): keep one, or pass `task='multi-label'`."
         )
     return labels
 
 
 def _is_quantity(column: pd.Series) -> bool:
-    """Fractions are; so are many integers, unless they count up from 0 or 1, as codes do."""
+    """Whether a column calls for regression: it has fractions, or many different integers.
+
+    Integers that count up from 0 or 1 are taken for class codes.
+    """
     if column.dtype.kind not in "iuf" or len(values := column.unique()) <= 2:
         return False
     if (values != np.round(values)).any() or 2 * len(values) > len(column):
         return True
     codes = values.min() in (0, 1) and values.max() <= len(values) <= len(column) / 5
-    return len(values) > _FEW and not codes
+    return len(values) > _MAX_INTEGER_CLASSES and not codes
 
 
 def _holds_lists(column: pd.Series) -> bool:
-    """Text counts if it is in brackets, or if a few parts recur in many combinations."""
+    """Whether cells are lists, or text that is in brackets or combines a few recurring parts."""
     if column.dtype.kind in "biufM":
         return False
     if not pd.api.types.is_scalar(column.iloc[0]):
@@ -153,7 +160,7 @@ def _holds_lists(column: pd.Series) -> bool:
     cells = pd.Series(column.unique()).astype(str)
     if cells.str.fullmatch(r"\[.*\]").all():
         return True
-    parts = cells.map(_parts)
+    parts = cells.map(_split_labels)
     alone = {part[0] for part in parts if len(part) == 1}
     combined = {each for part in parts if len(part) > 1 for each in part}
     # "Paris, France" beside "Lyon, France" is one class each: no part ever stands alone.
@@ -161,34 +168,37 @@ def _holds_lists(column: pd.Series) -> bool:
     return recur or 2 * len(alone & combined) > len(combined)
 
 
-def _parts(cell: Any) -> list[str]:
+def _split_labels(cell: Any) -> list[str]:
     if isinstance(cell, str):
         cell = [part.strip(" '\"") for part in re.split(_SEPARATOR, cell.strip("[](){}"))]
-    return [_name(part) for part in (cell if np.iterable(cell) else [cell]) if part != ""]
+    return [_class_name(part) for part in (cell if np.iterable(cell) else [cell]) if part != ""]
 
 
-def _marks(column: pd.Series) -> pd.DataFrame:
-    """A row for each id, from its lists or from its several rows."""
-    split = cache(_parts)  # Most rows repeat another's text.
+def _indicator_matrix(column: pd.Series) -> pd.DataFrame:
+    """A 0/1 matrix with a row for each id and a column for each label in its lists or rows."""
+    split = cache(_split_labels)  # Most rows repeat another's text.
     parts = column.astype(object).map(
-        lambda cell: (split if isinstance(cell, str) else _parts)(cell)
+        lambda cell: (split if isinstance(cell, str) else _split_labels)(cell)
     )
     tags = parts.explode().dropna()
-    (codes, classes), rows = _classes(tags), column.index.unique()
-    if len(classes) > _MOST_CLASSES:
+    (codes, classes), rows = _encode_classes(tags), column.index.unique()
+    if len(classes) > _MAX_CLASSES:
         raise InputError(f"{column.name!r} has {len(classes):,} labels, which is too many.")
-    marks = np.zeros((len(rows), len(classes)), np.float32)
-    marks[rows.get_indexer(tags.index), codes] = 1
-    return pd.DataFrame(marks, rows, classes)
+    indicators = np.zeros((len(rows), len(classes)), np.float32)
+    indicators[rows.get_indexer(tags.index), codes] = 1
+    return pd.DataFrame(indicators, rows, classes)
 
 
-def _multi_label(name: str, marks: pd.DataFrame, total: int) -> Target:
-    if not (marks.max() > marks.min()).any():
+def _multi_label_target(name: str, indicators: pd.DataFrame, total: int) -> Target:
+    if not (indicators.max() > indicators.min()).any():
         raise InputError(f"Every vector with a value of {name!r} has the same one.")
-    notes = [
-        f"{name!r}: multi-label with {marks.shape[1]:,} labels, on {_share(len(marks), total)}."
-    ]
-    if len(rare := marks.columns[marks.sum() < _RARE]):
-        notes.append(f"{name!r}: {len(rare):,} of them ({listed(rare, 3)}) on under {_RARE} rows.")
-    classes = [str(each) for each in marks.columns]
-    return Target(name, "multi-label", marks.index.to_numpy(), marks.to_numpy(), classes, notes)
+    coverage = _describe_coverage(len(indicators), total)
+    notes = [f"{name!r}: multi-label with {indicators.shape[1]:,} labels, on {coverage}."]
+    if len(rare := indicators.columns[indicators.sum() < _MIN_CLASS_SIZE]):
+        notes.append(
+            f"{name!r}: {len(rare):,} of them ({listed(rare, 3)}) on under {_MIN_CLASS_SIZE} rows."
+        )
+    classes = [str(each) for each in indicators.columns]
+    return Target(
+        name, "multi-label", indicators.index.to_numpy(), indicators.to_numpy(), classes, notes
+    )

@@ -1,1 +1,1 @@
-"""The one probe that scores any vectors alike, and the baselines that they must beat."""
+"""The common probe, which scores any vectors alike, and the baselines to compare them with."""

@@ -1,4 +1,4 @@
-"""Vectors that need no training. A method is worth its time only if it beats them."""
+"""Baselines: vectors that need no training, and that a trained method should beat."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,40 +16,40 @@ from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
 
-_FEW_WORDS = 32
-_ROUNDS = 2
+_MIN_VOCABULARY = 32
+_WL_ROUNDS = 2
 
 
 def baselines_for(data: Graph | Collection) -> dict[str, Callable[..., Array]]:
-    """Those that suit this data, by name, the simplest first."""
+    """The baselines that suit this data, by name, the simplest first."""
     if isinstance(data, Collection):
         return {"raw": raw_features, "subtree": subtree_features}
     return {"raw": raw_features, "diffused": diffused_features}
 
 
 def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
-    """The features that an encoder would read, by TF-IDF if sparse, and by SVD if over `dim` wide.
+    """The features that an encoder would read, reduced by SVD if they are wider than `dim`.
 
-    A graph without features has those derived from its structure. In a collection, each graph has
-    the logarithm of its nodes' sum.
+    Sparse features and counts are weighted by TF-IDF. A graph without features gets those derived
+    from its structure. In a collection, each graph gets the logarithm of the sum over its nodes.
     """
     data = as_data(data)
     counts = isinstance(data, Graph) and _are_counts(data.features)
     features = FeatureSet.fit(data, "auto", "l2" if counts else "auto", seed).transform(data)
     if isinstance(data, Collection):
-        return _reduced(log_totals(data, features), dim, seed)
+        return _reduce_width(log_totals(data, features), dim, seed)
     if counts or sparse.issparse(features):
         features = sparse.csr_array(TfidfTransformer().fit_transform(features))
-    return _reduced(features, dim, seed)
+    return _reduce_width(features, dim, seed)
 
 
 def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
     """`raw_features`, spread along the edges by personalised PageRank."""
     graph = Collection.around(as_data(graph)).nodes
-    return diffused(graph, raw_features(graph, dim, seed))
+    return diffuse(graph, raw_features(graph, dim, seed))
 
 
-def diffused(graph: Graph, features: Array) -> Array:
+def diffuse(graph: Graph, features: Array) -> Array:
     return ppr(Adjacency.from_graph(graph)).multiply(torch.tensor(features)).numpy()
 
 
@@ -57,20 +57,24 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = Collection.around(as_data(graphs))
     features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
-    colours, _ = subtrees.telling_colours(graphs, features, _ROUNDS)
+    colours, _ = subtrees.telling_colours(graphs, features, _WL_ROUNDS)
     counts = subtrees.count_kinds(graphs, colours, subtrees.common_kinds(graphs, colours))
-    return _reduced(counts, dim, seed)
+    return _reduce_width(counts, dim, seed)
 
 
 def _are_counts(features: Features | None) -> bool:
-    """Whether they look like a bag of words, even one too full to be worth storing sparse."""
-    if features is None or isinstance(features, pd.DataFrame) or features.shape[1] < _FEW_WORDS:
+    """Whether the features look like word counts: wide, mostly zero and never negative."""
+    if (
+        features is None
+        or isinstance(features, pd.DataFrame)
+        or features.shape[1] < _MIN_VOCABULARY
+    ):
         return False
     values = features if isinstance(features, np.ndarray) else features.data
     return bool(2 * np.count_nonzero(values) < np.prod(features.shape) and (values >= 0).all())
 
 
-def _reduced(matrix: Matrix, dim: int, seed: int) -> Array:
+def _reduce_width(matrix: Matrix, dim: int, seed: int) -> Array:
     if matrix.shape[1] <= dim:
         return np.asarray(as_dense(matrix), np.float32)
     rows = NodeFeatures.from_matrix(matrix).matrix

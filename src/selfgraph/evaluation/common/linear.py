@@ -1,94 +1,116 @@
-"""The common probe's linear models. Each gives its outputs on some rows for a series of costs C.
+"""The common probe's models: scikit-learn's linear estimators, fitted for several values of C.
 
-All minimise C Σ loss + ½‖w‖² over the training rows, with a free intercept. Given a vector of
-classes, the output has a column for each class; given a matrix of labels, one for each label.
+Each minimises C Σ loss + ½‖w‖² over the training rows, with an intercept that is not penalised.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.svm import SVC
 
-from selfgraph.evaluation.common.logistic import binary_loss, multinomial_loss, weights_for
-from selfgraph.evaluation.common.rows import distinct, principal_axes
 from selfgraph.graph import Array
 
 Model: TypeAlias = Callable[[Array, Array, Array, Array, Sequence[float]], Iterator[Array]]
-"""From all inputs, all targets, the training rows, the rows to judge and the costs, to outputs."""
+"""`model(inputs, targets, train, test, c_values)` yields the outputs on `test` for each C.
 
-_ROUNDING = 1e-6
-_TOLERANCE = 1e-3  # Of the SVM's margin, which is 1.
-_MOST_STEPS = 10_000_000
+`train` and `test` are row numbers. A classifier's output has a column for each class or label.
+"""
+
+_CERTAIN_LOGIT = 100.0  # Stands for infinity where the training rows leave only one answer.
+
+
+def logistic_penalty(c: float) -> dict[str, float]:
+    """The `LogisticRegression` parameter that sets C. From scikit-learn 1.10 it is `alpha`."""
+    return {"alpha": 1 / c} if hasattr(LogisticRegression(), "alpha") else {"C": c}
 
 
 def logistic(
-    inputs: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
+    inputs: Array, targets: Array, train: Array, test: Array, c_values: Sequence[float]
 ) -> Iterator[Array]:
-    """Multinomial regression on classes, or a binary one for each label, where NaN is unknown."""
-    fitted, center, axes = _on_their_axes(inputs[train])
+    """Multinomial logistic regression, or a binary one for each column of a matrix of labels."""
+    # The solver's tolerance suits columns of unit variance. Rescaling C keeps the same model.
+    width = inputs.shape[1]
+    x_train, x_test = inputs[train] * width**0.5, inputs[test] * width**0.5
+    c_values = [c / width for c in c_values]
     if targets.ndim > 1:
-        loss, outputs = binary_loss(targets[train].T), targets.shape[1]
+        paths = [_binary_logits(x_train, label, x_test, c_values) for label in targets[train].T]
+        yield from map(np.column_stack, zip(*paths, strict=True))
+        return
+    seen, codes = np.unique(targets[train], return_inverse=True)
+    if len(seen) > 2:
+        path = _logits(x_train, codes, x_test, c_values)
     else:
-        loss, outputs = multinomial_loss(targets[train]), targets.max() + 1
-    fitted, judged = np.pad(fitted, [(0, 0), (0, 1)], constant_values=1), inputs[rows] - center
-    penalized = np.pad(np.ones(axes.shape[1], np.float32), (0, 1))
-    for weights in weights_for(costs, fitted, loss, outputs, penalized):
-        yield judged @ (axes @ weights[:, :-1].T) + weights[:, -1]
+        # A softmax over two classes is a binary model with twice the C.
+        binary = _binary_logits(x_train, codes, x_test, [2 * c for c in c_values])
+        path = (np.outer(logits, [-0.5, 0.5])[:, : len(seen)] for logits in binary)
+    for logits in path:
+        outputs = np.full((len(test), targets.max() + 1), -np.inf, np.float32)
+        outputs[:, seen] = logits
+        yield outputs
+
+
+def _binary_logits(
+    x_train: Array, y_train: Array, x_test: Array, c_values: Sequence[float]
+) -> Iterator[Array]:
+    """As `_logits`, for a label that may be constant, or NaN where it is unknown."""
+    if np.isnan(y_train).any():
+        x_train, y_train = x_train[~np.isnan(y_train)], y_train[~np.isnan(y_train)]
+    if y_train.any() and not y_train.all():
+        return _logits(x_train, y_train, x_test, c_values)
+    logit = _CERTAIN_LOGIT if y_train.any() else -_CERTAIN_LOGIT
+    return (np.full(len(x_test), logit) for _ in c_values)
+
+
+def _logits(
+    x_train: Array, y_train: Array, x_test: Array, c_values: Sequence[float]
+) -> Iterator[Array]:
+    """The test rows' logits for each C. Each fit starts from the previous solution."""
+    # The default solver, L-BFGS, alternates between NumPy's and SciPy's thread pools, which then
+    # compete for the cores: on two threads it takes 2.7 s on Cora, and this one 0.12 s.
+    model = LogisticRegression(solver="newton-cg", warm_start=True)
+    for c in c_values:
+        model.set_params(**logistic_penalty(c)).fit(x_train, y_train)
+        yield model.decision_function(x_test)
 
 
 def ridge(
-    inputs: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
+    inputs: Array, targets: Array, train: Array, test: Array, c_values: Sequence[float]
 ) -> Iterator[Array]:
-    """Least squares, in closed form."""
-    fitted, center, axes = _on_their_axes(inputs[train])
-    mean, judged = targets[train].mean(), inputs[rows] - center
-    squares = np.square(fitted).sum(axis=0)
-    moments = np.einsum("i,ij->j", targets[train] - mean, fitted)
-    for cost in costs:
-        yield mean + np.einsum("ij,j->i", judged, axes @ (moments / (squares + 1 / (2 * cost))))
+    """Ridge regression, in float64 because targets such as timestamps need the digits."""
+    x_train, x_test = inputs[train].astype(np.float64), inputs[test]
+    for c in c_values:
+        yield Ridge(alpha=1 / (2 * c)).fit(x_train, targets[train]).predict(x_test)
 
 
 def svm(
-    copies: Array, gram: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
+    gram: Array, targets: Array, train: Array, test: Array, c_values: Sequence[float]
 ) -> Iterator[Array]:
     """A linear SVM with the hinge loss. It takes the inputs' Gram matrix in their place."""
-    from sklearn import config_context
-    from sklearn.svm import SVC
-
-    train, counts = distinct(train, copies, targets)  # Or the solver passes weight among them.
-    fitted, judged = (gram[part].take(train, 1) for part in (train, rows))
-    classes, marks = targets[train], np.eye(targets.max() + 1)
-    # libsvm rounds the matrix to 32 bits, and may circle for ever if that leaves it indefinite.
-    fitted[np.diag_indices_from(fitted)] *= 1 + _ROUNDING
-    for cost in costs:
-        if not np.ptp(classes):
-            yield marks[np.full(len(rows), classes[0])]
-            continue
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            # Where classes overlap, a large cost spends most of its steps on the last digits.
-            tolerance = _TOLERANCE * max(cost, 1)
-            machine = SVC(C=cost, kernel="precomputed", tol=tolerance, max_iter=_MOST_STEPS)
-            machine.fit(fitted, classes, counts)
-        if len(marks) == 2:
-            yield np.outer(machine.decision_function(judged), [-1, 1])
+    if not np.ptp(targets[train]):  # SVC refuses a single class.
+        yield from trivial(gram, targets, train, test, c_values)
+        return
+    k_train, k_test = gram[train].take(train, axis=1), gram[test].take(train, axis=1)
+    # libsvm rounds the matrix to 32 bits, and may never converge if that leaves it indefinite.
+    k_train[np.diag_indices_from(k_train)] *= 1 + 1e-6
+    one_hot = np.eye(targets.max() + 1)
+    for c in c_values:
+        # Where classes overlap, a large C would spend most of its steps on the last digits.
+        model = SVC(C=c, kernel="precomputed", tol=1e-3 * max(c, 1), max_iter=10_000_000)
+        model.fit(k_train, targets[train])
+        if len(one_hot) == 2:
+            yield np.outer(model.decision_function(k_test), [-1, 1])
         else:
-            yield marks[machine.predict(judged)]
+            yield one_hot[model.predict(k_test)]
 
 
-def constant(
-    inputs: Array, targets: Array, train: Array, rows: Array, costs: Sequence[float]
+def trivial(
+    inputs: Array, targets: Array, train: Array, test: Array, c_values: Sequence[float]
 ) -> Iterator[Array]:
-    """What can be done without the inputs: the training rows' mean, or each class's count."""
-    known = targets[train]
+    """Ignore the inputs, and output the training targets' mean or each class's count."""
     if targets.dtype.kind == "f":
-        guess = np.ma.masked_invalid(known).mean(axis=0, keepdims=True).filled(0)
+        output = np.ma.masked_invalid(targets[train]).mean(axis=0, keepdims=True).filled(0)
     else:
-        guess = np.bincount(known, minlength=targets.max() + 1)[None]
-    return (guess.repeat(len(rows), axis=0) for _ in costs)
-
-
-def _on_their_axes(rows: Array) -> tuple[Array, Array, Array]:
-    """Rows along their principal axes, on which a fit is well scaled; their mean; and the axes."""
-    center = rows.mean(axis=0, dtype=np.float64).astype(rows.dtype)
-    axes = principal_axes(centred := rows - center)
-    return centred @ axes, center, axes
+        output = np.bincount(targets[train], minlength=targets.max() + 1)[None]
+    return (output.repeat(len(test), axis=0) for _ in c_values)

@@ -1,66 +1,70 @@
-"""Scores of a model's outputs against the truth, in percent. Higher is better, but for `mae`.
+"""Scores of a model's outputs, in percent. Higher is better, except for `mae`.
 
-A probe takes hundreds of them, so they skip scikit-learn's checks, which cost more than the sums.
+The classification metrics are written out because cross-validation calls them hundreds of times
+on small arrays, where scikit-learn's input checks dominate: with `sklearn.metrics`, `evaluate`
+on MUTAG takes 3.5 s instead of 0.5 s.
 """
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+from sklearn.metrics import mean_absolute_error, r2_score
 
 from selfgraph.graph import Array
 
 Metric: TypeAlias = Callable[[Array, Array], float]
-"""From the true values and a model's outputs to a score, which is NaN if it is not defined."""
+"""`metric(y_true, outputs)` returns a score, or NaN where it is not defined.
+
+`y_true` holds class numbers, quantities, or a matrix of zeros and ones with NaN for unknown.
+"""
 
 
-def accuracy(classes: Array, outputs: Array) -> float:
-    return 100 * float((outputs.argmax(axis=1) == classes).mean())
+def accuracy(y_true: Array, outputs: Array) -> float:
+    return 100 * float((outputs.argmax(axis=1) == y_true).mean())
 
 
-def micro_f1(truth: Array, outputs: Array) -> float:
-    hits, counts = _hits(truth, outputs)
-    return 200 * float(hits.sum() / counts.sum()) if counts.any() else np.nan
+def micro_f1(y_true: Array, outputs: Array) -> float:
+    hits, totals = _f1_counts(y_true, outputs)
+    return 200 * float(hits.sum() / totals.sum()) if totals.any() else np.nan
 
 
-def macro_f1(truth: Array, outputs: Array) -> float:
-    hits, counts = _hits(truth, outputs)
-    return 200 * float((hits[counts > 0] / counts[counts > 0]).mean()) if counts.any() else np.nan
+def macro_f1(y_true: Array, outputs: Array) -> float:
+    hits, totals = _f1_counts(y_true, outputs)
+    return 200 * float((hits[totals > 0] / totals[totals > 0]).mean()) if totals.any() else np.nan
 
 
-def _hits(truth: Array, outputs: Array) -> tuple[Array, Array]:
-    """For each class or label: the right guesses, and the guesses plus the true cases.
+def _f1_counts(y_true: Array, outputs: Array) -> tuple[Array, Array]:
+    """For each class or label: the true positives, and the predicted plus the actual positives.
 
-    As is usual for graphs, a row with k labels is guessed to have its k likeliest.
+    As is usual for graphs, a row with k labels is predicted to have its k likeliest.
     """
-    if truth.ndim == 1:
-        guesses, count = outputs.argmax(axis=1), outputs.shape[1]
-        hits = np.bincount(truth[guesses == truth], minlength=count)
-        return hits, np.bincount(np.concatenate([truth, guesses]), minlength=count)
-    has = truth == 1
-    ranks = np.where(np.isnan(truth), np.inf, -outputs).argsort(axis=1).argsort(axis=1)
-    guessed = ranks < has.sum(axis=1, keepdims=True)
-    return (has & guessed).sum(axis=0), has.sum(axis=0) + guessed.sum(axis=0)
+    if y_true.ndim == 1:
+        y_pred, n_classes = outputs.argmax(axis=1), outputs.shape[1]
+        hits = np.bincount(y_true[y_pred == y_true], minlength=n_classes)
+        return hits, np.bincount(np.concatenate([y_true, y_pred]), minlength=n_classes)
+    actual = y_true == 1
+    ranks = np.where(np.isnan(y_true), np.inf, -outputs).argsort(axis=1).argsort(axis=1)
+    predicted = ranks < actual.sum(axis=1, keepdims=True)
+    return (actual & predicted).sum(axis=0), actual.sum(axis=0) + predicted.sum(axis=0)
 
 
-def roc_auc(truth: Array, outputs: Array) -> float:
-    """The chance that a row of the second class outscores one of the first; for labels, a mean."""
-    if truth.ndim > 1:
-        areas = [roc_auc(*pair) for pair in zip(truth.T, outputs.T, strict=True)]
+def roc_auc(y_true: Array, outputs: Array) -> float:
+    """The area under the ROC curve. For a matrix of labels, its mean over the columns."""
+    if y_true.ndim > 1:
+        areas = [roc_auc(*pair) for pair in zip(y_true.T, outputs.T, strict=True)]
         return np.nan if np.isnan(areas).all() else float(np.nanmean(areas))
     scores = outputs if outputs.ndim == 1 else outputs[:, 1] - outputs[:, 0]
-    first, second = (np.sort(scores[truth == each]) for each in (0, 1))
+    negatives, positives = np.sort(scores[y_true == 0]), scores[y_true == 1]
     # Counted from both sides, a tie is half a win.
-    wins = sum(int(first.searchsorted(second, side).sum()) for side in ("left", "right")) / 2
-    return 100 * wins / pairs if (pairs := len(first) * len(second)) else np.nan
+    wins = sum(int(negatives.searchsorted(positives, side).sum()) for side in ("left", "right")) / 2
+    return 100 * wins / pairs if (pairs := len(negatives) * len(positives)) else np.nan
 
 
-def r2(values: Array, outputs: Array) -> float:
-    """The share of the variance that is explained."""
-    variance = float(values.var())
-    return 100 - 100 * float(np.square(values - outputs).mean()) / variance if variance else np.nan
+def r2(y_true: Array, outputs: Array) -> float:
+    return 100 * float(r2_score(y_true, outputs)) if y_true.var() else np.nan
 
 
-def mae(values: Array, outputs: Array) -> float:
-    """The mean absolute error, in the values' own unit."""
-    return float(np.abs(values - outputs).mean())
+def mae(y_true: Array, outputs: Array) -> float:
+    """The mean absolute error, in the target's own unit."""
+    return float(mean_absolute_error(y_true, outputs))

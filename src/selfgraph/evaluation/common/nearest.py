@@ -1,58 +1,50 @@
-"""Exact nearest neighbours by cosine, a tile of scores at a time."""
+"""Exact nearest neighbours by cosine similarity, computed one tile of the score matrix at a time.
+
+scikit-learn's `NearestNeighbors` cannot exclude given pairs, and `similar` does not load it.
+"""
 
 import numpy as np
 from scipy import sparse
 
-from selfgraph.evaluation.common.rows import unit_rows
+from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array
 
-_TILE = 512, 8192  # Queries by candidates: 16 MB of scores, however many there are.
-_GROUP = 16
+_TILE = 512, 8192  # Queries by candidates: 16 MB of scores, however many vectors there are.
 
 
 def nearest(
-    vectors: Array, queries: Array, top: int, banned: sparse.csr_array | None = None
+    vectors: Array, queries: Array, top: int, excluded: sparse.csr_array | None = None
 ) -> tuple[Array, Array]:
-    """For each row in `queries`, the `top` other rows and their cosines: −∞ where none remain."""
+    """For each row number in `queries`, the `top` most similar other rows and their cosines.
+
+    Pairs with an entry in `excluded` are skipped. Where too few rows remain, the cosine is −∞.
+    """
     unit, top = unit_rows(vectors), min(top, len(vectors))
-    rows, scores = (np.empty((len(queries), top), kind) for kind in (np.intp, np.float32))
-    for first in range(0, len(queries), _TILE[0]):
-        block = slice(first, first + _TILE[0])
-        rows[block], scores[block] = _search(unit, queries[block], top, banned)
+    rows = np.empty((len(queries), top), np.intp)
+    scores = np.empty((len(queries), top), np.float32)
+    for start in range(0, len(queries), _TILE[0]):
+        batch = slice(start, start + _TILE[0])
+        rows[batch], scores[batch] = _search(unit, queries[batch], top, excluded)
     return rows, scores
 
 
 def _search(
-    unit: Array, queries: Array, top: int, banned: sparse.csr_array | None
+    unit: Array, queries: Array, top: int, excluded: sparse.csr_array | None
 ) -> tuple[Array, Array]:
-    asking, who, whom = unit[queries], np.arange(len(queries)), queries
-    if banned is not None:
-        who, whom = np.hstack([(who, whom), banned[queries].nonzero()])
-    rows, scores = (np.empty((len(queries), 0), kind) for kind in (np.intp, np.float32))
+    """`nearest` for one batch of queries. It merges each tile's best into the best so far."""
+    skip_queries, skip_rows = np.arange(len(queries)), queries  # No row is its own neighbour.
+    if excluded is not None:
+        pairs = excluded[queries].nonzero()
+        skip_queries, skip_rows = np.hstack([(skip_queries, skip_rows), pairs])
+    rows, scores = np.empty((len(queries), 0), np.intp), np.empty((len(queries), 0), np.float32)
     for start in range(0, len(unit), _TILE[1]):
-        tile = asking @ unit[start : start + _TILE[1]].T
-        inside = (whom >= start) & (whom < start + _TILE[1])
-        tile[who[inside], whom[inside] - start] = -np.inf
-        columns = _largest(tile, top)
+        tile = unit[queries] @ unit[start : start + _TILE[1]].T
+        inside = (skip_rows >= start) & (skip_rows < start + _TILE[1])
+        tile[skip_queries[inside], skip_rows[inside] - start] = -np.inf
+        kept = min(top, tile.shape[1])
+        columns = np.sort(tile.argpartition(-kept, axis=1)[:, -kept:], axis=1)
         rows = np.hstack([rows, columns + start])
         scores = np.hstack([scores, np.take_along_axis(tile, columns, 1)])
         order = np.argsort(-scores, axis=1, kind="stable")[:, :top]
-        rows, scores = (np.take_along_axis(each, order, 1) for each in (rows, scores))
+        rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
     return rows, scores
-
-
-def _largest(tile: Array, top: int) -> Array:
-    """The columns of each row's `top` largest values, in order of column.
-
-    They lie in the `top` groups of columns with the largest maxima, which are quick to find.
-    """
-    count, width = tile.shape
-    columns, groups = np.broadcast_to(np.arange(width), tile.shape), width // _GROUP
-    if groups > top:
-        grouped = groups * _GROUP
-        best = _largest(tile[:, :grouped].reshape(count, _GROUP, groups).max(axis=1), top)
-        members = best[:, None] + groups * np.arange(_GROUP)[:, None]
-        columns = np.hstack([members.reshape(count, -1), columns[:, grouped:]])
-    kept = min(top, width)
-    places = np.take_along_axis(tile, columns, 1).argpartition(-kept, axis=1)[:, -kept:]
-    return np.sort(np.take_along_axis(columns, places, 1), axis=1)

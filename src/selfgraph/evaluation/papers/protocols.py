@@ -1,4 +1,4 @@
-"""Ways to score the vectors of nodes. Every score is in percent."""
+"""The papers' protocols for scoring the vectors of nodes. Every score is in percent."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ _RATES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
 def micro_f1(labels: Array, predicted: Array) -> float:
-    """With one label a row, this is the accuracy."""
+    """Micro-averaged F1. With one label a row, it equals the accuracy."""
     return 100 * float(f1_score(labels, predicted, average="micro"))
 
 
@@ -36,7 +36,7 @@ def split_scores(
 
 
 def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Array) -> Array:
-    """Fit without the `hidden` nodes and their edges, then embed every node of the whole.
+    """Fit without the `hidden` nodes and their edges, then embed every node of `data`.
 
     In a collection, a graph with a hidden node is hidden altogether.
     """
@@ -64,11 +64,11 @@ def search(
     if unknown := set(grid) - set(estimator.get_params()):
         raise InputError(f"{estimator.name} has no setting {min(unknown)!r} to search.")
     if (labels := Collection.around(data).nodes.labels) is None:
-        raise InputError("A search is judged on node labels, and this data has none.")
-    blind, rows = Split(split.train, split.validation, split.test[:0]), []
+        raise InputError("A search is scored on node labels, and this data has none.")
+    without_test, rows = Split(split.train, split.validation, split.test[:0]), []
     for settings in ParameterGrid(grid):
         vectors = clone(estimator).set_params(level="node", **settings).fit_transform(data)
-        rows.append(settings | split_scores(vectors, labels, blind, probe))
+        rows.append(settings | split_scores(vectors, labels, without_test, probe))
     return pd.DataFrame(rows).sort_values(
         "validation", ascending=False, kind="stable", ignore_index=True
     )

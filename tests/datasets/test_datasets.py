@@ -3,6 +3,7 @@ import os
 import pickle
 import shutil
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -12,12 +13,12 @@ import pytest
 
 import selfgraph as sg
 from selfgraph.datasets import NAMES, canonical_name, catalog
-from selfgraph.datasets.download import Published
+from selfgraph.datasets.download import DatasetFiles
 
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """A local upstream: its folder, its address, and the requests it has had."""
+    """A local upstream: its folder, its url, and the requests it has had."""
     folder, requests = tmp_path / "upstream", []
     folder.mkdir()
 
@@ -35,9 +36,9 @@ def server(tmp_path, monkeypatch):
 
 
 def test_a_file_is_downloaded_once_and_again_if_damaged(server):
-    folder, address, requests = server
+    folder, url, requests = server
     (folder / "part").write_bytes(b"whole")
-    files = Published("toy", address, {"part": hashlib.sha256(b"whole").hexdigest()})
+    files = DatasetFiles("toy", url, {"part": hashlib.sha256(b"whole").hexdigest()})
     assert [files.fetch("part").read_bytes() for _ in range(2)] == [b"whole"] * 2
     assert len(requests) == 1
     files.fetch("part").write_bytes(b"rotten")
@@ -48,21 +49,19 @@ def test_a_file_is_downloaded_once_and_again_if_damaged(server):
     ("file", "message"), [("part", "checksum"), ("gone", "Could not download")]
 )
 def test_a_bad_download_is_refused_and_not_kept(server, tmp_path, file, message):
-    folder, address, _ = server
+    folder, url, _ = server
     (folder / "part").write_bytes(b"tampered")
     with pytest.raises(sg.InputError, match=message):
-        Published("toy", address, {file: "0" * 64}).fetch(file)
+        DatasetFiles("toy", url, {file: "0" * 64}).fetch(file)
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if catalog._CATALOG[name].size])
-def test_each_set_downloads_with_its_checksums(data, server, monkeypatch, name):
-    folder, address, _ = server
+@pytest.mark.parametrize("name", [name for name in NAMES if catalog.CATALOG[name].expected_size])
+def test_each_set_downloads_with_its_checksums(data, server, name):
+    folder, url, _ = server
     for file in (data / name).iterdir():
         (folder / file.name).symlink_to(file)
-    entry = catalog._CATALOG[name]
-    monkeypatch.setitem(catalog._CATALOG, name, type(entry)(**vars(entry) | {"address": address}))
-    dataset = sg.datasets.load(name)
+    dataset = catalog.load_entry(name, replace(catalog.CATALOG[name], url=url))
     if isinstance(dataset, sg.Collection):
         assert len(dataset.labels) == len(dataset)
         assert not dataset.nodes.weighted  # The IMDB files list every edge twice over.

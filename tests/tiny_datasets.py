@@ -1,4 +1,4 @@
-"""The readers and recipes of the largest sets, on small files in the published layout."""
+"""Tiny stand-ins for the largest data sets, in their published file layouts."""
 
 import gzip
 import io
@@ -6,11 +6,7 @@ import json
 import zipfile
 
 import numpy as np
-import pytest
 from scipy import sparse
-
-import selfgraph as sg
-from selfgraph import bench
 
 SIZE = 60
 LABELS = np.arange(SIZE) % 2
@@ -67,9 +63,8 @@ def ogb(name, split):
         yield f"{name}/{path}.csv.gz", gzip.compress(saved(np.savetxt, table, "%s", ","))
 
 
-@pytest.fixture(autouse=True)
-def published(tmp_path, monkeypatch):
-    monkeypatch.setenv("SELFGRAPH_DATA", str(tmp_path))
+def write_all(folder):
+    """Write every set, and return the folder as a value for SELFGRAPH_DATA."""
     archives = {
         "ppi/ppi.zip": ppi(),
         "reddit/reddit.zip": reddit(),
@@ -77,52 +72,10 @@ def published(tmp_path, monkeypatch):
         "ogbn-products/products.zip": ogb("products", "sales_ranking"),
     }
     for path, members in archives.items():
-        (tmp_path / path).parent.mkdir()
-        with zipfile.ZipFile(tmp_path / path, "w") as archive:
+        (folder / path).parent.mkdir()
+        with zipfile.ZipFile(folder / path, "w") as archive:
             for name, content in members:
                 archive.writestr(name, content)
-    (tmp_path / "wikics").mkdir()
-    (tmp_path / "wikics" / "data.json").write_text(json.dumps(wikics()))
-
-
-@pytest.mark.parametrize("name", ["wikics", "ppi", "reddit", "ogbn-arxiv", "ogbn-products"])
-def test_readers(name):
-    nodes = sg.Collection.around(sg.datasets.load(name)).nodes
-    np.testing.assert_array_equal(nodes.features, FEATURES)
-    np.testing.assert_array_equal(nodes.labels, np.eye(2)[LABELS] if name == "ppi" else LABELS)
-    np.testing.assert_array_equal(np.argwhere(np.triu(nodes.adjacency.toarray())), EDGES)
-    np.testing.assert_equal(list(vars(nodes.split()).values()), list(PARTS.values()))
-
-
-def test_wikics_has_a_split_for_each_seed_and_ppi_has_its_graphs():
-    assert sg.datasets.load("wikics").split(1).train.tolist() == PARTS["valid"].tolist()
-    assert sg.datasets.load("ppi").sizes.tolist() == [10] * 6
-
-
-@pytest.mark.parametrize(
-    ("method", "name"),
-    [
-        ("dgi", "reddit"),
-        ("dgi", "ppi"),
-        ("gbt", "ppi"),
-        ("gbt", "wikics"),
-        ("gbt", "ogbn-arxiv"),
-        ("gbt", "ogbn-products"),
-    ],
-)
-def test_recipes_run_under_their_protocols(method, name):
-    result = bench.run(
-        sg.recipe(method, name).set_params(epochs=1, dim=64), name, 1, baselines=False
-    )
-    assert result.summary("trained")["mean"] > 90
-
-
-def test_the_other_protocols():
-    model = sg.GraphBarlowTwins(dim=4, epochs=1)
-    clustered = bench.run(model, "wikics", 1, protocol="cluster").summary("raw_features")
-    assert clustered["nmi"] == clustered["ari"] == pytest.approx(100)
-    searched = bench.run(model, "ogbn-arxiv", 1, search=True)
-    assert set(searched.chosen[0]) == {"feature_mask", "edge_drop"}
-    assert bench.run(model, "ogbn-arxiv", 1, protocol="inductive").published is None
-    with pytest.raises(sg.InputError, match="several"):
-        bench.run(model, "ppi", 1, protocol="cluster")
+    (folder / "wikics").mkdir()
+    (folder / "wikics" / "data.json").write_text(json.dumps(wikics()))
+    return str(folder)

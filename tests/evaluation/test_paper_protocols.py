@@ -1,11 +1,10 @@
+"""The papers' probes, their SVM, and the inductive and search protocols."""
+
 import numpy as np
 import pytest
 import torch
-from graphs import logistic, molecules, planted
+from graphs import molecules, planted
 from scipy import sparse
-from sklearn.model_selection import GridSearchCV
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import selfgraph as sg
@@ -21,12 +20,11 @@ def blobs(classes=3, spread=0.1, count=150):
 
 def test_the_svm_finds_liblinears_optimum():
     rows, labels = blobs(2, spread=0.8)
-    costs, signs = [0.001, 1, 1000], torch.tensor(2.0 * labels - 1)
-    repeats = 1 + np.arange(len(rows)) % 3
-    path = svm_path(torch.tensor(rows), signs, costs, repeats)
-    for cost, weights in zip(costs, path, strict=True):
-        reference = LinearSVC(C=cost, fit_intercept=False, dual=False, tol=1e-10)
-        reference.fit(rows.repeat(repeats, axis=0), labels.repeat(repeats))
+    c_values, signs = [0.001, 1, 1000], torch.tensor(2.0 * labels - 1)
+    path = svm_path(torch.tensor(rows), signs, c_values)
+    for c, weights in zip(c_values, path, strict=True):
+        reference = LinearSVC(C=c, fit_intercept=False, dual=False, tol=1e-10)
+        reference.fit(rows, labels)
         np.testing.assert_allclose(weights, reference.coef_[0], atol=1e-6)
 
 
@@ -41,16 +39,13 @@ def test_ten_fold_accuracy_is_full_on_blobs_and_chance_on_noise(classes, unit):
     )
 
 
-@pytest.mark.parametrize("kind", ["classes", "labels"])
-def test_the_logistic_probe_predicts_as_scikit_learns_grid_search_does(kind):
-    rows, labels = blobs(spread=0.6)
-    labels = labels if kind == "classes" else np.column_stack([labels > 0, labels < 2]).astype(int)
-    grid = [logistic(2.0**power, fit_intercept=False, tol=1e-8) for power in range(-10, 10)]
-    padded = np.column_stack([normalize(rows), np.ones(len(rows))])
-    search = GridSearchCV(OneVsRestClassifier(grid[0]), {"estimator": grid}, cv=5)
-    wanted = search.fit(padded[:70], labels[:70]).predict(padded)
-    found = evaluation.logistic_probe(rows, np.arange(70), labels[:70].tolist(), 0)
-    np.testing.assert_array_equal(found, wanted)
+def test_the_logistic_probe_takes_several_labels_and_rare_classes():
+    rows, labels = blobs()
+    several, train = np.column_stack([labels > 0, labels < 2]).astype(int), np.arange(70)
+    predicted = evaluation.logistic_probe(rows, train, several[train].tolist(), 0)
+    np.testing.assert_array_equal(predicted, several)
+    predicted = evaluation.logistic_probe(rows, train, [3, *labels[1:70]], 0)
+    np.testing.assert_array_equal(predicted, labels)
 
 
 def test_clustering_scores():

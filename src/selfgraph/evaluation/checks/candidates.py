@@ -1,4 +1,4 @@
-"""What `compare` runs: the baselines, an untrained encoder and the methods, behind one call."""
+"""The candidates that `compare` scores: the baselines, an untrained encoder and the methods."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,36 +15,38 @@ from selfgraph.methods import MVGRL, Estimator
 from selfgraph.methods.registry import ESTIMATORS, estimator_class
 
 Candidate: TypeAlias = Callable[..., Array]
-"""From the data and a keyword `seed` to vectors."""
+"""`candidate(data, seed=0)` returns vectors."""
 Methods: TypeAlias = Sequence[str | Estimator] | str | Estimator | None
+
+UNTRAINED = "untrained"
 
 
 def candidates(
     data: Graph | Collection, methods: Methods = None, dim: int | None = None
 ) -> dict[str, Candidate]:
-    """What `compare` runs, by name, the simplest first. Call one as `f(data, seed=0)`."""
+    """The functions that `compare` runs, by name, the simplest first. Call `f(data, seed=0)`."""
     width: dict[str, Any] = {} if dim is None else {"dim": dim}
 
-    def trained(model: Estimator) -> Candidate:
+    def as_candidate(model: Estimator) -> Candidate:
         model = clone(model).set_params(**width).set_output(transform="default")
         model.check()
         return lambda data, seed: clone(model).set_params(random_state=seed).fit_transform(data)
 
-    found: dict[str, Candidate] = {
+    by_name: dict[str, Candidate] = {
         **{name: partial(baseline, **width) for name, baseline in baselines_for(data).items()},
-        "untrained": trained(MVGRL(epochs=0)),
+        UNTRAINED: as_candidate(MVGRL(epochs=0)),
     }
     for model in _estimators(methods):
         names = chain([model.name], (f"{model.name} {number}" for number in count(2)))
-        found[next(name for name in names if name not in found)] = trained(model)
-    return found
+        by_name[next(name for name in names if name not in by_name)] = as_candidate(model)
+    return by_name
 
 
 def _estimators(methods: Methods) -> list[Estimator]:
-    """Names come first, each once, so that they keep their own rows."""
+    """An estimator for each method. Those given by name come first, so they get no number."""
     methods = [*ESTIMATORS] if methods is None else methods
     given = [methods] if isinstance(methods, str | Estimator) else [*methods]
     if not all(isinstance(each, str | Estimator) for each in given):
         raise InputError("Each of the methods must be a name, or an estimator such as sg.DGI().")
-    kinds = dict.fromkeys(estimator_class(each) for each in given if isinstance(each, str))
-    return [*(kind() for kind in kinds), *(each for each in given if not isinstance(each, str))]
+    classes = dict.fromkeys(estimator_class(each) for each in given if isinstance(each, str))
+    return [*(cls() for cls in classes), *(each for each in given if not isinstance(each, str))]

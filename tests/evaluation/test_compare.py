@@ -1,4 +1,4 @@
-"""`compare`: a fair contest, without leaks, that ends in advice."""
+"""`compare`: the same splits for all, no leaked edges or labels, and a recommendation."""
 
 import json
 from pathlib import Path
@@ -11,12 +11,12 @@ from graphs import planted, random_graph, rings_and_trees
 import selfgraph as sg
 from selfgraph.cli import main
 from selfgraph.evaluation.checks import comparison
-from selfgraph.evaluation.checks.links import HiddenLinks
+from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.graph import EdgeFeatures
 from selfgraph.io import read_vectors
 from selfgraph.methods.registry import ESTIMATORS
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 QUICK = dict(methods=["gbt"], seeds=2, dim=16)
 
 
@@ -43,7 +43,7 @@ def test_validation_decides_and_ties_go_to_the_simpler_or_faster():
     def choice(validation):
         columns = dict(validation=validation, validation_std=1.0, seconds=[1, 2, 9, 5])
         table = pd.DataFrame(columns, ["raw", "diffused", "dgi", "gbt"])
-        return comparison._choose(table, ["raw", "diffused", "untrained"], 61)
+        return comparison.choose_candidate(table, ["raw", "diffused", "untrained"], 61)
 
     assert choice([70, 79.5, 80, 80])[0] == "diffused"
     assert choice([70, 70, 80, 79.5])[0] == "gbt"
@@ -75,30 +75,30 @@ def test_nothing_is_left_of_a_hidden_link(directed, density):
     edges = np.random.default_rng(0).random((30, 30)) < density
     known = EdgeFeatures(*edges.nonzero(), pd.DataFrame({"amount": np.arange(edges.sum())}))
     graph = sg.Graph(edges, directed=directed, edge_features=known)
-    links, hidden = HiddenLinks.of(graph, 0), np.zeros((30, 30), bool)
-    hidden[*links.linked.T] = hidden[*links.linked.T[::-1]] = True
-    before, after = graph.adjacency.toarray(), links.visible.adjacency.toarray()
+    links, hidden = LinkSplit.random(graph, 0), np.zeros((30, 30), bool)
+    hidden[*links.positives.T] = hidden[*links.positives.T[::-1]] = True
+    before, after = graph.adjacency.toarray(), links.train_graph.adjacency.toarray()
     assert (before + before.T)[hidden].all()
     np.testing.assert_array_equal(after, before * ~hidden)
-    kept = links.visible.edge_features
+    kept = links.train_graph.edge_features
     assert len(kept.values) == (edges & ~hidden).sum()
     assert not hidden[kept.sources, kept.targets].any()
-    assert not (before + before.T + np.eye(30))[*links.unlinked.T].any()
+    assert not (before + before.T + np.eye(30))[*links.negatives.T].any()
 
 
 def test_random_ratings_score_as_chance_and_the_verdict_says_so():
     random = np.random.default_rng(0)
     ratings = pd.DataFrame(random.integers([300, 80], size=(2000, 2)), columns=["user", "item"])
     graph = sg.read_graph(ratings, bipartite=True)
-    assert all(a[0] != b[0] for a, b in graph.ids[HiddenLinks.of(graph, 0).unlinked])
+    assert all(a[0] != b[0] for a, b in graph.ids[LinkSplit.random(graph, 0).negatives])
     table = compare(graph, methods=[], seeds=1)
     assert table["score"].between(38, 62).all()
     assert "trivial guess" in table.attrs["verdict"]
 
 
-def test_a_hidden_links_rival_is_in_its_own_part_of_the_graph():
+def test_a_negative_pair_is_within_one_connected_component():
     graphs = sg.Collection.of(rings_and_trees(20)[0])
-    first, second = graphs.owners[HiddenLinks.of(graphs.nodes, 0).unlinked.T]
+    first, second = graphs.owners[LinkSplit.random(graphs.nodes, 0).negatives.T]
     assert first.size
     np.testing.assert_array_equal(first, second)
 

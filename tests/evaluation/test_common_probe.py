@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from graphs import from_edges, logistic, planted, rings_and_trees
 from scipy.special import softmax
-from sklearn import linear_model, svm
 from sklearn import metrics as reference
+from sklearn import svm
 
 import selfgraph as sg
 from selfgraph import evaluation
 from selfgraph.evaluation import Split
 from selfgraph.evaluation.common import linear, metrics, probe
-from selfgraph.evaluation.common.rows import copies, distinct, prepared
+from selfgraph.evaluation.common.scaling import center_and_scale
 
 TRAIN, REST = np.arange(80), np.arange(80, 200)
 
@@ -20,20 +20,39 @@ def noisy(classes=3, width=10):
     random = np.random.default_rng(0)
     labels = random.integers(classes, size=200)
     vectors = random.normal(size=(classes, width))[labels] + 2 * random.normal(size=(200, width))
-    return prepared(vectors + 1), labels
-
-
-def exact(cost):
-    return logistic(cost, tol=1e-9, max_iter=5000)
+    return center_and_scale(vectors + 1), labels
 
 
 @pytest.mark.parametrize("width", [10, 120])
-def test_multinomial_regression_is_scikit_learns(width):
-    inputs, labels = noisy(width=width)
-    outputs = linear.logistic(inputs, labels, TRAIN, REST, probe.COSTS)
-    for cost, logits in zip(probe.COSTS, outputs, strict=True):
-        wanted = exact(cost).fit(inputs[TRAIN], labels[TRAIN]).predict_proba(inputs[REST])
-        np.testing.assert_allclose(softmax(logits, axis=1), wanted, atol=0.01)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_regression_minimises_the_softmax_loss_at_the_given_c(classes, width):
+    inputs, labels = noisy(classes, width)
+    (logits,) = linear.logistic(inputs, labels, TRAIN, TRAIN, [10.0])
+    # At the minimum, the weights are C Xᵀ(Y − P). Centring takes out the intercept.
+    errors = np.eye(classes)[labels[TRAIN]] - softmax(logits, axis=1)
+    difference = logits - inputs[TRAIN] @ (10 * inputs[TRAIN].T @ errors)
+    np.testing.assert_allclose(difference - difference.mean(axis=0), 0, atol=0.05)
+
+
+@pytest.mark.parametrize("seen", [[1], [0, 3], [0, 2, 3]])
+def test_a_class_that_is_absent_from_training_is_never_predicted(seen):
+    inputs, labels = noisy(classes=4)
+    (logits,) = linear.logistic(inputs, labels, np.isin(labels, seen).nonzero()[0], REST, [10.0])
+    assert logits.shape == (120, 4)
+    assert set(logits.argmax(axis=1)) == set(seen)
+
+
+def test_a_label_that_is_constant_in_training_is_predicted_so():
+    inputs, _ = noisy()
+    labels = np.tile([0, 1, np.nan], (200, 1))
+    (logits,) = linear.logistic(inputs, labels, TRAIN, REST, [1.0])
+    assert ((logits > 0) == [False, True, False]).all()
+
+
+@pytest.mark.parametrize("vectors", [np.ones((200, 3)), np.eye(200)])
+def test_useless_vectors_and_many_small_classes_raise_no_warning(vectors):
+    labels = np.arange(200) % 70
+    assert evaluation.node_scores(vectors, labels, Split.random(200, 0))["test"] < 5
 
 
 def test_each_label_is_fitted_on_the_rows_where_it_is_known():
@@ -41,25 +60,27 @@ def test_each_label_is_fitted_on_the_rows_where_it_is_known():
     marks = np.eye(3, dtype=np.float32)[labels]
     marks[:30, 1] = np.nan
     (logits,) = linear.logistic(inputs, marks, TRAIN, REST, [10.0])
-    wanted = exact(10).fit(inputs[30:80], marks[30:80, 1]).decision_function(inputs[REST])
+    wanted = (
+        logistic(10, solver="newton-cholesky")
+        .fit(inputs[30:80], marks[30:80, 1])
+        .decision_function(inputs[REST])
+    )
     np.testing.assert_allclose(logits[:, 1], wanted, atol=0.02)
 
 
-def test_ridge_is_scikit_learns():
-    inputs, labels = noisy()
-    (guesses,) = linear.ridge(inputs, labels * 1.0, TRAIN, REST, [0.1])
-    wanted = linear_model.Ridge(alpha=5).fit(inputs[TRAIN], labels[TRAIN]).predict(inputs[REST])
-    np.testing.assert_allclose(guesses, wanted, atol=1e-4)
+def test_ridge_keeps_the_digits_of_large_targets():
+    inputs, _ = noisy()
+    values = 1e9 + inputs[:, 0].astype(float)
+    (predicted,) = linear.ridge(inputs, values, TRAIN, REST, [100.0])
+    np.testing.assert_allclose(predicted - values[REST], 0, atol=0.01)
 
 
-def test_the_svm_is_scikit_learns_though_it_merges_equal_rows():
+def test_the_svm_converges_on_repeated_rows():
     inputs, labels = noisy(classes=2)
     inputs = inputs[np.arange(200) % 30] + 1e-7 * inputs  # Copies, some in the other class.
-    model, gram = probe.graph_model(inputs, labels)
-    kept, _ = distinct(TRAIN, copies(inputs, 1e-5), labels)
-    assert len(kept) == len({*zip(TRAIN % 30, labels[TRAIN], strict=True)})
-    for cost, margins in zip([1, 10], model(gram, labels, TRAIN, REST, [1, 10]), strict=True):
-        wanted = svm.SVC(C=cost, kernel="linear").fit(inputs[TRAIN], labels[TRAIN])
+    model, gram = probe.graph_classifier(inputs, labels)
+    for c, margins in zip([1, 10], model(gram, labels, TRAIN, REST, [1, 10]), strict=True):
+        wanted = svm.SVC(C=c, kernel="linear").fit(inputs[TRAIN], labels[TRAIN])
         np.testing.assert_allclose(margins[:, 1], wanted.decision_function(inputs[REST]), atol=0.02)
 
 
@@ -75,7 +96,6 @@ def test_metrics_are_scikit_learns():
         ),
         (metrics.roc_auc(truth % 2, values), reference.roc_auc_score(truth % 2, values)),
         (metrics.roc_auc(marks, outputs[:, :3]), reference.roc_auc_score(marks, outputs[:, :3])),
-        (metrics.r2(truth * 1.0, values), reference.r2_score(truth, values)),
     ]
     for ours, theirs in pairs:
         assert ours == pytest.approx(100 * theirs)
@@ -86,7 +106,7 @@ def test_a_row_with_k_labels_is_guessed_its_k_likeliest():
     assert metrics.micro_f1(truth, np.array([[3, 1, 2], [0, 9, 1]])) == pytest.approx(200 / 3)
 
 
-def test_no_test_label_chooses_the_cost():
+def test_no_test_label_chooses_c():
     (inputs, labels), split = noisy(), Split.random(200, 0)
     other = labels.copy()
     other[split.test] = 0
@@ -107,7 +127,9 @@ def test_the_probe_ignores_a_rows_length_and_the_labels_type():
 @pytest.mark.parametrize(("unit", "kind"), [(1e-50, float), (1e60, float), (1, object)])
 def test_the_probe_ignores_the_vectors_unit_and_type(unit, kind):
     inputs, _ = noisy()
-    np.testing.assert_allclose(prepared(inputs.astype(kind) * unit, unit=False), inputs, atol=1e-6)
+    np.testing.assert_allclose(
+        center_and_scale(inputs.astype(kind) * unit, normalize=False), inputs, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])

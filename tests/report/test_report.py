@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from graphs import planted, rings_and_trees
+from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
@@ -14,10 +15,10 @@ from sklearn.manifold import trustworthiness
 import selfgraph as sg
 from selfgraph.cli import main
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.evaluation.common.rows import prepared
-from selfgraph.report import drawing, layout, scores
+from selfgraph.evaluation.common.scaling import center_and_scale
+from selfgraph.report import layout, scores
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 MARKUP = ["</script><script>window.ran = 1</script>", "<b>bold</b>", "<!--<script>", "&amp; $x"]
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -129,15 +130,19 @@ def test_the_command_shows_the_default_models_health_and_keeps_odd_ids(show, tmp
     assert page.evaluate("window.ran") is None
 
 
-def test_a_large_graph_without_labels_is_sampled_and_says_what_its_score_is_not(show, monkeypatch):
-    monkeypatch.setattr(drawing, "MOST_POINTS", 50)
-    monkeypatch.setattr(scores, "MOST_FOR_BASELINES", 100)
-    graph = planted(200, width=4)
-    page = show(sg.Graph(graph.adjacency, graph.features))
-    assert page.locator("#map .point").count() == 50
-    assert "A random 50 of the 200 nodes" in page.inner_text("#map-caption")
+def test_a_large_graph_without_labels_is_sampled_and_says_what_its_score_is_not(show):
+    features = np.random.default_rng(0).normal(size=(10_500, 4))
+    page = show(sg.Graph(sparse.eye_array(10_500, k=1), features), epochs=1)
+    assert page.evaluate("facts.map.ids.length") == 10_000
+    assert "A random 10,000 of the 10,500 nodes" in page.inner_text("#map-caption")
     assert "seen in training" in page.inner_text("#scores-caption")
-    assert "diffused" not in page.inner_text("#scores")
+
+
+def test_a_large_graph_gets_no_baseline_that_reads_its_edges():
+    graph = planted(200, width=4)
+    panel = scores.link_panel(graph, graph.features, max_baseline_size=100)
+    assert [row["name"] for row in panel["rows"]] == ["this model", "raw features", "chance"]
+    assert "At this size" in panel["caption"]
 
 
 def test_a_collection_has_a_dot_for_each_graph(show):
@@ -168,7 +173,7 @@ def test_any_labels_give_a_report(labels, metric, tmp_path):
 
 
 def test_the_map_keeps_neighbours_better_than_pca():
-    vectors = prepared(make_blobs(600, 32, centers=30, cluster_std=3, random_state=0)[0])
+    vectors = center_and_scale(make_blobs(600, 32, centers=30, cluster_std=3, random_state=0)[0])
     points = layout.layout(vectors, nearest(vectors, np.arange(600), 12)[0])
     flat = trustworthiness(vectors, PCA(2).fit_transform(vectors))
     assert trustworthiness(vectors, points) > max(0.98, flat + 0.05)

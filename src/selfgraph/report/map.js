@@ -5,7 +5,7 @@ const PALETTE = [
   "#e377c2", "#c9b21f", "#9c6b4e", "#86c440", "#2b7f8c", "#b5447a",
 ];
 const RAMP = ["#5b4bc4", "#2f8fd0", "#2fb380", "#d9c22b", "#f2762b"];
-const MOST_MATCHES = 8;
+const MAX_MATCHES = 8;
 const { ids, x, y, near, colorings } = facts.map;
 const everyone = ids.map((_, point) => point);
 const folded = ids.map((id) => id.normalize().toLowerCase());
@@ -116,7 +116,7 @@ function search() {
   const matches = wanted ? [...exact, ...others] : [];
   const among = ids.length < facts.count ? ` among the ${whole(ids.length)} drawn` : "";
   const heading = `${whole(matches.length)} ${matches.length === 1 ? "match" : "matches"}${among}`;
-  list([element("p", { className: "muted" }, heading)], matches.slice(0, MOST_MATCHES));
+  list([element("p", { className: "muted" }, heading)], matches.slice(0, MAX_MATCHES));
   byId("found").hidden = !wanted;
   update({ focus: exact[0] ?? null, marked: matches });
 }

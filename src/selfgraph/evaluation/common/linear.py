@@ -79,9 +79,10 @@ def ridge(
     inputs: Array, targets: Array, train: Array, test: Array, c_values: Sequence[float]
 ) -> Iterator[Array]:
     """Ridge regression, in float64 because targets such as timestamps need the digits."""
-    x_train, x_test = inputs[train].astype(np.float64), inputs[test]
-    for c in c_values:
-        yield Ridge(alpha=1 / (2 * c)).fit(x_train, targets[train]).predict(x_test)
+    # `Ridge` takes a penalty for each column of targets, so one fit serves every C.
+    model = Ridge(alpha=1 / (2 * np.array(c_values)))
+    model.fit(inputs[train].astype(np.float64), np.tile(targets[train, None], len(c_values)))
+    yield from model.predict(inputs[test]).reshape(len(test), len(c_values)).T
 
 
 def svm(

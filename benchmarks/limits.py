@@ -18,8 +18,9 @@ from speed import DATASETS, METHODS, WARM_UP, estimator
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import selfgraph as sg
+from selfgraph.memory import reserved_heap
 from selfgraph.sparse import product
-from selfgraph.training import choose_precision, reuse_memory
+from selfgraph.training import choose_precision
 
 TIMED, COUNTED = 20, 5
 
@@ -43,7 +44,7 @@ class Work(TorchDispatchMode):
 def peak_rates(dtype):
     """Operations a second in a large product, and bytes a second in a large copy."""
     square, source, target = torch.randn(2048, 2048).to(dtype), *torch.ones(2, 2**27)
-    with reuse_memory():
+    with reserved_heap():
         multiplying = min(timeit.repeat(lambda: product(square, square), number=1, repeat=30))
     copying = min(timeit.repeat(lambda: target.copy_(source), number=1, repeat=10))
     return 2 * len(square) ** 3 / multiplying, 2 * source.nbytes / copying

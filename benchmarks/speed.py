@@ -22,7 +22,8 @@ from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import GivenFeatures
-from selfgraph.training import choose_device, reuse_memory
+from selfgraph.memory import reserved_heap
+from selfgraph.training import choose_device
 
 METHODS, DATASETS = ["dgi", "mvgrl", "gbt"], ["cora", "pubmed", "photo"]
 WARM_UP = 4
@@ -48,7 +49,7 @@ def measure(side, method, dataset, options):
     if side == "pyg":
         features = GivenFeatures.fit(graph, model.scaling).transform(graph)
         features = features.toarray() if sparse.issparse(features) else features
-        with reuse_memory() if options.lend_allocator else nullcontext():
+        with reserved_heap() if options.lend_allocator else nullcontext():
             peer.fit_transform(model, graph, features, choose_device("auto"), stamp)
     else:
         model.set_params(precision=side).fit_transform(graph, callback=stamp)
@@ -68,7 +69,7 @@ def main():
     parser.add_argument("--precisions", nargs="+", default=["bf16", "fp32"])
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument(
-        "--lend-allocator", action="store_true", help="give PyG selfgraph's malloc settings too"
+        "--lend-allocator", action="store_true", help="give PyG selfgraph's reserved heap too"
     )
     options = parser.parse_args()
 

@@ -35,3 +35,10 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(params=["private", "public"])
+def either_kernel(request, monkeypatch):
+    """Run a test with torch's private operators, and again with their public fallbacks."""
+    if request.param == "public":
+        monkeypatch.setattr("selfgraph.sparse.kernels.OPERATORS", {})

@@ -1,12 +1,16 @@
 """Graphs with known answers."""
 
 import numpy as np
+import torch
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
 
 import selfgraph as sg
+from selfgraph.parallel import Context, current_group
+from selfgraph.sparse import BlockStore
+from selfgraph.training import EncodedGraph
 
 
 def from_edges(size, edges, features=None, weights=None, **options):
@@ -35,6 +39,16 @@ def planted(size=600, classes=4, width=300, seed=0):
     marks = np.random.default_rng(99).normal(size=(classes, width))
     features = 0.12 * marks[labels] + random.normal(size=(size, width))
     return sg.Graph(adjacency, features, labels=labels)
+
+
+def encoded(data, budget=2**33, **options):
+    """The data with its features unscaled, as training and inference take it."""
+    graphs, context = (
+        sg.Collection.around(data),
+        Context(torch.device("cpu"), budget, current_group()),
+    )
+    store = BlockStore(graphs.nodes.n_nodes, context, **options)
+    return EncodedGraph(graphs, graphs.nodes.features.astype(np.float32), False, store)
 
 
 def logistic(cost, **options):

@@ -7,6 +7,7 @@ import platform
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
@@ -18,7 +19,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from selfgraph.errors import InputError
 
-GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+if _GLIBC:
+    _GLIBC.malloc.restype, _GLIBC.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+_HEAP_BLOCK, _MAX_RESERVED = 2**24, 2**32
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
@@ -76,8 +80,35 @@ def _container_limits(proc: Path = Path("/proc"), sys: Path = Path("/sys")) -> I
 def return_freed_memory() -> None:
     """Arrow and glibc keep what was freed for their next use, which may never come."""
     pa.default_memory_pool().release_unused()
-    if GLIBC:
-        GLIBC.malloc_trim(0)
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+
+
+@contextmanager
+def reserved_heap(size: int = _MAX_RESERVED) -> Iterator[None]:
+    """Within this block, glibc reuses up to `size` bytes of freed memory instead of unmapping it.
+
+    Otherwise every step faults its large tensors in again, which can double its time. `mallopt`
+    would do the same, but cannot be undone. So this grows the heap by blocks that are never
+    touched, and frees all but the highest: glibc serves any size from the gap below that one, and
+    cannot trim it. The gap is address space, and takes memory only where it is used.
+    """
+    if _GLIBC is None:
+        yield
+        return
+    count, highest = min(size, _MAX_RESERVED) // _HEAP_BLOCK, None
+    # glibc takes blocks of this size from the heap only after it has seen one freed.
+    for is_last_round in (False, True):
+        blocks = [_GLIBC.malloc(_HEAP_BLOCK) for _ in range(count)]
+        if is_last_round and all(blocks):  # If address space is short, nothing is reserved.
+            highest = max(blocks, default=None)
+        for block in set(blocks) - {highest}:
+            _GLIBC.free(block)
+    try:
+        yield
+    finally:
+        _GLIBC.free(highest)
+        return_freed_memory()
 
 
 def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.sparse import column_sums
+from selfgraph.sparse import column_sums, kernels
 
 
 class PReLU(nn.Module):
@@ -19,7 +19,7 @@ class PReLU(nn.Module):
 
     def __init__(self, *, inplace: bool = False) -> None:
         super().__init__()
-        self.slope, self.inplace = nn.Parameter(torch.tensor([0.25])), inplace
+        self.slope, self.inplace = nn.Parameter(torch.tensor([0.25], dtype=torch.float32)), inplace
 
     def forward(self, hidden: Tensor) -> Tensor:
         if not hidden.is_cpu:
@@ -95,9 +95,7 @@ class _PReLU(torch.autograd.Function):
             gradient = torch.mm(torch.cat(columns, 1), torch.cat(rows), out=scratch)
         else:
             return None, None, None
-        # Autograd cannot take a second derivative through a reused tensor.
-        out = {} if torch.is_grad_enabled() else {"grad_input": scratch}
-        for_hidden = torch.ops.aten.leaky_relu_backward(gradient, kept, ctx.slope, False, **out)
+        for_hidden = kernels.leaky_relu_backward(gradient, kept, ctx.slope, scratch)
         return for_hidden, for_slope.reshape(1) / ctx.scale, None
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from selfgraph.errors import InputError
 from selfgraph.graph import linked
-from selfgraph.nn.parts import dropout
+from selfgraph.nn.parts import dropout, keep_mask
 from selfgraph.parallel import collectives
 from selfgraph.sparse import (
     Adjacency,
@@ -37,7 +37,7 @@ def mask_features(features: NodeFeatures, rate: float, generator: torch.Generato
     if not rate:
         return features
     return features.masked(
-        collectives.step_group().broadcast(_survivors(features.shape[1], rate, generator))
+        collectives.step_group().broadcast(keep_mask([features.shape[1]], rate, generator))
     )
 
 
@@ -50,14 +50,15 @@ def drop_features(features: NodeFeatures, rate: float, generator: torch.Generato
 def add_noise(features: NodeFeatures, scale: float, generator: torch.Generator) -> NodeFeatures:
     """Add Gaussian noise whose spread is `scale` times the features' root mean square."""
     values = features.to_dense()
-    noise = torch.randn(values.shape, generator=generator, device=generator.device)
+    noise = torch.empty(values.shape, dtype=torch.float32, device=generator.device)
+    noise.normal_(generator=generator)
     noise *= scale * at_least_float32(values).square().mean().sqrt()
     return NodeFeatures(DenseMatrix(values + noise.to(values.dtype)))
 
 
 def drop_edges(adjacency: Adjacency, rate: float, generator: torch.Generator) -> Adjacency:
     """Drop each direction of each edge with probability `rate`."""
-    return adjacency.keep_edges(_survivors(adjacency.weights.cost, rate, generator), 1 - rate)
+    return adjacency.keep_edges(keep_mask([adjacency.weights.cost], rate, generator), 1 - rate)
 
 
 def add_edges(
@@ -107,7 +108,3 @@ def _toggle(
         result, weights.values.dtype, device, symmetric=weights.symmetric
     )
     return Adjacency(changed, adjacency.dtype)
-
-
-def _survivors(count: int, rate: float, generator: torch.Generator) -> Tensor:
-    return torch.rand(count, generator=generator, device=generator.device) >= rate

@@ -29,7 +29,7 @@ class Foreign(Encoder):
         super().__init__()
         if not list(module.parameters()):
             raise InputError("The encoder has no parameters to train.")
-        self.module, self.view = copy.deepcopy(module).cpu(), Adjacency.relative
+        self.module, self.view = copy.deepcopy(module).cpu().float(), Adjacency.relative
         self.arguments = list(inspect.signature(module.forward).parameters)
         # PyG's layers that normalise by degree may cache the first graph they see, and they need
         # the edges of one more hop to know their neighbours' degrees.

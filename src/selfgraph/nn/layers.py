@@ -62,7 +62,7 @@ class Convolution(FixedLayer):
     ) -> None:
         super().__init__()
         self.weight, self.widest = glorot(inputs, outputs, generator), outputs
-        shift = BatchNorm(outputs) if batch_norm else Bias(outputs)
+        shift = BatchNorm(outputs, dtype=torch.float32) if batch_norm else Bias(outputs)
         self.finish = nn.Identity() if linear else nn.Sequential(shift, PReLU(inplace=True))
 
     def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from selfgraph.parallel import ProcessGroup, collectives
-from selfgraph.sparse import at_least_float32, product
+from selfgraph.sparse import at_least_float32, kernels, product
 
 _TINY = 1e-12  # A variance, so that a constant column comes out as zeros.
 
@@ -63,9 +63,7 @@ def _standardized(rows: Tensor, group: ProcessGroup) -> tuple[Tensor, Tensor, Te
 
 def _moments(rows: Tensor, group: ProcessGroup) -> tuple[Tensor, Tensor, Tensor]:
     """Each column's mean and variance over all ranks' rows, and how many rows there are."""
-    # Given running statistics in float32, the kernel computes its own in float32.
-    running = at_least_float32(rows.new_zeros(2, rows.shape[1]))
-    mean, variance = torch.batch_norm_update_stats(rows, running[0], running[1], 0.0)
+    mean, variance = kernels.column_moments(rows)
     if group.size == 1:
         return mean, variance, mean.new_full((), len(rows))
     own = mean.double()
@@ -96,17 +94,8 @@ class _OverRanks(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         rows, weight, mean, variance, count = ctx.saved_tensors
-        direct, for_weight, for_bias = torch.ops.aten.native_batch_norm_backward(
-            gradient.contiguous(),
-            rows,
-            weight,
-            mean,
-            variance,
-            None,
-            None,
-            False,
-            ctx.eps,
-            [True] * 3,
+        direct, for_weight, for_bias = kernels.batch_norm_backward(
+            gradient, rows, weight, mean, variance, ctx.eps
         )
         # Every rank's rows also act through the mean and the variance.
         shares = ctx.group.all_reduce(torch.stack([for_weight, for_bias])) / count

@@ -29,8 +29,8 @@ class Discriminator(nn.Module):
     def __init__(self, width: int, generator: torch.Generator | None = None) -> None:
         super().__init__()
         bound = math.sqrt(6 / (width**2 + width))
-        self.weight = nn.Parameter(torch.empty(width, width))
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.weight = nn.Parameter(torch.empty(width, width, dtype=torch.float32))
+        self.bias = nn.Parameter(torch.zeros((), dtype=torch.float32))
         nn.init.uniform_(self.weight, -bound, bound, generator=generator)
 
     def forward(self, nodes: Scored, summaries: Tensor, temperature: float | None = None) -> Tensor:

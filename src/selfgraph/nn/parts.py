@@ -1,5 +1,7 @@
 """Small pieces that encoders are built from."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -8,15 +10,21 @@ from selfgraph.sparse import Ones, is_large, matmul
 
 def glorot(rows: int, columns: int, generator: torch.Generator | None = None) -> nn.Parameter:
     """A Glorot-uniform weight that multiplies from the right."""
-    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), generator=generator))
+    weight = torch.empty(rows, columns, dtype=torch.float32)
+    return nn.Parameter(nn.init.xavier_uniform_(weight, generator=generator))
+
+
+def keep_mask(shape: Sequence[int], rate: float, generator: torch.Generator) -> Tensor:
+    """Booleans, of which each is false with probability `rate`."""
+    draws = torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float32)
+    return draws >= rate
 
 
 def dropout(values: Tensor, rate: float, generator: torch.Generator) -> Tensor:
     """Dropout that draws from `generator` instead of the global one."""
     if not rate:
         return values
-    keep = torch.rand(values.shape, generator=generator, device=generator.device) >= rate
-    return values * keep / (1 - rate)
+    return values * keep_mask(values.shape, rate, generator) / (1 - rate)
 
 
 class Bias(nn.Module):
@@ -24,7 +32,7 @@ class Bias(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.bias = nn.Parameter(torch.zeros(width))
+        self.bias = nn.Parameter(torch.zeros(width, dtype=torch.float32))
 
     def forward(self, product: Tensor) -> Tensor:
         bias = self.bias.to(product.dtype)

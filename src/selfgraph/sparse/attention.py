@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from selfgraph.sparse.kernels import entry_dots
 from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import at_least_float32
 from selfgraph.sparse.pattern import Pattern
 
 
@@ -39,14 +39,6 @@ class _Attend(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor | None]:
         (dense,), pattern = ctx.saved_tensors, ctx.matrix.pattern
-        # For each entry (i, j), the dot product of the gradient's row i and the input's row j.
-        for_values = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            at_least_float32(gradient).contiguous(),
-            at_least_float32(dense).contiguous(),
-            pattern.columns,
-            pattern.offsets,
-            pattern.rows,
-            0,
-        )
+        for_values = entry_dots(gradient, dense, pattern.offsets, pattern.rows, pattern.columns)
         for_dense = ctx.matrix.multiply_transposed(gradient) if ctx.needs_input_grad[2] else None
         return None, for_values, for_dense

@@ -1,26 +1,14 @@
 """Dense products: features that are mostly not zero, and the layers above them."""
 
-import os
-import platform
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from selfgraph.sparse import kernels
 from selfgraph.sparse.operator import Operator
-
-# Torch sends float32 products to MKL, which runs at half speed on AMD processors.
-# oneDNN, which torch also ships and already uses for bfloat16, is fast on every x86.
-_HAS_ONEDNN = platform.machine() in {"x86_64", "AMD64"} and hasattr(
-    torch.ops.mkldnn, "_linear_pointwise"
-)
-
-# oneDNN keeps about a megabyte for each shape of product it has met, and every mini-batch brings
-# new shapes. These limits are read at its first product, and there is no other way to set them.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "64")
 
 _SMALL, _TALL = 2**16, 2048
 _SMALL_BATCH, _ROW_STEP = 2**20, 128
@@ -28,29 +16,17 @@ _SMALL_BATCH, _ROW_STEP = 2**20, 128
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, outside autograd, by the kernel that suits it."""
+    kernels.limit_kernel_caches()
     right = right.to(left.dtype)
     if not left.is_cpu or left.numel() <= _SMALL:
         return left @ right
-    if _HAS_ONEDNN and left.dtype == torch.float32:
-        return _by_onednn(left, right)
+    if left.dtype == torch.float32:
+        return kernels.float32_product(left, right)
     # A tall product is a sixth faster in stripes, which stay in the cache while they are written.
     result = left.new_empty(len(left), right.shape[1])
     for rows, out in zip(left.split(_TALL), torch.split(result, _TALL), strict=True):
         torch.mm(rows, right, out=out)
     return result
-
-
-def _by_onednn(left: Tensor, right: Tensor) -> Tensor:
-    linear = partial(
-        torch.ops.mkldnn._linear_pointwise, B=None, attr="none", scalars=[], algorithm=""
-    )
-    if not (right.is_contiguous() or right.T.is_contiguous()):
-        right = right.contiguous()  # Any other layout gets a kernel a hundred times slower.
-    # It copies its first factor if that is transposed, so in XᵀG the smaller one goes first.
-    swap = left.T.is_contiguous() and right.shape[1] < left.shape[0] < left.shape[1]
-    result: Tensor = linear(right.T, left) if swap else linear(left, right.T)
-    # Always a copy, since autograd would not let a bias be added to a view in place.
-    return result.T.clone(memory_format=torch.contiguous_format) if swap else result
 
 
 class _Matmul(torch.autograd.Function):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import embedding_bag, pad
 
 _STRETCH, _STRIPE = 2**22, 1024
 
@@ -31,9 +31,14 @@ class Pattern:
         """The product with `dense` of the matrix that has these values, or else ones."""
         # A weighted bag of embeddings is a CSR row times a matrix. Unlike torch's own sparse
         # product, its kernel is vectorised for bfloat16, and sums in float32 all the same.
-        return torch.embedding_bag(
-            dense, self.columns, self.offsets, per_sample_weights=values, include_last_offset=True
-        )[0]
+        return embedding_bag(
+            self.columns,
+            dense,
+            self.offsets,
+            mode="sum",
+            per_sample_weights=values,
+            include_last_offset=True,
+        )
 
     @cached_property
     def rows(self) -> Tensor:

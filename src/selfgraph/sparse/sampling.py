@@ -69,7 +69,7 @@ class NeighborSampler:
 
     def step(self, nodes: Tensor, generator: torch.Generator) -> Tensor:
         """One step of a random walk from each node, which may stay where it is."""
-        stays = torch.rand(len(nodes), generator=generator, device=generator.device)
+        stays = torch.rand_like(nodes, generator=generator, dtype=torch.float32)
         moved = self._draw(nodes, 1, generator, replace=True)[1]
         return torch.where(stays * (self.degrees[nodes] + 1) < 1, nodes, moved)
 

@@ -6,7 +6,7 @@ ranks take blocks and panels in turn, and a matrix that is large for the budget 
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,6 +58,7 @@ class BlockStore:
 
     n_rows: int
     context: Context
+    block_rows: int = field(default_factory=lambda: _BLOCK_ROWS)
 
     @property
     def device(self) -> torch.device:
@@ -103,8 +104,8 @@ class BlockStore:
         return whole
 
     def _compute(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any]) -> Iterator[Tensor]:
-        starts = range(0, self.n_rows or 1, _BLOCK_ROWS)
-        blocks = blocks or [slice(start, start + _BLOCK_ROWS) for start in starts]
+        starts = range(0, self.n_rows or 1, self.block_rows)
+        blocks = blocks or [slice(start, start + self.block_rows) for start in starts]
         return self.context.group.map(lambda block: matrix(block).cpu(), blocks)
 
     def _empty(self, count: int, width: int, whole_width: int, most: int) -> Array:

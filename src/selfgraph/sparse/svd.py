@@ -33,7 +33,8 @@ def principal_directions(
         return rows.sub_(rows.mean(0)) if centred else rows
 
     width, generator = matrix.shape[1], torch.Generator().manual_seed(seed)
-    basis = torch.randn(width, min(width, rank + _SPARE), generator=generator).to(device)
+    shape = width, min(width, rank + _SPARE)
+    basis = torch.randn(shape, generator=generator, dtype=torch.float32).to(device)
     for _ in range(rounds):
         basis = _orthonormal(matrix.multiply_transposed(_orthonormal(project(basis))))
     return DenseMatrix(basis).multiply(eigenpairs(gram(project(basis)))[1][:, :rank])

@@ -4,7 +4,7 @@ from selfgraph.training.batch import Batch
 from selfgraph.training.batching import MiniBatches, training_batches
 from selfgraph.training.checkpoint import Checkpoint
 from selfgraph.training.encoded import EncodedGraph
-from selfgraph.training.hardware import choose_device, choose_precision, reuse_memory
+from selfgraph.training.hardware import choose_device, choose_precision
 from selfgraph.training.health import Health
 from selfgraph.training.inference import infer
 from selfgraph.training.loop import Callback, Plan, train
@@ -34,7 +34,6 @@ __all__ = [
     "choose_precision",
     "choose_strategy",
     "infer",
-    "reuse_memory",
     "train",
     "training_batches",
 ]

@@ -1,6 +1,7 @@
-"""A run's progress in a file, from which a stopped run goes on to the very same result."""
+"""Checkpoints, from which a stopped run resumes to exactly the result of an unbroken one."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,96 +15,92 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.io import replacing
 from selfgraph.parallel import ProcessGroup
-from selfgraph.training.adam import Adam
 
-_SECONDS = 2.0
-_WORK_PER_SAVE = 30  # Saving takes at most this small a part of the time.
+_MIN_INTERVAL = 2.0  # Seconds between saves.
+_WORK_PER_SAVE = 30  # After a save, training runs for this many times as long as the save took.
 
 
 @dataclass
-class Progress:
-    """All that the loop changes."""
+class TrainingState:
+    """Everything that the training loop changes."""
 
     learner: torch.nn.Module
-    optimizer: Adam
+    optimizer: torch.optim.Optimizer
     generator: torch.Generator
-    group: ProcessGroup
     losses: list[float] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
-    """The weights of the epoch with the lowest loss, if training stops early."""
+    """The weights of the epoch with the lowest loss, if training may stop early."""
 
-    def tensors(self) -> dict[str, Tensor]:
-        groups: dict[str, Mapping[Any, Tensor]] = {
+    def tensors(self, group: ProcessGroup) -> dict[str, Tensor]:
+        """The state as tensors named "section/key", with every rank's generator."""
+        sections: dict[str, Mapping[Any, Tensor]] = {
             "weights": self.learner.state_dict(),
             "best": self.best,
-            "generators": dict(enumerate(self.group.all_gather_object(self.generator.get_state()))),
-            **{f"adam{i}": state for i, state in enumerate(self.optimizer.state)},
+            "losses": {"": torch.tensor(self.losses, dtype=torch.float64)},
+            "generators": dict(enumerate(group.all_gather_object(self.generator.get_state()))),
+            **self.optimizer.state_dict()["state"],  # A section for each parameter's index.
         }
-        named = {f"{g}/{k}": v.cpu() for g, group in groups.items() for k, v in group.items()}
-        return named | {"losses/": torch.tensor(self.losses, dtype=torch.float64)}
+        return {f"{s}/{k}": v.cpu() for s, section in sections.items() for k, v in section.items()}
 
-    def restore(self, tensors: dict[str, Tensor]) -> None:
-        groups: dict[str, dict[str, Tensor]] = {"best": {}}
+    def restore(self, tensors: dict[str, Tensor], group: ProcessGroup) -> None:
+        sections: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for name, value in tensors.items():
-            owner, key = name.split("/")
-            groups.setdefault(owner, {})[key] = value
-        self.learner.load_state_dict(groups.pop("weights"))
-        self.generator.set_state(groups.pop("generators")[str(self.group.rank)])
-        self.best, self.losses = groups.pop("best"), groups.pop("losses")[""].tolist()
-        for name, group in groups.items():
-            for key, value in group.items():
-                self.optimizer.state[int(name.removeprefix("adam"))][key].copy_(value)
+            section, key = name.split("/")
+            sections[section][key] = value
+        self.learner.load_state_dict(sections["weights"])
+        self.generator.set_state(sections["generators"][str(group.rank)])
+        self.best, self.losses = sections["best"], sections["losses"][""].tolist()
+        moments = {int(name): section for name, section in sections.items() if name.isdecimal()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
 class Checkpoint:
-    """The first rank keeps the file.
+    """A file with a run's training state. Rank 0 reads and writes it.
 
-    `fingerprint` stands for the data and the settings. It reads all the data, so a run that ends
-    before its first save never calls it.
+    `fingerprint` identifies the data and the settings. It reads all the data, so it is called
+    only when there is something to save or to resume.
     """
 
     def __init__(
         self, path: Path, resume: bool, fingerprint: Callable[[], str], group: ProcessGroup
     ) -> None:
-        self.group = group
-        self.path, self.fingerprint, self._due = path, fingerprint, time.monotonic() + _SECONDS
-        found = self._read() if resume and self.group.rank == 0 and path.exists() else ({}, "")
-        if isinstance(found := group.broadcast_object(found), str):
-            raise InputError(found)
-        self.saved, self.manner = found
+        self.path, self.fingerprint, self.group = path, fingerprint, group
+        self._due = time.monotonic() + _MIN_INTERVAL
+        found = self._read() if resume and group.rank == 0 and path.exists() else ({}, "")
+        if isinstance(found := group.broadcast_object(found), InputError):
+            raise found
+        self.saved, self.setup = found
 
-    def resumes(self, manner: str) -> bool:
-        """Whether there is progress to go on from. `manner` may have changed with the machine."""
-        if self.saved and manner != self.manner:
+    def begin(self, setup: str) -> int:
+        """Record the strategy, device and precision, and return the number of epochs saved."""
+        if self.saved and setup != self.setup:
             raise InputError(
-                f"{self.path} is from training on {self.manner}, not {manner}: "
+                f"{self.path} is from training on {self.setup}, not {setup}: "
                 "resume with that run's `device=` and `precision=`."
             )
-        self.manner = manner
-        return bool(self.saved)
+        self.setup = setup
+        return len(self.saved.get("losses/", ()))
 
-    def save_if_due(self, progress: Progress) -> None:
+    def save_if_due(self, state: TrainingState) -> None:
         start = time.monotonic()
         if not self.group.broadcast(torch.tensor(start >= self._due)):
             return
-        tensors = progress.tensors()
+        tensors = state.tensors(self.group)
         if self.group.rank == 0:
             with replacing(self.path) as file:
-                file.write(
-                    save(tensors, {"fingerprint": self.fingerprint(), "manner": self.manner})
-                )
-        self._due = start + max(_SECONDS, _WORK_PER_SAVE * (time.monotonic() - start))
+                file.write(save(tensors, {"run": self.fingerprint(), "setup": self.setup}))
+        self._due = start + max(_MIN_INTERVAL, _WORK_PER_SAVE * (time.monotonic() - start))
 
-    def _read(self) -> tuple[dict[str, Tensor], str] | str:
-        """The tensors and the manner, or else the complaint that every rank is to make."""
+    def _read(self) -> tuple[dict[str, Tensor], str] | InputError:
+        """The tensors and the setup. An error is returned, so that every rank can raise it."""
         try:
             with safe_open(self.path, framework="pt") as file:
-                if (about := file.metadata() or {}).get("fingerprint") == self.fingerprint():
+                if (metadata := file.metadata() or {}).get("run") == self.fingerprint():
                     names = file.keys()
-                    return {name: file.get_tensor(name).clone() for name in names}, about["manner"]
+                    return {n: file.get_tensor(n).clone() for n in names}, metadata["setup"]
         except SafetensorError:
-            return f"{self.path} is not a checkpoint."
-        return (
-            f"{self.path} is from a run with other data, settings, seed or number of ranks: "
-            "repeat that run's command, or start afresh without `resume=True`."
+            return InputError(f"{self.path} is not a checkpoint.")
+        return InputError(
+            f"{self.path} is from a run with other data, settings, seed, number of ranks or "
+            "version of selfgraph: repeat that run, or start afresh without `resume=True`."
         )

@@ -9,8 +9,7 @@ import torch
 
 from selfgraph.errors import TrainingError
 from selfgraph.parallel import ONE_PROCESS, ProcessGroup, collectives
-from selfgraph.training.adam import Adam
-from selfgraph.training.checkpoint import Checkpoint, Progress
+from selfgraph.training.checkpoint import Checkpoint, TrainingState
 from selfgraph.training.method import AnyBatch, Learner
 
 Callback: TypeAlias = Callable[[int, float], bool | None]
@@ -54,21 +53,24 @@ def train(
     group: ProcessGroup = ONE_PROCESS,
 ) -> list[float]:
     """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
-    optimizer = Adam(learner.parameters(), plan.weight_decay, plan.decoupled)
+    kind = torch.optim.AdamW if plan.decoupled else torch.optim.Adam
+    optimizer = kind(learner.parameters(), weight_decay=plan.weight_decay, fused=True)
 
-    def step(batch: AnyBatch, rate: float) -> torch.Tensor:
+    def step(batch: AnyBatch) -> torch.Tensor:
         with collectives.synchronized_step(group, learner.parameters()):
             loss = learner.loss(batch, generator)
             loss.backward()
-        optimizer.step(rate)
+        optimizer.step()
+        optimizer.zero_grad()
         return loss.detach()
 
-    progress = Progress(learner.train(), optimizer, generator, group)
+    state = TrainingState(learner.train(), optimizer, generator)
     if checkpoint and checkpoint.saved:
-        progress.restore(checkpoint.saved)
-    losses = progress.losses
+        state.restore(checkpoint.saved, group)
+    losses = state.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
-        own = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean()
+        optimizer.param_groups[0]["lr"] = plan.rate(epoch)
+        own = torch.stack([step(batch) for batch in batches]).mean()
         # The ranks must agree on the best epoch, even if a loss sees only its own rank's rows.
         loss = group.all_reduce(own.cpu().double()).item() / group.size
         if not math.isfinite(loss):
@@ -77,7 +79,7 @@ def train(
                 f"so try a learning_rate below {plan.learning_rate:g}."
             )
         if plan.patience is not None and loss < min(losses, default=math.inf):
-            progress.best = {name: value.clone() for name, value in learner.state_dict().items()}
+            state.best = {name: value.clone() for name, value in learner.state_dict().items()}
         losses.append(loss)
         stops = [bool(callback(epoch, loss)) for callback in callbacks]
         if plan.patience is not None:
@@ -85,7 +87,7 @@ def train(
         if group.all_reduce(torch.tensor(sum(stops))):
             break
         if checkpoint:
-            checkpoint.save_if_due(progress)
-    if progress.best:
-        learner.load_state_dict(progress.best)
+            checkpoint.save_if_due(state)
+    if state.best:
+        learner.load_state_dict(state.best)
     return losses

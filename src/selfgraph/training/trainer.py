@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import torch
 
 from selfgraph.errors import TrainingError
+from selfgraph.memory import reserved_heap, return_freed_memory
 from selfgraph.parallel import Context
 from selfgraph.training.batching import Batches
 from selfgraph.training.checkpoint import Checkpoint
-from selfgraph.training.hardware import reuse_memory
 from selfgraph.training.health import Health, divergence, observe
 from selfgraph.training.loop import Callback, Plan, train
 from selfgraph.training.method import AnyBatch, Learner
@@ -50,15 +50,16 @@ class Trainer:
         plan = self.plan(math.ceil(_USUAL_STEPS / len(batches)))
         say(f"Training on {how}.")
         precision = str(self.dtype).removeprefix("torch.")
-        if self.checkpoint and self.checkpoint.resumes(f"{how} ({device.type}, {precision})"):
-            say(f"Resuming after epoch {len(self.checkpoint.saved['losses/']):,}.")
+        setup = f"{how} ({device.type}, {precision})"
+        if self.checkpoint and (done := self.checkpoint.begin(setup)):
+            say(f"Resuming after epoch {done:,}.")
         state = self.generator.get_state()
         witness = next(iter(batches))
         self.generator.set_state(state)
         untrained, initial = observe(learner, witness, group), _weights(learner)
         bar = progress_bar(self.title, plan.epochs, visible=self.say is not None)
-        with reuse_memory() as tidy, bar as show:
-            callbacks = [tidy, show, *filter(None, [self.callback])]
+        with reserved_heap(self.context.budget), bar as show:
+            callbacks = [_trim_heap, show, *filter(None, [self.callback])]
             self.losses = train(
                 learner, batches, plan, self.generator, callbacks, self.checkpoint, group
             )
@@ -76,6 +77,12 @@ class Trainer:
             f"({device}, {precision}), "
             f"and it passed the health check: {self.health}."
         )
+
+
+def _trim_heap(epoch: int, loss: float) -> None:
+    """Return the holes that the first steps left in the heap. It costs a step, so it is rare."""
+    if epoch in (2, 32, 512, 8192):
+        return_freed_memory()
 
 
 def _weights(module: torch.nn.Module) -> torch.Tensor:

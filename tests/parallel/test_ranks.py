@@ -17,7 +17,7 @@ from graphs import accuracy, planted
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.training import inference
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +28,7 @@ def two(tmp_path_factory):
     shared = (
         os.environ | meeting | dict(WORLD_SIZE="2", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
     )
+    shared["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = [sys.executable, ranks.__file__, file]
     with subprocess.Popen(command, env=shared | {"RANK": "1"}):
         first = subprocess.run(command, env=shared | {"RANK": "0"}, capture_output=True, text=True)
@@ -40,6 +41,11 @@ def test_two_ranks_give_the_gradient_of_one(two, case):
     expected = ranks.gradient(case)
     assert expected.abs().max() > 0.003
     torch.testing.assert_close(two.results[case], expected, atol=1e-5, rtol=1e-3)
+
+
+def test_a_backward_pass_on_another_thread_spans_the_ranks(two):
+    for case in ranks.THREADED:
+        torch.testing.assert_close(two.results[case, "thread"], two.results[case])
 
 
 def test_two_ranks_give_the_default_models_gradient(two):
@@ -94,3 +100,28 @@ def test_torchrun_writes_each_id_once(tmp_path):
     ).stderr
     assert printed.count("Wrote 150 vectors") == 1, printed
     assert pd.read_csv(tmp_path / "out.csv")["id"].nunique() == 150
+
+
+def test_a_torch_without_distributed_fits_alone_and_refuses_several_ranks():
+    script = """
+import os, sys
+
+class WithoutDistributed:
+    "Removes the functions by which torch.distributed, as it loads, knows that it was built."
+    def find_spec(name, *_):
+        if name == "torch.distributed":
+            for part in ("c10d", "rpc", "dist_autograd", "faulty_agent"):
+                vars(sys.modules["torch._C"]).pop(f"_{part}_init", None)
+
+sys.meta_path.insert(0, WithoutDistributed)
+import selfgraph as sg
+
+with sg.together() as rank:
+    for kind in (sg.Embedder, sg.DGI, sg.MVGRL, sg.GraphBarlowTwins):
+        print(rank, len(kind(dim=8, epochs=2).fit_transform(sg.Graph([[0, 1], [1, 0]]))))
+os.environ.update(WORLD_SIZE="2", RANK="0", MASTER_ADDR="127.0.0.1")
+sg.together().__enter__()
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert printed.stdout == "0 2\n" * 4, printed.stderr
+    assert "built without torch.distributed: start one process" in printed.stderr

@@ -9,16 +9,16 @@ from pathlib import Path
 import formulas
 import pytest
 import torch
-from graphs import accuracy, planted, random_graph
+from graphs import accuracy, encoded, planted, random_graph
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import selfgraph as sg
 from selfgraph import methods, nn
 from selfgraph.methods import Batch
-from selfgraph.training import inference
+from selfgraph.training import infer
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "cca_ssg.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "cca_ssg.py"
 CCASSG = runpy.run_path(str(EXAMPLE))["CCASSG"]
 
 
@@ -96,7 +96,7 @@ class Taught(methods.EncoderEstimator):
 
 
 @pytest.mark.parametrize("batch_size", [None, 16])
-def test_a_second_encoder_serves_only_the_loss(batch_size, tmp_path, monkeypatch):
+def test_a_second_encoder_serves_only_the_loss(batch_size, tmp_path):
     graph = random_graph(60)
     model = Taught(dim=8, epochs=5, batch_size=batch_size, scaling="none", random_state=0)
     vectors = model.fit_transform(graph)
@@ -104,14 +104,7 @@ def test_a_second_encoder_serves_only_the_loss(batch_size, tmp_path, monkeypatch
     expected = model.method_.encoder(features, nn.Adjacency.from_graph(graph).normalized())
     assert_allclose(vectors, expected.detach(), atol=1e-5)
     model.save(tmp_path / "own.model")
-    monkeypatch.setattr(inference, "_WHOLE_VALUES", 100)
     again = sg.load(tmp_path / "own.model", method=Taught).transform(graph)
     assert_allclose(again, vectors, atol=1e-5)
-
-
-def test_a_users_module_beside_known_layers_goes_in_one_pass(monkeypatch):
-    graph, settings = random_graph(60), {"views": ("adjacency", "masked"), "readout": "diffpool"}
-    model = sg.MVGRL(encoder=torch.nn.Linear(6, 8), epochs=0, **settings)
-    vectors = model.fit_transform(graph)
-    monkeypatch.setattr(inference, "_WHOLE_VALUES", 100)
-    assert_allclose(model.transform(graph), vectors, atol=1e-6)
+    layer_by_layer = infer(model.method_.cpu(), encoded(graph, budget=6400))
+    assert_allclose(layer_by_layer, vectors, atol=1e-5)

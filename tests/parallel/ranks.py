@@ -2,19 +2,18 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import torch
-from graphs import molecules, planted, random_graph
+from graphs import encoded, molecules, planted, random_graph
 
 import selfgraph as sg
 from selfgraph import nn
 from selfgraph.methods.task import Task
-from selfgraph.parallel import Context, collectives, current_group
-from selfgraph.sparse import BlockStore, store
+from selfgraph.parallel import collectives, current_group
+from selfgraph.sparse import store
 from selfgraph.training import (
     Batch,
-    EncodedGraph,
     Strategy,
     checkpoint,
     inference,
@@ -42,26 +41,28 @@ GRADIENTS = {
 }
 
 
-def gradient(case):
+THREADED = ["gbt graphs", "mvgrl batch norm"]
+
+
+def gradient(case, backward=torch.Tensor.backward):
     """The gradient of the first batch. The first rank's generator is the one that deals it."""
     estimator, name = GRADIENTS[case]
     data = ODD if name == "graphs" else GRAPH
     graphs, generator = sg.Collection.around(data), torch.Generator().manual_seed(0)
     task = Task.of(data, graphs.nodes.features.shape[1])
     method = estimator.set_params(dim=8).build(task, generator)
-    features = graphs.nodes.features.astype(np.float32)
-    job = EncodedGraph(
-        graphs,
-        features,
-        False,
-        BlockStore(len(features), Context(torch.device("cpu"), 2**33, current_group())),
-    )
     how = Strategy(name, 21)
-    batch = next(iter(training_batches(method, job, how, torch.float32, generator)))
+    batch = next(iter(training_batches(method, encoded(data), how, torch.float32, generator)))
     assert isinstance(batch, Batch)
     with collectives.synchronized_step(current_group(), method.parameters()):
-        method.loss(batch, torch.Generator().manual_seed(1)).backward()
+        backward(method.loss(batch, torch.Generator().manual_seed(1)))
     return torch.cat([each.grad.ravel() for each in method.parameters()])
+
+
+def on_another_thread(loss):
+    """As autograd does for tensors on a GPU."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(loss.backward).result()
 
 
 def pair_gradient():
@@ -118,9 +119,10 @@ def refusal():
 
 if __name__ == "__main__":
     store._BLOCK_ROWS, inference._WHOLE_VALUES, inference._PART_VALUES = 130, 100, 800
-    checkpoint._SECONDS = checkpoint._WORK_PER_SAVE = 0
+    checkpoint._MIN_INTERVAL = checkpoint._WORK_PER_SAVE = 0
     with sg.together() as rank:
         results = {case: gradient(case) for case in GRADIENTS}
+        results |= {(case, "thread"): gradient(case, on_another_thread) for case in THREADED}
         results |= {
             "pairs": pair_gradient(),
             "resumed": resumed(),

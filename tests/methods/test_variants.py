@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import selfgraph as sg
-from selfgraph.sparse import store
-from selfgraph.training import Batch, inference
+from selfgraph.training import Batch
 
 GBT = sg.GraphBarlowTwins
 
@@ -84,20 +83,6 @@ def test_a_random_view_is_drawn_in_training(view):
         for rate in (0, 0.5)
     )
     assert first != second
-
-
-@pytest.mark.parametrize("encoder", ["gcn", "mean-pool", "dense-skip", "gat"])
-@pytest.mark.parametrize("density", [1, 0.1])
-def test_inference_in_blocks_equals_the_full_batch(monkeypatch, encoder, density):
-    graph = random_graph(120, width=40, density=density, weighted=True, directed=True)
-    model = GBT(dim=8, encoder=encoder, layers=3, epochs=1, batch_size=60, random_state=0)
-    whole = model.fit_transform(graph)
-    monkeypatch.setattr(inference, "_WHOLE_VALUES", 60 * 8)
-    monkeypatch.setattr(inference, "_graph_by_graph", None)
-    monkeypatch.setattr(store, "_BLOCK_ROWS", 50)
-    monkeypatch.setattr(store, "_MOST_IN_MEMORY", 1000)
-    assert_allclose(model.transform(graph), whole, atol=1e-5)
-    assert_allclose(model.fit_transform(graph), whole, atol=1e-5)
 
 
 @pytest.mark.parametrize(

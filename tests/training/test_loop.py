@@ -1,7 +1,10 @@
 import pytest
 import torch
+from graphs import molecules, random_graph
+from numpy.testing import assert_allclose
 
 import selfgraph as sg
+from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.training import Method, Plan, choose_precision, train
 
 
@@ -61,3 +64,23 @@ def test_the_rate_warms_up_and_decays():
 def test_bfloat16_only_where_the_hardware_has_it(monkeypatch, native, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     assert choose_precision("auto", torch.device("cpu")) == expected
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize(
+    "data", [random_graph(), sg.Collection.of(molecules())], ids=["one", "many"]
+)
+def test_torchs_default_dtype_does_not_matter(name, data, tmp_path):
+    model = ESTIMATORS[name](dim=8, epochs=3, precision="fp32", random_state=0)
+    expected = model.fit_transform(data)
+    torch.set_default_dtype(torch.float64)
+    try:
+        fitted = model.fit_transform(data)
+        model.save(tmp_path / "model")
+        loaded = sg.load(tmp_path / "model").transform(data)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    for vectors in (fitted, loaded):
+        assert vectors.dtype == "float32"
+        # Principal axes may come with either sign, so rows are compared by their products.
+        assert_allclose(vectors @ vectors.T, expected @ expected.T, atol=1e-3, rtol=1e-3)

@@ -1,6 +1,5 @@
 """Each kind of node column, and the edges' columns."""
 
-import json
 import os
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import FeatureSet, GivenFeatures
-from selfgraph.features.columns import Table
+from selfgraph.features.columns import TableEncoder
 from selfgraph.features.matrices import as_dense
 from selfgraph.graph import EdgeFeatures
 
@@ -48,7 +47,7 @@ def linked(frame):
 
 
 def table_of(cells):
-    return Table.fit(pd.DataFrame({"x": cells}), "auto")
+    return TableEncoder.fit(pd.DataFrame({"x": cells}), "auto")
 
 
 def encoded(cells, later=None):
@@ -78,9 +77,9 @@ def test_the_summary_gives_each_columns_kind():
 
 def test_no_column_drowns_the_others():
     frame = people()
-    table = Table.fit(frame, "auto")
+    table = TableEncoder.fit(frame, "auto")
     whole = as_dense(table.encode(frame))
-    for name in table.names:
+    for name in table.columns:
         without = as_dense(table.encode(frame.assign(**{name: None})))
         assert np.square(whole - without).sum(axis=1).mean() == pytest.approx(1 / 8, rel=0.1)
 
@@ -104,17 +103,17 @@ def test_units_gaps_new_values_and_column_order(method, tmp_path):
 
 def test_a_row_is_encoded_alone_as_among_others():
     frame = people().mask(np.random.default_rng(0).random(people().shape) < 0.2)
-    saved = json.loads(json.dumps(vars(Table.fit(frame, "auto")), allow_nan=False))
-    singly = [as_dense(Table(**saved).encode(frame[row : row + 1])) for row in range(12)]
-    assert_allclose(np.vstack(singly), as_dense(Table(**saved).encode(frame))[:12], atol=1e-6)
+    saved = TableEncoder.from_state(TableEncoder.fit(frame, "auto").state())
+    singly = [as_dense(saved.encode(frame[row : row + 1])) for row in range(12)]
+    assert_allclose(np.vstack(singly), as_dense(saved.encode(frame))[:12], atol=1e-6)
 
 
 def test_the_hash_seed_does_not_matter():
     code = (
-        "import pandas as pd; from selfgraph.features.columns import Table;"
+        "import pandas as pd; from selfgraph.features.columns import TableEncoder;"
         "tags = [set(word) for word in 'the quick brown fox jumps over a lazy dog'.split()];"
         "frame = pd.DataFrame({'tags': tags, 'b': list('abcabcabc'), 'c': 1, 'd': range(9)});"
-        "print(vars(Table.fit(frame, 'auto')))"
+        "print(TableEncoder.fit(frame, 'auto').state())"
     )
     runs = [
         subprocess.Popen(
@@ -267,7 +266,7 @@ def test_columns_that_say_nothing_give_way_to_structure(cells):
 def test_a_tick_or_a_blank_tells_nodes_apart():
     for cells in (["x", None] * 10, [1, None] * 10):
         frame = pd.DataFrame({"row": range(20), "tick": cells})
-        assert as_dense(Table.fit(frame, "auto").encode(frame)).tolist() == [[1], [0]] * 10
+        assert as_dense(TableEncoder.fit(frame, "auto").encode(frame)).tolist() == [[1], [0]] * 10
 
 
 def test_a_categorys_width_is_bounded():
@@ -303,9 +302,9 @@ def test_sparse_columns_are_one_block_scaled_as_a_matrix_is():
     maps = [[(key, 1.0) for key in np.flatnonzero(row)] for row in ones]
     maps = arrow(maps, pa.map_(pa.int32(), pa.float32()))
     assert_allclose(encoded(maps), expected[:, ones.any(axis=0)], atol=1e-6)
-    assert_allclose(Table.fit(frame, "auto").encode(frame).toarray(), expected)
+    assert_allclose(TableEncoder.fit(frame, "auto").encode(frame).toarray(), expected)
     frame["age"] = people()["age"]
-    rows = Table.fit(frame, "auto").encode(frame)
+    rows = TableEncoder.fit(frame, "auto").encode(frame)
     assert sparse.issparse(rows)
     assert_allclose(rows[:, 1:].toarray() * 2**0.5, expected, atol=1e-6)
 
@@ -317,7 +316,7 @@ def test_a_missing_sparse_vector_is_a_gap():
 
 def test_a_set_scaling_takes_numbers_and_categories_as_they_are():
     frame = pd.DataFrame({"rank": range(12), "one": 1, "kind": pd.Categorical([0, 1] * 6)})
-    assert Table.fit(frame, "none").encode(frame)[3].tolist() == [3, 1, 0, 1]
+    assert TableEncoder.fit(frame, "none").encode(frame)[3].tolist() == [3, 1, 0, 1]
 
 
 def bonded(size, edges, kinds, **options):

@@ -32,4 +32,4 @@ def test_the_dependencies_are_what_the_source_imports():
 def test_every_public_name_is_found_before_its_module_is_imported():
     # Importing a module makes it an attribute, which would hide a name that was left out.
     for name in sg.__all__:
-        assert name.endswith("Error") or sg.__getattr__(name) is getattr(sg, name)
+        assert name.endswith(("Error", "Warning")) or sg.__getattr__(name) is getattr(sg, name)

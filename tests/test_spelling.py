@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import selfgraph as sg
-from selfgraph.features.columns import Table
+from selfgraph.features.columns import TableEncoder
 from selfgraph.features.matrices import as_dense
 from selfgraph.io.labels import read_labels
 
@@ -30,7 +30,7 @@ def read(write, saved):
 
 
 def encoded(fitted, later):
-    return as_dense(Table.fit(fitted, "auto").encode(later))
+    return as_dense(TableEncoder.fit(fitted, "auto").encode(later))
 
 
 @pytest.mark.parametrize("separator", ",;")
@@ -64,7 +64,7 @@ def test_a_stray_word_is_named(read, cells, stray):
     with pytest.raises(sg.InputError, match=f"nodes.csv, line 3, has '{stray}' among .*--drop"):
         read(cells)
     with pytest.raises(sg.InputError, match=stray):
-        Table.fit(pd.DataFrame({"x": cells}), "auto")
+        TableEncoder.fit(pd.DataFrame({"x": cells}), "auto")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_stray_word_is_named(read, cells, stray):
 )
 def test_a_number_with_two_readings_is_refused(read, saved, cells, message):
     with pytest.raises(sg.InputError, match=message):
-        Table.fit(read(cells), "auto")
+        TableEncoder.fit(read(cells), "auto")
     with pytest.raises(sg.InputError, match=f"line .*{message}"):
         read_labels(saved(cells), np.arange(len(cells)))
 
@@ -107,7 +107,7 @@ def test_other_initials_are_no_flags(read):
     ],
 )
 def test_a_column_that_has_stopped_working_is_named(read, fitted, later, message):
-    table = Table.fit(read(fitted), "auto")
+    table = TableEncoder.fit(read(fitted), "auto")
     assert table.summary(read(fitted)) in ("'x' as number", "'x' as category")
     assert message in table.summary(read(later))
 

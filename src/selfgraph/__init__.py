@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from selfgraph.errors import InputError, SelfgraphError, TeamError, TrainingError
+from selfgraph.errors import InputError, SelfgraphError, SelfgraphWarning, TeamError, TrainingError
 from selfgraph.lazy import on_first_use
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ __all__ = [
     "GraphBarlowTwins",
     "InputError",
     "SelfgraphError",
+    "SelfgraphWarning",
     "TeamError",
     "TrainingError",
     "compare",

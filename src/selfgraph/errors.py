@@ -15,3 +15,7 @@ class TrainingError(SelfgraphError, RuntimeError):
 
 class TeamError(SelfgraphError, RuntimeError):
     """One of the processes that share a job has gone."""
+
+
+class SelfgraphWarning(UserWarning):
+    """There is a result, but something about the input has changed it."""

@@ -58,7 +58,7 @@ def test_it_learns(settings):
 def test_it_embeds_collections_and_checks_its_settings():
     graphs = [random_graph(seed=seed) for seed in range(3)]
     assert CCASSG(dim=8, epochs=2).fit_transform(graphs).shape == (3, 8)
-    with pytest.raises(sg.InputError, match="edge_drop must be"):
+    with pytest.raises(sg.InputError, match="`edge_drop=` must be"):
         CCASSG(edge_drop=2).fit(graphs)
 
 

@@ -88,25 +88,25 @@ def test_a_random_view_is_drawn_in_training(view):
 @pytest.mark.parametrize(
     ("model", "many", "message"),
     [
-        (sg.MVGRL(mode="global-global"), False, "mode='global-global' needs a collection"),
-        (sg.MVGRL(mode="hybrid", batch_size=1), True, "mode='hybrid' needs"),
-        (sg.MVGRL(views=("ppr",)), False, "views must be two or three"),
+        (sg.MVGRL(mode="global-global"), False, "`mode='global-global'` needs a collection"),
+        (sg.MVGRL(mode="hybrid", batch_size=1), True, "`mode='hybrid'` needs"),
+        (sg.MVGRL(views=("ppr",)), False, "`views=` must be two or three"),
         (sg.MVGRL(views=("ppr", "custom")), False, "diffusion_weights"),
         (sg.MVGRL(diffusion_weights=(1, 2)), False, "diffusion_weights"),
         (sg.MVGRL(views=("adjacency", "masked"), threshold=0.1), False, "threshold"),
-        (sg.MVGRL(encoder="gat"), False, "needs a threshold"),
+        (sg.MVGRL(encoder="gat"), False, "needs a `threshold=`"),
         (sg.MVGRL(encoder="gat", views=("adjacency", "distance")), False, "'distance'"),
-        (sg.MVGRL(encoder="mean-pool", dropout=0.1), False, "only to encoder='gcn'"),
-        (sg.DGI(corruption="graph"), False, "corruption='graph' needs a collection"),
+        (sg.MVGRL(encoder="mean-pool", dropout=0.1), False, "only to `encoder='gcn'`"),
+        (sg.DGI(corruption="graph"), False, "`corruption='graph'` needs a collection"),
         (sg.DGI(corruption="edges", batch_size=8), False, "corruption='edges'"),
         (sg.DGI(corruption_rate=0.1), False, "corruption_rate"),
-        (sg.DGI(neighbors=5), False, "neighbors applies only"),
-        (GBT(neighbors=5, batch_size=4), True, "neighbors applies only"),
+        (sg.DGI(neighbors=5), False, "`neighbors=` applies only"),
+        (GBT(neighbors=5, batch_size=4), True, "`neighbors=` applies only"),
         (GBT(neighbors=(5, 5, 5), batch_size=4), False, "each of 2 layers"),
         (GBT(batch_size=1), False, "batch_size must be 2"),
         (GBT(features="structure"), True, "features='roles'"),
-        (sg.MVGRL(views=("adjacency", "heat"), alpha=0.1), False, "alpha applies only"),
-        (sg.MVGRL(temperature=0.1), False, "temperature applies only"),
+        (sg.MVGRL(views=("adjacency", "heat"), alpha=0.1), False, "`alpha=` applies only"),
+        (sg.MVGRL(temperature=0.1), False, "`temperature=` applies only"),
         (
             sg.MVGRL(views=("adjacency", "custom"), diffusion_weights=(0.1,), threshold=0.5),
             False,
@@ -114,7 +114,7 @@ def test_a_random_view_is_drawn_in_training(view):
         ),
         (GBT(encoder=torch.nn.ReLU()), False, "no parameters"),
         (sg.DGI(encoder=torch.nn.Linear(6, 4), batch_size=4), False, "needs the encoder's depth"),
-        (GBT(encoder="sage"), False, "encoder must be"),
+        (GBT(encoder="sage"), False, "`encoder=` must be"),
         (GBT(encoder=torch.nn.Linear(99, 4)), False, "6 features a node"),
     ],
 )
@@ -206,5 +206,5 @@ def test_fitting_under_no_grad_and_transforming_nothing():
     with torch.no_grad():
         model = sg.MVGRL(dim=4, epochs=2, threshold=0.01).fit(molecules())
     assert model.transform([sg.Graph(np.zeros((0, 0)))]).shape == (1, 4)
-    with pytest.raises(sg.InputError, match="level must be"):
+    with pytest.raises(sg.InputError, match="`level=` must be"):
         model.set_params(level="graphs").transform(molecules())

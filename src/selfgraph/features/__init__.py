@@ -1,6 +1,6 @@
-"""From a graph's columns, or failing that its structure, to the matrix that encoders read."""
+"""Turn a graph's columns, or its structure, into the feature matrix that a model reads."""
 
-from selfgraph.features.feature_set import KINDS, FeatureSet
+from selfgraph.features.feature_set import FeatureSet
 from selfgraph.features.given import GivenFeatures, Scaling
 
-__all__ = ["KINDS", "FeatureSet", "GivenFeatures", "Scaling"]
+__all__ = ["FeatureSet", "GivenFeatures", "Scaling"]

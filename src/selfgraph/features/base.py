@@ -1,23 +1,18 @@
-"""What all sources of features have in common."""
+"""The base class of all sources of features."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-import pandas as pd
-
 from selfgraph.errors import InputError
+from selfgraph.features.state import Saved
 from selfgraph.graph import Features, Graph, Matrix
-from selfgraph.wording import listed
 
 
-class FeatureMap(ABC):
-    """A fitted map from a graph to its float32 feature matrix.
+class FeatureMap(Saved, ABC):
+    """A fitted map from a graph to a float32 matrix with a row for each node."""
 
-    Each is a dataclass whose fields are arrays or JSON values, and is saved field by field.
-    """
-
-    by_row: ClassVar[bool] = False
-    """Whether it reads nothing but each node's own features, and so can go block by block."""
+    row_wise: ClassVar[bool] = False
+    """Whether it reads only each node's own features, and so can work on blocks of rows."""
 
     @abstractmethod
     def transform(self, graph: Graph) -> Matrix: ...
@@ -26,9 +21,8 @@ class FeatureMap(ABC):
     def describe(self, graph: Graph) -> str:
         """A phrase for the summary: where this graph's features come from."""
 
-    @property
-    def columns(self) -> list[str]:
-        """The names of the node columns that it reads."""
+    def problems(self, graph: Graph) -> list[str]:
+        """A warning for each way in which the graph does not suit the fit. It must be cheap."""
         return []
 
 
@@ -38,11 +32,3 @@ def features_of(graph: Graph) -> Features:
             "The model needs node features, but this graph has none: add its node table."
         )
     return graph.features
-
-
-def named_columns(graph: Graph, names: list[str]) -> pd.DataFrame:
-    features = features_of(graph)
-    frame = features if isinstance(features, pd.DataFrame) else pd.DataFrame()
-    if missing := [name for name in names if name not in frame.columns]:
-        raise InputError(f"The model needs the columns {listed(missing)}, which this graph lacks.")
-    return frame[names]

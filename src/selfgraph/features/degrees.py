@@ -10,13 +10,13 @@ from selfgraph.features.base import FeatureMap
 from selfgraph.features.matrices import one_hot
 from selfgraph.graph import Array, Graph
 
-_DEGREE_BINS = 32  # Half an octave each; the last takes every larger degree.
+_DEGREE_BINS = 32  # Two for each doubling. The last takes every larger degree.
 _EXACT_DEGREES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Degrees(FeatureMap):
-    """One indicator for each degree below 64, and then one for each quarter of an octave."""
+class DegreeFeatures(FeatureMap, kind="degrees"):
+    """One indicator for each degree below 64, and above that four for each doubling."""
 
     def transform(self, graph: Graph) -> sparse.csr_array:
         degrees = np.diff(graph.undirected().adjacency.indptr)
@@ -29,8 +29,8 @@ class Degrees(FeatureMap):
 
 
 @dataclass(frozen=True, eq=False)
-class Roles(FeatureMap):
-    """What part a node plays: a soft histogram of its degree, and its one- and two-hop means."""
+class RoleFeatures(FeatureMap, kind="roles"):
+    """A soft histogram of a node's degree, and the mean of those one and two hops away."""
 
     def transform(self, graph: Graph) -> Array:
         return roles(random_walk(graph))
@@ -40,19 +40,20 @@ class Roles(FeatureMap):
 
 
 def roles(walk: sparse.csr_array) -> Array:
+    """The role features, from the matrix of `random_walk`."""
     own = degree_histogram(np.diff(walk.indptr))
     near = walk @ own
     return np.hstack([own, near, walk @ near], dtype=np.float32) / np.float32(np.sqrt(3))
 
 
 def degree_histogram(sizes: Array) -> Array:
-    """For neighbourhoods of these sizes, the node included, soft indicators of half octaves."""
-    distinct, places = np.unique(sizes, return_inverse=True)
+    """A soft one-hot row for each neighbourhood's size, which is its node's degree plus one."""
+    distinct, inverse = np.unique(sizes, return_inverse=True)
     position = np.minimum(2 * np.log2(distinct), _DEGREE_BINS - 1)
     bumps = np.exp(-0.5 * (position[:, None] - np.arange(_DEGREE_BINS)) ** 2)
-    # The tails would be denormal numbers, on which processors crawl.
+    # The tails would be denormal numbers, which make arithmetic very slow.
     bumps = bumps * (bumps > 1e-9) / np.linalg.norm(bumps, axis=1, keepdims=True)
-    return np.asarray(bumps, np.float32)[places]
+    return np.asarray(bumps, np.float32)[inverse]
 
 
 def random_walk(graph: Graph) -> sparse.csr_array:

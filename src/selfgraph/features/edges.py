@@ -1,4 +1,4 @@
-"""The edges' columns, encoded as nodes' are and pooled onto their ends."""
+"""Features from the edges' columns, which are encoded like nodes' and pooled onto their ends."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,59 +9,55 @@ from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
-from selfgraph.features.columns import Table
-from selfgraph.features.matrices import joined
+from selfgraph.features.columns import TableEncoder
+from selfgraph.features.matrices import hstack
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, EdgeFeatures, Graph, Matrix
-from selfgraph.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
-class PooledEdges(FeatureMap):
-    """The mean over a node's neighbours, times log(1 + their number).
+class PooledEdges(FeatureMap, kind="edges"):
+    """The mean of the encoded edges over a node's neighbours, times log(1 + their number).
 
     A mean alone cannot tell one double bond from two, and a sum lets hubs drown other nodes.
     """
 
-    table: dict[str, Any]
-    """The fields of the columns' `Table`."""
-    width: int
-    directed: bool
+    table: TableEncoder = saved_as("table", TableEncoder)
+    width: int = saved_as("width")
+    """The width of one encoded edge."""
+    directed: bool = saved_as("directed")
     """Whether incoming and outgoing edges are pooled apart."""
-    scale: float
+    scale: float = saved_as("scale")
 
     @classmethod
-    def fit(cls, graph: Graph, table: Table, length: float) -> Self:
-        """`length` is about how long its rows should be."""
+    def fit(cls, graph: Graph, table: TableEncoder, length: float) -> Self:
+        """The result's rows have a length of about `length`."""
         width = table.encode(edges_of(graph).values[:1]).shape[1]
-        self = cls(vars(table), width, graph.directed, 1.0)
+        self = cls(table, width, graph.directed, 1.0)
         squares = sum(np.mean(pool.sum(axis=1) ** 2) for pool in self._pools(graph))
         return replace(self, scale=float(length / np.sqrt(squares or 1)))
-
-    @property
-    def names(self) -> list[str]:
-        return Table(**self.table).names
 
     def transform(self, graph: Graph) -> Matrix:
         if not graph.n_edges:  # Such as methane, which needs no columns for bonds.
             return np.zeros((graph.n_nodes, self.width * (1 + self.directed)), np.float32)
-        encoded: Any = Table(**self.table).encode(self._values(graph))
-        pooled = joined([pool @ encoded for pool in self._pools(graph)])
+        encoded: Any = self.table.encode(self._values(graph))
+        pooled = hstack([pool @ encoded for pool in self._pools(graph)])
         return pooled if isinstance(pooled, np.ndarray) else pooled.sorted_indices()
 
     def describe(self, graph: Graph) -> str:
-        kinds = Table(**self.table).summary(self._values(graph)) if graph.n_edges else "none"
-        return f"pooled from {'incoming and outgoing ' * self.directed}edges ({kinds})"
+        columns = self.table.summary(self._values(graph)) if graph.n_edges else "none"
+        return f"pooled from {'incoming and outgoing ' * self.directed}edges ({columns})"
+
+    def problems(self, graph: Graph) -> list[str]:
+        return self.table.frame_problems(self._values(graph)) if graph.n_edges else []
 
     def _values(self, graph: Graph) -> pd.DataFrame:
         values = graph.edge_features.values if graph.edge_features else pd.DataFrame()
-        if missing := [name for name in self.names if name not in values.columns]:
-            raise InputError(
-                f"The model needs the edge columns {listed(missing)}, which this graph lacks."
-            )
+        self.table.check_columns(values, "edge columns")
         return values
 
     def _pools(self, graph: Graph) -> list[sparse.csr_array]:
-        """For each direction, the weight of each edge in each node's row."""
+        """For each direction, the nodes × edges matrix that does the pooling."""
         edges = edges_of(graph)
         rows = np.flatnonzero(edges.sources != edges.targets)
         sources, targets = edges.sources[rows], edges.targets[rows]
@@ -83,12 +79,12 @@ class PooledEdges(FeatureMap):
 
 def edges_of(graph: Graph) -> EdgeFeatures:
     if graph.edge_features is None:
-        raise InputError("features='edges' needs edge columns, but this graph has none.")
+        raise InputError("`features='edges'` needs edge columns, but this graph has none.")
     return graph.edge_features
 
 
 def _shares(sources: Array, targets: Array) -> Array:
-    """Edges between one pair of nodes count as one, so listing some twice changes nothing."""
+    """1/k for each of k edges between one pair of nodes, so that repeats count as one."""
     pairs, _ = pd.factorize(sources.astype(np.int64) * 2**32 + targets)
     shares: Array = 1 / np.bincount(pairs)[pairs]
     return shares

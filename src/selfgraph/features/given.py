@@ -9,31 +9,42 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, features_of, named_columns
+from selfgraph.features.base import FeatureMap, features_of
 from selfgraph.features.matrices import (
-    by_blocks,
+    FEW_ROWS,
+    as_dense,
     frame_matrix,
     is_sparse,
+    map_rows,
     refuse_infinities,
     row_blocks,
+    spaced_rows,
 )
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.wording import counted, listed
 
 Scaling: TypeAlias = Literal["auto", "standard", "l2", "l1", "l1-clipped", "none"]
 
+FAR = 4
+"""A column whose median moves by this many standard deviations has probably changed its unit."""
+
+_MAX_EMPTY_COLUMNS = 4096  # More are dropped if they are the majority, as each costs weights.
+
 
 @dataclass(frozen=True, eq=False)
-class GivenFeatures(FeatureMap):
+class GivenFeatures(FeatureMap, kind="given"):
     """Columns become (x − center) / scale, gaps become zero, and then rows may be normalised."""
 
-    by_row = True
+    row_wise = True
 
-    scaling: Scaling
-    names: list[str] | None
-    """The frame's columns, in models of format 1."""
-    center: Array
-    scale: Array
+    scaling: Scaling = saved_as("scaling")
+    width: int = saved_as("width")
+    """The number of columns in the input."""
+    used: Array | None = saved_as("used")
+    """The columns to keep, if most were empty at fit, as hashed features are. None keeps all."""
+    center: Array = saved_as("center")
+    scale: Array = saved_as("scale")
 
     @classmethod
     def fit(cls, graph: Graph, scaling: Scaling = "auto") -> Self:
@@ -41,68 +52,86 @@ class GivenFeatures(FeatureMap):
 
     @classmethod
     def of(cls, matrix: Matrix, scaling: Scaling) -> Self:
-        width = matrix.shape[1]
-        center, scale = np.zeros(width), np.ones(width)
+        """Fit to a bare matrix."""
         if scaling == "auto":
             scaling = "l2" if is_sparse(matrix) else "standard"
+        width, used = matrix.shape[1], _used_columns(matrix)
+        matrix = matrix if used is None else matrix[:, used]
+        center, scale = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
         if scaling == "standard":
-            center, spread = _moments(matrix)
-            # Rows get a mean squared length of one, as under "l2", so one rate suits both.
-            scale = spread * np.sqrt(max(1, np.isfinite(spread).sum()))
+            center, std = _mean_and_std(matrix)
+            # Rows get a mean squared length of one, as under "l2", so one learning rate suits both.
+            scale = std * np.sqrt(max(1, np.isfinite(std).sum()))
         elif scaling == "l2":
-            largest = _largest(matrix)
+            largest = _max_abs(matrix)
             scale = np.where(largest > 0, largest, np.inf)
-        return cls(scaling, None, center, scale)
-
-    @property
-    def columns(self) -> list[str]:
-        return self.names or []
+        return cls(scaling, width, used, center, scale)
 
     def transform(self, graph: Graph) -> Matrix:
-        return self.apply(_as_matrix(self._columns_of(graph)))
+        check_width(features := features_of(graph), self.width)
+        return self.apply(_as_matrix(features))
 
     def apply(self, matrix: Matrix) -> Matrix:
-        """A scaled copy."""
-        if self.scaling == "standard" or not is_sparse(matrix):
-            return by_blocks(matrix, self._dense_rows)
+        """A scaled copy of a bare matrix."""
+        stays_sparse = self.scaling != "standard" and is_sparse(matrix)
+        matrix = matrix if self.used is None else matrix[:, self.used]
+        if not stays_sparse:
+            return map_rows(matrix, self._scale_dense)
         rows = _without_gaps(matrix)
         rows.data /= self.scale[rows.indices]
         rows.eliminate_zeros()
-        rows.data /= np.repeat(self._lengths(rows), np.diff(rows.indptr))
+        rows.data /= np.repeat(self._row_norms(rows), np.diff(rows.indptr))
         rows.data = rows.data.astype(np.float32)
         return rows
 
-    def _dense_rows(self, rows: Array) -> Array:
+    def describe(self, graph: Graph) -> str:
+        features = features_of(graph)
+        values: Any = features.data if isinstance(features, sparse.csr_array) else features
+        phrases = [counted(self.width, "column")]
+        if self.used is not None:
+            phrases.append(f"of which {len(self.used):,} had values at fit")
+        if gaps := np.asarray(pd.isna(values)).sum():
+            phrases.append(counted(gaps, "gap"))
+        phrases.append(f"{self.scaling} scaling")
+        if far := self._far_columns(features):
+            phrases.append(f"columns {listed(far)} far from the fitted values: check the unit")
+        return ", ".join(phrases)
+
+    def problems(self, graph: Graph) -> list[str]:
+        return unit_warnings(self._far_columns(features_of(graph)))
+
+    def _scale_dense(self, rows: Array) -> Array:
         rows = rows - self.center
         rows /= self.scale
         rows[np.isnan(rows)] = 0
-        return rows if self.scaling in ("standard", "none") else rows / self._lengths(rows)[:, None]
+        if self.scaling in ("standard", "none"):
+            return rows
+        return rows / self._row_norms(rows)[:, None]
 
-    def _lengths(self, rows: Any) -> Array:
+    def _row_norms(self, rows: Any) -> Array:
         """What to divide each row by."""
-        lengths: Array = np.ones(rows.shape[0])
+        norms: Array = np.ones(rows.shape[0])
         if self.scaling == "l2":
-            lengths = row_norms(rows)
+            norms = row_norms(rows)
         elif self.scaling == "l1":
-            lengths = abs(rows).sum(axis=1)
+            norms = abs(rows).sum(axis=1)
         elif self.scaling == "l1-clipped":
-            lengths = np.maximum(rows.sum(axis=1), 1)
-        return np.where(lengths > 0, lengths, 1)
+            norms = np.maximum(rows.sum(axis=1), 1)
+        return np.where(norms > 0, norms, 1)
 
-    def describe(self, graph: Graph) -> str:
-        names = f" ({listed(self.names, most=10)})" if self.names else ""
-        columns = self._columns_of(graph)
-        values: Any = columns.data if isinstance(columns, sparse.csr_array) else columns
-        count = np.asarray(pd.isna(values)).sum()
-        gaps = f", {counted(count, 'gap')}" if count else ""
-        return f"{counted(len(self.scale), 'column')}{names}{gaps}, {self.scaling} scaling"
+    def _far_columns(self, features: Any) -> list[int]:
+        """The standardised columns whose median is far from the fitted mean."""
+        if self.scaling != "standard" or features.shape[0] < FEW_ROWS:
+            return []
+        sample = getattr(features, "iloc", features)[spaced_rows(features.shape[0], 100)]
+        medians = np.median(as_dense(self.apply(_as_matrix(sample))), axis=0)
+        far = np.flatnonzero(abs(medians) * np.sqrt(np.isfinite(self.scale).sum()) > FAR)
+        return list(far if self.used is None else self.used[far])
 
-    def _columns_of(self, graph: Graph) -> Features:
-        features = features_of(graph)
-        if self.names is not None and isinstance(features, pd.DataFrame):
-            return named_columns(graph, self.names)
-        check_width(features, len(self.scale))
-        return features
+
+def unit_warnings(columns: list[Any]) -> list[str]:
+    warning = f"The values in the columns {listed(columns)} are far from the fitted ones"
+    return [f"{warning}: check their unit."] if columns else []
 
 
 def check_width(features: Features, width: int) -> None:
@@ -114,7 +143,7 @@ def check_width(features: Features, width: int) -> None:
 
 
 def _as_matrix(features: Features) -> Matrix:
-    """It may be the user's own, so nothing may change it."""
+    """The result may be the user's own array, so it must not be changed."""
     if isinstance(features, pd.DataFrame):
         refuse_infinities(matrix := frame_matrix(features), list(features.columns))
         return matrix
@@ -131,7 +160,17 @@ def _without_gaps(matrix: Matrix) -> sparse.csr_array:
     return rows
 
 
-def _largest(matrix: Matrix) -> Array:
+def _used_columns(matrix: Matrix) -> Array | None:
+    """The columns that are not empty, or None if dropping the others would save little."""
+    if matrix.shape[1] <= _MAX_EMPTY_COLUMNS:
+        return None
+    used = np.flatnonzero(_max_abs(matrix) > 0)
+    if matrix.shape[1] - len(used) <= max(len(used), _MAX_EMPTY_COLUMNS):
+        return None
+    return used if len(used) else np.array([0])
+
+
+def _max_abs(matrix: Matrix) -> Array:
     """Each column's largest magnitude."""
     if not isinstance(matrix, np.ndarray):
         return abs(_without_gaps(matrix)).max(axis=0).toarray().ravel()
@@ -139,8 +178,8 @@ def _largest(matrix: Matrix) -> Array:
     return largest
 
 
-def _moments(matrix: Matrix) -> tuple[Array, Array]:
-    """Each column's mean and spread. A constant column's spread is infinite, which mutes it."""
+def _mean_and_std(matrix: Matrix) -> tuple[Array, Array]:
+    """Of each column. A constant column gets an infinite deviation, which scales it to zero."""
     count, total, squares = np.zeros((3, matrix.shape[1]))
     origin = np.full(matrix.shape[1], np.nan)
     for _, block in row_blocks(matrix):
@@ -153,5 +192,5 @@ def _moments(matrix: Matrix) -> tuple[Array, Array]:
         total += shifted.sum(axis=0)
         squares += np.einsum("ij,ij->j", shifted, shifted)
     mean = total / np.maximum(count, 1)
-    spread = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0))
-    return np.nan_to_num(origin) + mean, np.where(spread > 0, spread, np.inf)
+    std = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0))
+    return np.nan_to_num(origin) + mean, np.where(std > 0, std, np.inf)

@@ -1,5 +1,6 @@
-"""What is done alike to a dense and a sparse matrix of features."""
+"""Helpers that take a dense or a sparse matrix of features."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -12,9 +13,12 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Matrix
 from selfgraph.wording import listed
 
-_SPARSE_BELOW = 0.15  # The density under which the sparse product is the faster one.
-_NARROW = 32  # Fewer columns than this are measurements, however many zeros they hold.
-_BLOCK = 2**17  # Numbers at a time, few enough to stay in the cache.
+FEW_ROWS = 10
+"""With fewer rows than this, a pattern in a column may be chance."""
+
+_MAX_SPARSE_DENSITY = 0.15  # Below this, the sparse product is faster than the dense one.
+_MIN_SPARSE_WIDTH = 32  # Fewer columns than this are measurements, however many zeros they hold.
+_BLOCK_CELLS = 2**17  # Few enough to stay in the cache.
 
 
 def frame_matrix(frame: pd.DataFrame) -> Array:
@@ -25,6 +29,17 @@ def frame_matrix(frame: pd.DataFrame) -> Array:
     return frame.to_numpy(np.result_type(np.float32, *set(types)), na_value=np.nan)
 
 
+def column_blocks(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A few columns at a time: enough to vectorise the work, without a copy of the whole."""
+    step = max(1, 8 * _BLOCK_CELLS // max(1, len(frame)))
+    return (frame.iloc[:, start : start + step] for start in range(0, frame.shape[1], step))
+
+
+def spaced_rows(count: int, most: int = 1000) -> slice:
+    """At most `most` of `count` rows, evenly spaced."""
+    return slice(None, None, max(1, math.ceil(count / most)))
+
+
 def refuse_infinities(matrix: Any, names: Sequence[object]) -> None:
     if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
         row, column = (int(axis[0]) for axis in (abs(matrix) == np.inf).nonzero())
@@ -33,11 +48,11 @@ def refuse_infinities(matrix: Any, names: Sequence[object]) -> None:
         )
 
 
-def one_hot(places: Array, width: int) -> sparse.csr_array:
-    """A one in each row, at its place; a negative place leaves the row empty."""
-    rows = np.flatnonzero(places >= 0)
+def one_hot(indices: Array, width: int) -> sparse.csr_array:
+    """A one in each row, at its index. A negative index leaves the row empty."""
+    rows = np.flatnonzero(indices >= 0)
     ones = np.ones(len(rows), np.float32)
-    return sparse.csr_array((ones, (rows, places[rows])), (len(places), width))
+    return sparse.csr_array((ones, (rows, indices[rows])), (len(indices), width))
 
 
 def as_dense(matrix: Matrix) -> Array:
@@ -45,7 +60,7 @@ def as_dense(matrix: Matrix) -> Array:
 
 
 def is_sparse(matrix: Matrix) -> bool:
-    """Judged by the values, so that a CSV file and a SciPy matrix of them are treated alike."""
+    """Whether it is wide and mostly zero, however it is stored."""
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     gaps = np.count_nonzero(np.isnan(values))
     known = max(1, matrix.shape[0] * matrix.shape[1] - gaps)
@@ -53,7 +68,7 @@ def is_sparse(matrix: Matrix) -> bool:
 
 
 def sparse_enough(width: int, density: float) -> bool:
-    return width >= _NARROW and density < _SPARSE_BELOW
+    return width >= _MIN_SPARSE_WIDTH and density < _MAX_SPARSE_DENSITY
 
 
 def varies(matrix: Matrix) -> bool:
@@ -65,25 +80,30 @@ def varies(matrix: Matrix) -> bool:
     return any((np.fmax.reduce(rows) > np.fmin.reduce(rows)).any() for rows in parts)
 
 
-def joined(blocks: list[Matrix]) -> Matrix:
+def are_sparse(blocks: list[Matrix]) -> bool:
+    """Whether these blocks, side by side, are wide and mostly zero."""
+    rows, width = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
+    filled = sum(np.count_nonzero(b != 0) if isinstance(b, np.ndarray) else b.nnz for b in blocks)
+    return sparse_enough(width, float(filled / max(1, rows * width)))
+
+
+def hstack(blocks: list[Matrix]) -> Matrix:
     """Blocks side by side: sparse if the whole is, and otherwise dense."""
     if len(blocks) == 1:
         return blocks[0]
-    rows, width = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
-    filled = sum(np.count_nonzero(b != 0) if isinstance(b, np.ndarray) else b.nnz for b in blocks)
-    if sparse_enough(width, float(filled / max(1, rows * width))):
+    if are_sparse(blocks):
         return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
     return np.hstack([as_dense(block) for block in blocks])
 
 
 def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Array]]:
-    step = max(64, _BLOCK // matrix.shape[1])
+    step = max(64, _BLOCK_CELLS // matrix.shape[1])
     for start in range(0, matrix.shape[0], step):
         yield slice(start, start + step), as_dense(matrix[start : start + step])
 
 
-def by_blocks(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
-    """A float32 matrix of changed rows. No other copy of the whole is made."""
+def map_rows(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
+    """Apply `change` to blocks of rows. The float32 result is the only copy of the whole."""
     changed = np.empty(matrix.shape, np.float32)
     for rows, block in row_blocks(matrix):
         changed[rows] = change(block)

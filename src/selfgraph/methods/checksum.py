@@ -1,38 +1,73 @@
-"""Whether two runs, or two ranks, were given the same data."""
+"""A hash of a graph, to tell whether two runs, or two ranks, were given the same data."""
 
-import zlib
+import hashlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from selfgraph.collection import Collection
+from selfgraph.features.matrices import column_blocks, frame_matrix
 from selfgraph.graph import Array, Graph
-from selfgraph.memory import row_chunks
+from selfgraph.memory import release, row_chunks
 
 
-def checksum(data: Graph | Collection) -> int:
-    """Of the data as given, since what is computed from it differs between processors."""
-    graphs, total = Collection.around(data), 0
-    edges = graphs.nodes.edge_features
-    parts = [graphs.sizes, graphs.nodes.adjacency, graphs.nodes.features, edges and edges.values]
+def checksum(data: Graph | Collection) -> str:
+    """It covers all but the labels. It hashes the input, as features differ between processors."""
+    graphs = Collection.around(data)
+    graph, digest = graphs.nodes, hashlib.sha256()
+    parts = [graphs.sizes, graphs.ids, graph.ids, graph.directed, graph.adjacency, graph.features]
+    if edges := graph.edge_features:
+        parts += [edges.sources, edges.targets, edges.values]
     for array in (array for part in parts for array in _arrays(part)):
+        digest.update(str(array.shape).encode())
         for rows in row_chunks(array):
-            total = zlib.crc32(np.ascontiguousarray(rows).data, total)
-    return total
+            digest.update(np.ascontiguousarray(rows).data)
+    return digest.hexdigest()
 
 
 def _arrays(part: Any) -> Iterator[Array]:
-    if isinstance(part, np.ndarray):
-        yield part
-    elif isinstance(part, sparse.csr_array):
-        yield from (part.indptr, part.indices, part.data)
+    """Arrays of numbers that together determine the part."""
+    if isinstance(part, sparse.csr_array):
+        yield from (np.array(part.shape), part.indptr, part.indices, part.data)
     elif isinstance(part, pd.DataFrame):
-        for _, column in part.items():
-            if column.dtype.kind in "biuf" and (numbers := column.to_numpy()).dtype != object:
-                yield numbers
-            else:  # Printing cells is slow, so only some are.
-                some = column.iloc[:: 1 + len(column) // 1000]
-                yield np.frombuffer(repr(some.tolist()).encode(), np.uint8)
+        dtypes = part.dtypes.tolist()
+        yield from _arrays(np.array([*part.columns, *(dtype.kind for dtype in dtypes)], object))
+        numeric = np.array([dtype.kind in "biuf" for dtype in dtypes], bool)
+        for block in column_blocks(part.loc[:, numeric]):
+            yield frame_matrix(block).T
+            release()
+        for _, column in part.loc[:, ~numeric].items():
+            yield from _arrow_arrays(_as_arrow(column))
+    elif part is not None:
+        values = np.atleast_1d(part)
+        yield values if values.dtype.kind in "biuf" else pd.util.hash_array(values.astype(object))
+
+
+def _as_arrow(column: pd.Series) -> pa.Array:
+    if column.dtype == object:  # A set's order differs between processes.
+        column = column.map(lambda x: sorted(map(str, x)) if isinstance(x, set | frozenset) else x)
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # Cells of several types.
+        array = pa.array(map(repr, column))
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _arrow_arrays(array: pa.Array) -> Iterator[Array]:
+    yield np.asarray(array.is_valid())
+    array = array.drop_null()
+    if pa.types.is_map(array.type):
+        array = array.cast(pa.list_(array.type.field(0).type))
+    if pa.types.is_struct(array.type):
+        for child in array.flatten():
+            yield from _arrow_arrays(child)
+    elif pa.types.is_nested(array.type):
+        yield np.asarray(array.value_lengths())
+        yield from _arrow_arrays(array.flatten())
+    else:
+        values = array.to_numpy(zero_copy_only=False)
+        yield from _arrays(values.view(np.int64) if values.dtype.kind in "mM" else values)

@@ -36,7 +36,7 @@ class DGIMethod(EncoderMethod):
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
         graphs, real, (view,) = batch.graphs, batch.features, batch.views
         owners = graphs.global_indices[graphs.owners]
-        fake, fake_view, judges = real, view, owners
+        fake, fake_view, negative_of = real, view, owners
         if self.corruption in ("shuffle", "both"):
             real, fake = real.with_shuffled(
                 nn.random_order(real.shape[0], generator, batch.patches)
@@ -48,7 +48,7 @@ class DGIMethod(EncoderMethod):
         if self.corruption == "graph":
             # Each graph is the negative of the next one in its batch, which was drawn at random.
             fake = nn.drop_features(real, 0.5 if self.rate is None else self.rate, generator)
-            judges = (judges + 1) % graphs.global_count
+            negative_of = (negative_of + 1) % graphs.global_count
         clean = allow_low_rank_grad(self.encoder(real, view, generator))
         summaries = graphs.all_gather(graphs.mean(clean).sigmoid())
 
@@ -57,7 +57,9 @@ class DGIMethod(EncoderMethod):
             yield allow_low_rank_grad(self.encoder(fake, fake_view, generator))
 
         scores = self.discriminator(encodings(), summaries)
-        return nn.infomax_loss(*scores.gather(1, torch.cat([owners, judges])[:, None]).chunk(2))
+        return nn.infomax_loss(
+            *scores.gather(1, torch.cat([owners, negative_of])[:, None]).chunk(2)
+        )
 
     def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
         return whole.sample_patches(nodes, self.fanouts, generator)
@@ -106,13 +108,13 @@ class DGI(EncoderEstimator):
         kind, sampled = self.corruption, self.samples(task)
         settings.refuse(
             {
-                "corruption='graph' needs a collection, and a batch_size of 2 or more": (
+                "`corruption='graph'` needs a collection, and a `batch_size=` of 2 or more": (
                     kind == "graph" and not task.has_other_graphs(self.batch_size)
                 ),
-                f"corruption={kind!r} changes whole graphs, so takes no batch_size or sampling": (
+                f"`corruption={kind!r}` needs whole graphs, not a `batch_size=` or sampling": (
                     kind in ("edges", "both") and sampled
                 ),
-                "corruption='shuffle' has no corruption_rate": (
+                "`corruption='shuffle'` has no `corruption_rate=`": (
                     kind == "shuffle" and self.corruption_rate is not None
                 ),
             }

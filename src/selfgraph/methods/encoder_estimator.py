@@ -7,6 +7,7 @@ from typing import Annotated
 import torch
 
 from selfgraph import nn
+from selfgraph.features import FeatureSet
 from selfgraph.methods import settings
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
@@ -22,10 +23,10 @@ from selfgraph.training import (
 )
 from selfgraph.wording import listed
 
-_NAMED = {"mean-pool": nn.mean_pool, "dense-skip": nn.dense_skip, "gat": nn.gat}
-_ENCODER = settings.Rule(
-    f"one of {listed(['gcn', *_NAMED])}, or a PyTorch module",
-    lambda value: isinstance(value, torch.nn.Module) or value in ("gcn", *_NAMED),
+_ENCODERS = {"mean-pool": nn.mean_pool, "dense-skip": nn.dense_skip, "gat": nn.gat}
+_ENCODER_RULE = settings.Rule(
+    f"one of {listed(['gcn', *_ENCODERS])}, or a PyTorch module",
+    lambda value: isinstance(value, torch.nn.Module) or value in ("gcn", *_ENCODERS),
 )
 
 
@@ -48,7 +49,7 @@ class EncoderEstimator(Estimator[Method]):
     weight_decay : float
     """
 
-    encoder: Annotated[str | torch.nn.Module, _ENCODER] = "gcn"
+    encoder: Annotated[str | torch.nn.Module, _ENCODER_RULE] = "gcn"
     layers: settings.OptionalSize = None
     strategy: StrategyChoice = "auto"
     batch_size: settings.OptionalSize = None
@@ -65,8 +66,8 @@ class EncoderEstimator(Estimator[Method]):
         if self.encoder == "gcn":
             return self.gcn(task, generator)
         too_narrow = self.encoder == "mean-pool" and self.dim < 2
-        settings.refuse({"encoder='mean-pool' needs a dim of 2 or more": too_narrow})
-        return _NAMED[self.encoder](task.n_features, self.dim, self.layers or 3, generator)
+        settings.refuse({"`encoder='mean-pool'` needs a `dim=` of 2 or more": too_narrow})
+        return _ENCODERS[self.encoder](task.n_features, self.dim, self.layers or 3, generator)
 
     def plan(self, epochs: int) -> Plan:
         return Plan(epochs, self.learning_rate, self.weight_decay)
@@ -79,10 +80,10 @@ class EncoderEstimator(Estimator[Method]):
         sampled, depth = self.samples(task), len(usual)
         settings.refuse(
             {
-                "neighbors applies only to one graph, with a batch_size or strategy='sampled'": (
+                "`neighbors=` applies only to one graph, with a `batch_size=` or sampling": (
                     bool(neighbors) and not sampled
                 ),
-                f"neighbors needs one count for each of {depth} layers": len(given) != depth,
+                f"`neighbors=` needs one count for each of {depth} layers": len(given) != depth,
             }
         )
         return tuple(count or default for count, default in zip(given, usual, strict=True))
@@ -92,16 +93,20 @@ class EncoderEstimator(Estimator[Method]):
         implied = self.strategy == "auto" and self.batch_size is not None
         return (implied or self.strategy == "sampled") and not task.collection
 
-    def vectors(
-        self, method: Method, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    def fit_embed(
+        self,
+        method: Method,
+        features: FeatureSet,
+        encoded: EncodedGraph,
+        task: Task,
+        trainer: Trainer,
     ) -> Vectors:
-        if trainer is not None:
-            how = choose_strategy(
-                method, encoded, trainer.dtype, self.strategy, self.batch_size, task.collection
-            )
-            trainer.train(
-                method,
-                training_batches(method, encoded, how, trainer.dtype, trainer.generator),
-                how,
-            )
-        return infer(method, encoded, calibrate=trainer is not None)
+        dtype = trainer.dtype
+        how = choose_strategy(
+            method, encoded, dtype, self.strategy, self.batch_size, task.collection
+        )
+        trainer.train(method, training_batches(method, encoded, how, dtype, trainer.generator), how)
+        return infer(method, encoded, calibrate=True)
+
+    def embed(self, method: Method, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
+        return infer(method, encoded)

@@ -1,6 +1,8 @@
 """The scikit-learn estimator that every method shares."""
 
+import itertools
 import sys
+import warnings
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -17,8 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 from typing_extensions import TypeVar
 
 from selfgraph.collection import Collection
-from selfgraph.errors import InputError, TrainingError
+from selfgraph.errors import InputError, SelfgraphWarning, TrainingError
 from selfgraph.features import FeatureSet, Scaling
+from selfgraph.features.state import Saved
 from selfgraph.graph import Graph, Matrix
 from selfgraph.io import as_data
 from selfgraph.memory import (
@@ -26,6 +29,7 @@ from selfgraph.memory import (
     budget_of,
     check_budget,
     return_freed_memory,
+    row_chunks,
 )
 from selfgraph.methods import settings
 from selfgraph.methods.checksum import checksum
@@ -48,7 +52,8 @@ from selfgraph.training import (
 Vectors = NDArray[np.float32]
 Networks = TypeVar("Networks", bound=torch.nn.Module, default=Any)
 
-_CIRCUMSTANCES = ("device", "memory", "verbose")  # Settings of a run, not of its result.
+_UNSAVED_SETTINGS = ("device", "memory", "verbose")  # They do not change the result.
+_EQUAL_WITHIN = 1e-4  # Vectors that differ by less, for their size, differ only by rounding.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -120,10 +125,19 @@ class Estimator(
         """How these settings train them."""
 
     @abstractmethod
-    def vectors(
-        self, method: Networks, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    def fit_embed(
+        self,
+        method: Networks,
+        features: FeatureSet,
+        encoded: EncodedGraph,
+        task: Task,
+        trainer: Trainer,
     ) -> Vectors:
-        """The data's vectors. Given a `trainer`, the networks are first fitted to the data."""
+        """Fit the networks to the data, and return its vectors."""
+
+    @abstractmethod
+    def embed(self, method: Networks, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
+        """The data's vectors from fitted networks."""
 
     def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
         return FeatureSet.fit(data, self.features, self.scaling, seed, budget)
@@ -159,10 +173,10 @@ class Estimator(
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = group.broadcast_object(drawn)
-        saving = self._checkpoint(checkpoint, resume, data, seeds, group)
+        progress_file = self._checkpoint(checkpoint, resume, data, seeds, group)
         feature_set = group.broadcast_object(self.fit_features(data, seeds[0], context.budget))
         features = feature_set.transform(data, store)
-        task = Task.of(data, features.shape[1], feature_set.parts)
+        task = Task.of(data, features.shape[1], feature_set.maps)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
         method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
@@ -180,16 +194,17 @@ class Estimator(
             context,
             seeds[2],
             callback,
-            saving,
+            progress_file,
             self._say if self.verbose else None,
         )
-        vectors = self.vectors(method, task, encoded, trainer)
+        vectors = self.fit_embed(method, feature_set, encoded, task, trainer)
         if not all_finite(vectors):
             raise TrainingError(
                 "Training diverged: the vectors are not finite, "
-                f"so try a learning_rate below {self.learning_rate:g}."
+                f"so try a `learning_rate=` below {self.learning_rate:g}."
             )
-        self._keep(method, feature_set, task, trainer.losses, trainer.health)
+        self._set_fitted(method, feature_set, task, trainer.losses, trainer.health)
+        self._warn_if_all_equal(vectors)
         return self._output(vectors, data)
 
     def transform(self, X: Any) -> Vectors:
@@ -201,10 +216,13 @@ class Estimator(
         if store.n_rows:  # Empty graphs need no columns.
             features = self.features_.transform(data, store)
             self._describe(self.features_, data)
+            for problem in self.features_.problems(data):
+                warnings.warn(problem, SelfgraphWarning, stacklevel=2)
         encoded = EncodedGraph(Collection.around(data), features, self.embeds_graphs(data), store)
-        vectors = self.vectors(self.method_.to(store.device), self.task_, encoded)
+        vectors = self.embed(self.method_.to(store.device), self.features_, encoded)
         if not all_finite(vectors):
             raise InputError("These features are too large for the model: check their units.")
+        self._warn_if_all_equal(vectors)
         return self._output(vectors, data)
 
     def embeds_graphs(self, data: Graph | Collection, task: Task | None = None) -> bool:
@@ -220,7 +238,7 @@ class Estimator(
         return graphs.ids if self.embeds_graphs(data) else graphs.named_nodes.ids
 
     def provenance(self, data: Graph | Collection) -> dict[str, Any]:
-        """What is kept with its vectors, so that they are never scored on a column they hold."""
+        """The metadata for its vectors, so that they are never scored on one of their features."""
         columns = [*self.features_.columns, *self.features_.edge_columns]
         return {
             "method": self.name,
@@ -236,16 +254,22 @@ class Estimator(
         weights = {name: value.cpu().numpy() for name, value in self.method_.state_dict().items()}
         saved = self._fitted_settings | {"level": self.level}
         fitted = self.features_, self.task_, self.losses_, self.health_
-        SavedModel(self.name, saved, weights, *fitted).write(path)
+        architecture = self.method_.state() if isinstance(self.method_, Saved) else None
+        SavedModel(self.name, saved, architecture, weights, *fitted).write(path)
 
     @classmethod
     def restore(cls, saved: SavedModel) -> Self:
         """The fitted estimator that `saved` describes."""
         self = cls(**saved.settings)
         self.check()
-        method = self.build(saved.task, torch.Generator()).float()
+        method: Any
+        if saved.architecture:
+            method = Saved.from_state(saved.architecture)
+        else:
+            method = self.build(saved.task, torch.Generator())
+        method.float()  # Whatever torch's default dtype is.
         method.load_state_dict({name: torch.tensor(value) for name, value in saved.weights.items()})
-        self._keep(method, saved.features, saved.task, saved.losses, saved.health)
+        self._set_fitted(method, saved.features, saved.task, saved.losses, saved.health)
         return self
 
     @property
@@ -269,13 +293,19 @@ class Estimator(
         seeds: list[int],
         group: ProcessGroup,
     ) -> Checkpoint | None:
-        about = self._lasting_settings() | {"random_state": seeds, "ranks": group.size}
-        mark = cache(lambda: f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}")
-        if group.size > 1 and len(set(group.all_gather_object(mark()))) > 1:
+        about = self._saved_settings() | {"random_state": seeds, "ranks": group.size}
+        fingerprint = cache(
+            lambda: f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}"
+        )
+        if group.size > 1 and len(set(group.all_gather_object(fingerprint()))) > 1:
             raise InputError("The ranks were given different data or settings.")
-        return None if path is None else Checkpoint(Path(path).expanduser(), resume, mark, group)
+        return (
+            None
+            if path is None
+            else Checkpoint(Path(path).expanduser(), resume, fingerprint, group)
+        )
 
-    def _keep(
+    def _set_fitted(
         self,
         method: Networks,
         features: FeatureSet,
@@ -286,14 +316,29 @@ class Estimator(
         self.method_, self.features_, self.task_ = method, features, task
         self.losses_, self.health_ = losses, health
         # Copied now, as a later `set_params` must not make the file disagree with its weights.
-        self._fitted_settings = self._lasting_settings()
+        self._fitted_settings = self._saved_settings()
 
-    def _lasting_settings(self) -> dict[str, Any]:
-        return {k: v for k, v in self.get_params(deep=False).items() if k not in _CIRCUMSTANCES}
+    def _saved_settings(self) -> dict[str, Any]:
+        return {k: v for k, v in self.get_params(deep=False).items() if k not in _UNSAVED_SETTINGS}
 
     def _describe(self, features: FeatureSet, data: Graph | Collection) -> None:
         if self.verbose:  # Counting gaps and known ids is another pass over the data.
             self._say(features.describe(data))
+
+    def _warn_if_all_equal(self, vectors: Vectors) -> None:
+        """The health check sees only the network's output on one batch, so it can miss this."""
+        if len(vectors) < 2:
+            return
+        limit = _EQUAL_WITHIN * max(0.01, abs(vectors[0]).max())  # Centred ones are all about 0.
+        chunks = itertools.chain([vectors[:100]], row_chunks(vectors))  # A few often settle it.
+        if all((abs(rows - vectors[0]) <= limit).all() for rows in chunks):
+            message = (
+                f"All {len(vectors):,} vectors are equal, as the model finds nothing in the edges "
+                "or the features that tells them apart."
+            )
+            warnings.warn(message, SelfgraphWarning, stacklevel=3)
+            if self.verbose:
+                self._say(message)
 
     def _say(self, message: str) -> None:
         print(message, file=sys.stderr)

@@ -1,4 +1,4 @@
-"""`set_output`: vectors as a data frame that knows whose they are."""
+"""`set_output`: return the vectors as a data frame with their ids."""
 
 from abc import abstractmethod
 from typing import Any, Self, cast
@@ -27,14 +27,14 @@ class FrameOutput(TransformerMixin):
         """With "pandas", give a frame indexed by id; with "polars", one that starts with `id`."""
         if transform not in (None, "default", "pandas", "polars"):
             raise InputError(
-                f"transform must be 'default', 'pandas' or 'polars', not {transform!r}."
+                f"`transform=` must be 'default', 'pandas' or 'polars', not {transform!r}."
             )
         if transform is not None:
             self._sklearn_output_config = {"transform": transform}  # `clone` copies this name.
         return self
 
     def _output(self, vectors: Array, data: Graph | Collection) -> Array:
-        """Typed as scikit-learn's transformers are, by what it gives unless told otherwise."""
+        """The vectors as `set_output` chose. As in scikit-learn, it is typed as the default."""
         chosen = getattr(self, "_sklearn_output_config", {})
         kind = chosen.get("transform", get_config()["transform_output"])
         if kind == "default":

@@ -10,16 +10,16 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from selfgraph.errors import InputError
-from selfgraph.features import KINDS, FeatureSet
+from selfgraph.features import FeatureSet
+from selfgraph.features.state import State
 from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
+from selfgraph.methods.migrations import FORMAT, migrate
 from selfgraph.methods.task import Task
 from selfgraph.training import Health
 
-FORMAT = 3
-"""Raise this with any change to what is saved or what it means, and migrate the older files."""
-
-_KEY = "selfgraph_format"
+_FORMAT_KEY = "selfgraph_format"
+_HEALTH_KEYS = ("spread", "rank", "untrained_spread", "untrained_rank")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,8 @@ class SavedModel:
 
     method: str
     settings: dict[str, Any]
+    architecture: State | None
+    """The default model's stages. Other methods' networks are built again from their settings."""
     weights: dict[str, Array]
     features: FeatureSet
     task: Task
@@ -35,73 +37,81 @@ class SavedModel:
     health: Health | None
 
     def write(self, path: str | PathLike[str]) -> None:
-        kinds = {kind: name for name, kind in KINDS.items()}
         arrays = {f"weights.{name}": value for name, value in self.weights.items()}
-        parts = []
-        for index, part in enumerate(self.features.parts):
-            parts.append({"kind": kinds[type(part)]})
-            for name, value in vars(part).items():
-                if isinstance(value, np.ndarray):
-                    arrays[f"features.{index}.{name}"] = value
-                else:
-                    parts[-1][name] = value
         description = {
             "method": self.method,
             "settings": self.settings,
-            "features": parts,
-            "task": vars(self.task),
+            "architecture": _take_arrays(self.architecture, "architecture", arrays),
+            "features": _take_arrays(self.features.state(), "features", arrays),
+            "task": _take_arrays(self.task.state(), "task", arrays),
             "losses": self.losses,
-            "health": self.health and vars(self.health),
+            "health": self.health and {key: getattr(self.health, key) for key in _HEALTH_KEYS},
         }
         # An array, because the header's size is limited and a description may list every node.
-        text = json.dumps(description, default=_plain)
+        text = json.dumps(description, default=_as_json)
         arrays["description"] = np.frombuffer(text.encode(), np.uint8)
+        arrays = {name: np.array(value, order="C", copy=None) for name, value in arrays.items()}
         with replacing(path) as file:
-            file.write(
-                save(
-                    {k: np.array(v, order="C", copy=None) for k, v in arrays.items()},
-                    metadata={_KEY: str(FORMAT)},
-                )
-            )
+            file.write(save(arrays, metadata={_FORMAT_KEY: str(FORMAT)}))
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
         try:
             with safe_open(existing_file(path), framework="numpy") as file:
-                _check_format(path, (file.metadata() or {}).get(_KEY, ""))
+                version = _check_format(path, (file.metadata() or {}).get(_FORMAT_KEY, ""))
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         except SafetensorError:
             raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
-        description = json.loads(arrays["description"].tobytes())
-        parts = [
-            KINDS[part.pop("kind")](**part, **_group(arrays, f"features.{index}."))
-            for index, part in enumerate(description["features"])
-        ]
+        description, weights = json.loads(arrays.pop("description").tobytes()), {}
+        for name, array in arrays.items():
+            if name.startswith("weights."):
+                weights[name.removeprefix("weights.")] = array
+            else:
+                _put_array(description, name, array)
+        migrate(description, weights, version)
+        health = description["health"]
         return cls(
             description["method"],
             {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()},
-            _group(arrays, "weights."),
-            FeatureSet(parts),
-            Task(**description["task"]),
+            description["architecture"],
+            weights,
+            FeatureSet.from_state(description["features"]),
+            Task.from_state(description["task"]),
             description["losses"],
-            Health(**description["health"]) if description.get("health") else None,
+            health and Health(**{key: health[key] for key in _HEALTH_KEYS}),
         )
 
 
-def _plain(value: object) -> object:
+def _take_arrays(state: Any, path: str, arrays: dict[str, Array]) -> Any:
+    """A copy of `state` with nulls for its arrays, which go into `arrays` under their paths."""
+    if isinstance(state, np.ndarray):
+        arrays[path] = state
+        return None
+    if isinstance(state, dict):
+        return {key: _take_arrays(value, f"{path}.{key}", arrays) for key, value in state.items()}
+    if isinstance(state, list) and state and isinstance(state[0], dict):
+        return [_take_arrays(part, f"{path}.{index}", arrays) for index, part in enumerate(state)]
+    return state
+
+
+def _put_array(state: Any, path: str, array: Array) -> None:
+    *steps, last = path.split(".")
+    for step in steps:
+        state = state[int(step) if isinstance(state, list) else step]
+    state[last] = array
+
+
+def _as_json(value: object) -> object:
     """A NumPy scalar as a number. A user's module or RandomState is not saved, and becomes null."""
     return value.item() if isinstance(value, np.generic) else None
 
 
-def _check_format(path: str | PathLike[str], found: str) -> None:
-    if not found.isdecimal():
+def _check_format(path: str | PathLike[str], found: str) -> int:
+    if not found.isdecimal() or int(found) < 1:
         raise InputError(f"{path} is a safetensors file, but not a selfgraph model.")
     if int(found) > FORMAT:
         raise InputError(
             f"{path} has model format {found}, and this selfgraph reads up to {FORMAT}: "
             "upgrade selfgraph."
         )
-
-
-def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
-    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+    return int(found)

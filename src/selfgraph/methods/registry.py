@@ -1,4 +1,4 @@
-"""From a method's name, or a model file that holds one, to its estimator."""
+"""Find an estimator by its method's name, and open model files."""
 
 from os import PathLike
 
@@ -38,11 +38,8 @@ def load(
     try:
         saved = SavedModel.read(path)
         if (saved.settings.get("encoder", "") is None) != (encoder is not None):
-            how = (
-                "has a built-in encoder"
-                if encoder is not None
-                else "needs load(path, encoder=module)"
-            )
+            own = encoder is None
+            how = "needs load(path, encoder=module)" if own else "has a built-in encoder"
             raise InputError(f"The model in {path} {how}.")
         if encoder is not None:
             saved.settings["encoder"] = encoder
@@ -55,6 +52,6 @@ def load(
         return method.restore(saved)
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
         other = "" if encoder is None else ", or was trained with another encoder"
         raise InputError(f"{path} is a damaged selfgraph model{other}.") from error

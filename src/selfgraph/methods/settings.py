@@ -16,14 +16,14 @@ from selfgraph.memory import parse_size
 class Rule:
     """What a setting must be, in words and as a test."""
 
-    wording: str
+    description: str
     allows: Callable[[Any], bool]
 
 
-def number(wording: str, low: float, high: float = math.inf, kind: type = Real) -> Rule:
+def number(description: str, low: float, high: float = math.inf, kind: type = Real) -> Rule:
     """A number with low ≤ value < high."""
     return Rule(
-        wording,
+        description,
         lambda value: _is_a(kind, value) and low <= value < high,
     )
 
@@ -33,16 +33,18 @@ def _is_a(kind: type, value: object) -> bool:
 
 
 def optional(rule: Rule) -> Rule:
-    return Rule(f"{rule.wording}, or None", lambda value: value is None or rule.allows(value))
+    return Rule(f"{rule.description}, or None", lambda value: value is None or rule.allows(value))
 
 
-def several(wording: str, each: Callable[[Any], bool], least: int, most: float = math.inf) -> Rule:
+def several(
+    description: str, each: Callable[[Any], bool], min_length: int, max_length: float = math.inf
+) -> Rule:
     """A list or tuple of allowed values."""
     return Rule(
-        wording,
+        description,
         lambda values: (
             isinstance(values, list | tuple)
-            and least <= len(values) <= most
+            and min_length <= len(values) <= max_length
             and all(map(each, values))
         ),
     )
@@ -53,11 +55,11 @@ _SIZE = number("a whole number of 1 or more", 1, kind=Integral)
 _AMOUNT = number("a number of 0 or more", 0)
 _RATE = number("a number from 0 to below 1", 0, 1)
 _FANOUTS = Rule(
-    f"{_SIZE.wording} or a list of them",
+    f"{_SIZE.description} or a list of them",
     lambda value: _SIZE.allows(value) or several("", _SIZE.allows, 1).allows(value),
 )
 _SEED = Rule(
-    f"{_COUNT.wording} or a NumPy RandomState",
+    f"{_COUNT.description} or a NumPy RandomState",
     lambda value: _COUNT.allows(value) or isinstance(value, RandomState),
 )
 _FEATURES = Rule(
@@ -87,10 +89,10 @@ FeatureChoice: TypeAlias = Annotated[str, _FEATURES]
 
 
 def refuse(conflicts: dict[str, bool]) -> None:
-    """Raise the first of these complaints that holds."""
-    for complaint, holds in conflicts.items():
-        if holds:
-            raise InputError(f"The settings conflict: {complaint}.")
+    """Raise an error with the first message whose condition is true."""
+    for message, applies in conflicts.items():
+        if applies:
+            raise InputError(f"The settings conflict: {message}.")
 
 
 def check_settings(estimator: Any) -> None:
@@ -99,7 +101,7 @@ def check_settings(estimator: Any) -> None:
     for field in fields(estimator):
         rule, value = _rule_of(hints[field.name]), getattr(estimator, field.name)
         if rule is not None and not rule.allows(value):
-            raise InputError(f"{field.name} must be {rule.wording}, not {value!r}.")
+            raise InputError(f"`{field.name}=` must be {rule.description}, not {value!r}.")
 
 
 def _rule_of(hint: Any) -> Rule | None:

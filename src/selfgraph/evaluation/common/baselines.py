@@ -57,8 +57,8 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = Collection.around(as_data(graphs))
     features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
-    colours, _ = subtrees.telling_colours(graphs, features, _WL_ROUNDS)
-    counts = subtrees.count_kinds(graphs, colours, subtrees.common_kinds(graphs, colours))
+    colours, _ = subtrees.choose_colours(graphs, features, _WL_ROUNDS)
+    counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))
     return _reduce_width(counts, dim, seed)
 
 

@@ -1,5 +1,5 @@
-"""A data frame's columns, each encoded as its kind requires."""
+"""Encode a data frame's columns, each according to its type."""
 
-from selfgraph.features.columns.table import Table
+from selfgraph.features.columns.table import TableEncoder
 
-__all__ = ["Table"]
+__all__ = ["TableEncoder"]

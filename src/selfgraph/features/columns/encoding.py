@@ -1,4 +1,4 @@
-"""What the encodings of all kinds of column have in common."""
+"""The base class of the encodings of all kinds of column."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,46 +6,50 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Matrix
 
 CONSTANT = "the same in every row"
 IDENTIFIER = "identifiers"
-FEW_ROWS = 10
-"""In fewer rows than this, values may all differ by chance."""
 
 
 class Unusable(Exception):
-    """A column would teach an encoder nothing. The argument says what it is instead."""
+    """A column is of no use as a feature. The argument is the reason, for the summary."""
 
 
 class Keep(NamedTuple):
-    """Which of the reasons to leave a column out do not count."""
+    """Which kinds of column to use although they would usually be left out."""
 
     constant: bool = False
     identifiers: bool = False
 
 
-@dataclass(frozen=True)
-class Encoding(ABC):
-    """A fitted map from some columns to a float32 block. Its fields are JSON values."""
+@dataclass(frozen=True, eq=False)
+class Encoding(Saved, ABC):
+    """A fitted map from one or more columns to a float32 matrix."""
 
-    kinds: dict[str, str]
-    """The columns that it reads, and what the summary calls each."""
+    columns: dict[str, str] = saved_as("columns")
+    """The columns that it reads, and what the summary calls each one's type."""
 
     @abstractmethod
     def encode(self, frame: pd.DataFrame) -> Matrix:
-        """A new matrix, whose rows have a mean squared length of about `shares`."""
+        """A new matrix, whose rows have a mean squared length of about `weight`."""
 
     @property
-    def shares(self) -> int:
-        """How many columns it counts as, when they are balanced."""
+    def weight(self) -> int:
+        """How many columns it counts as, when a table's columns are balanced."""
         return 1
 
-    def blanks(self, frame: pd.DataFrame) -> dict[str, int]:
-        """How many cells of each column tell it nothing."""
-        counts = frame[list(self.kinds)].isna().to_numpy().sum(axis=0)
-        return dict(zip(self.kinds, counts.tolist(), strict=True))
+    def count_gaps(self, frame: pd.DataFrame) -> dict[str, int]:
+        """How many cells of each column are missing, or hold nothing that was seen at fit."""
+        counts = frame[list(self.columns)].isna().to_numpy().sum(axis=0)
+        return dict(zip(self.columns, counts.tolist(), strict=True))
+
+    def changed_units(self, frame: pd.DataFrame) -> list[str]:
+        """The columns that seem to be in another unit than at fit."""
+        return []
 
     def column(self, frame: pd.DataFrame) -> pd.Series:
-        (name,) = self.kinds
+        """Its column, if it reads only one."""
+        (name,) = self.columns
         return frame[name]

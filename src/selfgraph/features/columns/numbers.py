@@ -1,101 +1,147 @@
-"""Columns of numbers, and flags."""
+"""Encode columns of numbers, and flags."""
 
+import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from selfgraph.features.columns.cells import as_numbers
-from selfgraph.features.columns.encoding import FEW_ROWS, Encoding
-from selfgraph.features.matrices import by_blocks, frame_matrix, refuse_infinities
+from selfgraph.features.columns.encoding import Encoding
+from selfgraph.features.given import FAR
+from selfgraph.features.matrices import (
+    FEW_ROWS,
+    column_blocks,
+    frame_matrix,
+    map_rows,
+    refuse_infinities,
+    spaced_rows,
+)
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 
-_FURTHEST = 5  # Standard deviations.
-_BUNCHED = 0.05  # Likewise.
+_MAX_SCORE = 5  # Standard deviations.
+_MIN_STD = 0.05  # Scores that vary less than this suggest a smaller unit than at fit.
 _SKEWED = np.e  # How much longer the upper tail is than the lower. No ratio of counts ties with it.
-_UNLIKELY = 8  # Values that do not repeat, where chance would give this many pairs, were assigned.
+_BLOCK_CELLS = 2**16
+_SERIAL_COLLISIONS = 8  # Distinct values are serial if chance would give this many equal pairs.
 _SERIAL_NAME = re.compile(r"(?i:(.*[_ ])?(id|key|index|serial([_ ]?(no|number))?))|.*[a-z]I[dD]")
 
 
-class Curve(NamedTuple):
-    """(asinh((x − pivot) / unit) − mean) / spread: linear near the pivot, and logarithmic beyond.
+def fit_curves(samples: Array) -> tuple[Array, list[str]]:
+    """A curve for each row of finite numbers, which must vary, and the summary's word for it.
 
-    All four come from quantiles, so neither the column's unit nor an outlier matters.
+    A curve is (asinh((x − pivot) / unit) − mean) / std, which is linear near the pivot and
+    logarithmic beyond. It is a row of those four parameters. They come from quantiles, so neither
+    the column's unit nor an outlier matters.
     """
-
-    pivot: float
-    unit: float
-    mean: float
-    spread: float
-
-    @classmethod
-    def fit(cls, sample: Array) -> tuple[Self, str]:
-        """The curve for some finite numbers, which must vary, and what to call them."""
-        sample = np.sort(sample)
-        floor, low = np.quantile(sample, [0.01, 0.1], method="higher")
-        median, high = np.quantile(sample, [0.5, 0.9])
-        flag = bool(np.isin(sample, sample[[0, -1]]).all())
-        skewed = not flag and len(sample) >= FEW_ROWS and high - median > _SKEWED * (median - low)
-        pivot = floor if skewed else median
-        distances = abs(sample[sample != pivot] - pivot)
-        unit = np.quantile(distances, 0.1) if skewed else 4 * np.quantile(distances, 0.5)
-        bent = np.arcsinh((sample - pivot) / unit)
-        tail = -(-len(bent) // 100) * (len(bent) >= FEW_ROWS)
-        if bent[tail] < bent[-1 - tail]:
-            bent = bent.clip(bent[tail], bent[-1 - tail])
-        kind = "flag" if flag and sample[0] == 0 else "skewed number" if skewed else "number"
-        return cls(*map(float, (pivot, unit, bent.mean(), bent.std()))), kind
+    samples, size = np.sort(samples), samples.shape[1]
+    floor, low = (samples[:, [math.ceil(share * (size - 1))]] for share in (0.01, 0.1))
+    median, high = _quantile(samples, 0.5), _quantile(samples, 0.9)
+    binary = ((samples == samples[:, :1]) | (samples == samples[:, -1:])).all(1, keepdims=True)
+    skewed = ~binary & (size >= FEW_ROWS) & (high - median > _SKEWED * (median - low))
+    pivot = np.where(skewed, floor, median)
+    distances = np.sort(abs(samples - pivot))
+    zeros = np.count_nonzero(distances == 0, axis=1, keepdims=True)
+    unit = np.where(skewed, _quantile(distances, 0.1, zeros), 4 * _quantile(distances, 0.5, zeros))
+    curved = np.arcsinh((samples - pivot) / unit)
+    tail = math.ceil(size / 100) if size >= FEW_ROWS else 0
+    bottom, top = curved[:, [tail]], curved[:, [-1 - tail]]
+    curved = np.where(bottom < top, curved.clip(bottom, top), curved)
+    words = np.select([binary & (samples[:, :1] == 0), skewed], ["flag", "skewed number"], "number")
+    return np.column_stack([pivot, unit, curved.mean(1), curved.std(1)]), words.ravel().tolist()
 
 
-def bend(matrix: Array, curves: list[Curve]) -> Array:
-    """Each column through its curve. A gap takes the mean."""
-    pivot, unit, mean, spread = np.array(curves, matrix.dtype).T
+def _quantile(rows: Array, share: float, skip: Array | int = 0) -> Array:
+    """A quantile of each sorted row, without its first `skip` values."""
+    offset = np.broadcast_to(share * (rows.shape[1] - 1 - skip), (len(rows), 1))
+    below = np.take_along_axis(rows, skip + np.floor(offset).astype(int), 1)
+    above = np.take_along_axis(rows, skip + np.ceil(offset).astype(int), 1)
+    return np.asarray(below + (above - below) * (offset % 1))
 
-    def scaled(rows: Array) -> Array:
+
+def apply_curves(matrix: Array, curves: Array) -> Array:
+    """The standard score of each column under its curve. A gap takes the mean."""
+    pivot, unit, mean, std = np.ascontiguousarray(curves.T, matrix.dtype)
+
+    def scale(rows: Array) -> Array:
         with np.errstate(over="ignore"):
-            bent: Array = (np.arcsinh((rows - pivot) / unit) - mean) / spread
-        bent[np.isnan(bent)] = 0
-        return bent.clip(-_FURTHEST, _FURTHEST, out=bent)
+            scores: Array = (np.arcsinh((rows - pivot) / unit) - mean) / std
+        scores[np.isnan(scores)] = 0
+        return scores.clip(-_MAX_SCORE, _MAX_SCORE, out=scores)
 
-    return by_blocks(matrix, scaled)
+    return map_rows(matrix, scale)
 
 
-@dataclass(frozen=True)
-class Numbers(Encoding):
-    curves: list[Curve]
+@dataclass(frozen=True, eq=False)
+class Numbers(Encoding, kind="numbers"):
+    """Any number of numeric columns, each with a curve of its own."""
+
+    curves: Array = saved_as("curves")
 
     @classmethod
     def fit(cls, samples: dict[str, Array]) -> Self:
-        fitted = {name: Curve.fit(sample) for name, sample in samples.items()}
-        kinds = {name: kind for name, (_, kind) in fitted.items()}
-        return cls(kinds, [curve for curve, _ in fitted.values()])
+        """Columns whose samples are equally long are fitted together, a block at a time."""
+        arrays, by_size = list(samples.values()), defaultdict(list)
+        for index, sample in enumerate(arrays):
+            by_size[len(sample)].append(index)
+        curves, words = np.empty((len(arrays), 4)), np.empty(len(arrays), object)
+        for size, indices in by_size.items():
+            step = math.ceil(_BLOCK_CELLS / size)
+            for start in range(0, len(indices), step):
+                block = indices[start : start + step]
+                curves[block], words[block] = fit_curves(np.array([arrays[i] for i in block]))
+        return cls(dict(zip(samples, words, strict=True)), curves)
 
     @property
-    def shares(self) -> int:
+    def weight(self) -> int:
         return len(self.curves)
 
     def encode(self, frame: pd.DataFrame) -> Array:
-        matrix = frame_matrix(numeric(frame[list(self.kinds)]))
-        refuse_infinities(matrix, list(self.kinds))
-        return bend(matrix, self.curves)
+        matrix = frame_matrix(numeric(frame[list(self.columns)]))
+        refuse_infinities(matrix, list(self.columns))
+        return apply_curves(matrix, self.curves)
 
-    def moved(self, frame: pd.DataFrame) -> list[str]:
-        """The columns whose rows lie far out or bunch together, as after a change of unit."""
+    def changed_units(self, frame: pd.DataFrame) -> list[str]:
+        """The columns whose scores lie far out, or bunch together although they differ."""
         if len(frame) < FEW_ROWS:
             return []
-        numbers = numeric(frame[list(self.kinds)]).iloc[:1000]
-        scores = pd.DataFrame(self.encode(numbers)).mask(numbers.isna().to_numpy())
-        far = scores.fillna(0).median().abs() > _FURTHEST - 1
-        bunched = (scores.std() < _BUNCHED) & (scores.nunique() >= FEW_ROWS)
-        return [name for name, is_off in zip(self.kinds, far | bunched, strict=True) if is_off]
+        matrix = frame_matrix(numeric(frame[list(self.columns)]).iloc[spaced_rows(len(frame))])
+        scores = np.ascontiguousarray(apply_curves(matrix, self.curves).T)
+        changed = abs(np.median(scores, axis=1)) > FAR
+        scores[np.isnan(matrix.T)] = np.nan
+        varied = 1 + (np.diff(np.sort(scores)) > 0).sum(axis=1) >= FEW_ROWS
+        changed[varied] |= np.nanstd(scores[varied], axis=1, ddof=1) < _MIN_STD
+        return [name for name, is_changed in zip(self.columns, changed, strict=True) if is_changed]
+
+
+def plain_number_samples(frame: pd.DataFrame, rows: Array) -> dict[str, Array]:
+    """Samples of the numeric columns that cannot be dates or serial numbers, many at a time.
+
+    These need no call of `fit_column`, whose cost would dominate in a wide table. A table that is
+    tall enough to be sampled gains nothing, and gets none.
+    """
+    samples: dict[str, Array] = {}
+    if not 0 < len(rows) == len(frame):
+        return samples
+    for block in column_blocks(frame.loc[:, [dtype.kind in "biuf" for dtype in frame.dtypes]]):
+        values = np.ascontiguousarray(frame_matrix(block).T, float)
+        ordered = np.sort(values)
+        repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1) & (ordered[:, 0] < 1900_00_00)
+        plain = (repeats | (values > values.round()).any(axis=1)) & ~np.isinf(values).any(axis=1)
+        for name, column in zip(block.columns[plain], values[plain], strict=True):
+            samples[name] = column[~np.isnan(column)]
+    return samples
 
 
 def numeric(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with any numbers that came as text parsed."""
     others = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
-    return frame.assign(**{str(name): as_numbers(frame[name]) for name in others})
+    parsed = {str(name): as_numbers(frame[name]) for name in others}
+    return frame.assign(**parsed) if parsed else frame
 
 
 def is_serial(column: pd.Series, sample: Array) -> bool:
@@ -103,7 +149,7 @@ def is_serial(column: pd.Series, sample: Array) -> bool:
     if not _whole_and_distinct(sample) or not _whole_and_distinct(values := _known(column)):
         return False
     count, span = len(values), np.ptp(values) + 1
-    packed = span == count or count**2 / (2 * span) >= _UNLIKELY
+    packed = span == count or count**2 / (2 * span) >= _SERIAL_COLLISIONS
     return bool(count >= FEW_ROWS and packed) or bool(_SERIAL_NAME.fullmatch(str(column.name)))
 
 

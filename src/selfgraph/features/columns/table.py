@@ -1,56 +1,47 @@
-"""A whole data frame: one encoding for each column, balanced and joined."""
+"""Encode a whole data frame: one encoding for each column, balanced and side by side."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from selfgraph.features.base import FeatureMap, features_of, named_columns
-from selfgraph.features.columns.cells import sample_rows
-from selfgraph.features.columns.dates import Dates
+from selfgraph.errors import InputError
+from selfgraph.features.base import FeatureMap, features_of
+from selfgraph.features.columns.cells import as_numbers, sample_rows
 from selfgraph.features.columns.encoding import Encoding, Keep, Unusable
 from selfgraph.features.columns.kinds import fit_column, fit_lone_number
-from selfgraph.features.columns.numbers import Numbers
-from selfgraph.features.columns.terms import Category, Tags, Text
-from selfgraph.features.columns.vectors import Block, SparseVector, Vector
-from selfgraph.features.given import Scaling, check_width
-from selfgraph.features.matrices import as_dense, joined, sparse_enough
+from selfgraph.features.columns.numbers import Numbers, plain_number_samples
+from selfgraph.features.columns.vectors import ColumnMatrix
+from selfgraph.features.given import Scaling, check_width, unit_warnings
+from selfgraph.features.matrices import as_dense, hstack, spaced_rows, sparse_enough
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
-_ENCODINGS: dict[str, type[Encoding]] = {
-    "numbers": Numbers,
-    "block": Block,
-    "vector": Vector,
-    "sparse vector": SparseVector,
-    "dates": Dates,
-    "category": Category,
-    "tags": Tags,
-    "text": Text,
-}
-"""What the model file calls each encoding."""
+_PERCENT = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Table(FeatureMap):
-    """Every column gets the same share of a row's squared length, which is about one."""
+class TableEncoder(FeatureMap, kind="table"):
+    """Encodes each column by its type, and gives each the same share of a row's squared length."""
 
-    by_row = True
+    row_wise = True
 
-    names: list[str]
-    encodings: list[dict[str, Any]]
-    balanced: bool
-    """Not under a set `scaling`, which says how long rows are."""
-    left_out: dict[str, str]
+    columns: list[str] = saved_as("columns")
+    """The columns that it reads, in the table's order."""
+    encodings: list[Encoding] = saved_as("encodings", Encoding)
+    balanced: bool = saved_as("balanced")
+    """Whether rows are scaled to a length of about one. They are not if the user set `scaling`."""
+    left_out: dict[str, str] = saved_as("left_out")
     """Why each other column is not used."""
-    fractions: bool = False
-    """Whether `12%` is 0.12. Models of format 2 lack the field, and were fitted to it as 12."""
+    percent: float = saved_as("percent", default=_PERCENT)
+    """The number that the text `1%` stands for."""
 
     @classmethod
     def fit(
@@ -64,33 +55,31 @@ class Table(FeatureMap):
 
         The `chosen` columns are used even if they look like serial numbers or identifiers.
         """
-        if all(column.hasnans for _, column in frame.items()):
+        if frame.iloc[:, :1].isna().any(axis=None) and frame.isna().any().all():
             # Nodes that the table does not list must not make a constant column seem to vary.
             frame = frame.dropna(how="all")
+        rows = sample_rows(len(frame))
+        plain = plain_number_samples(frame, rows)
         left_out: dict[str, str] = {}
         found: dict[str, Encoding | Array] = {}
-        rows = sample_rows(len(frame))
         for name in frame.columns:
-            with _noting(left_out, [name]):
-                found[name] = fit_column(
-                    frame[name], rows, scaling, Keep(keep_constant, name in chosen)
-                )
+            if name in plain:
+                found[name] = plain[name]
+                continue
+            with _recording(left_out, [name]):
+                keep = Keep(keep_constant, name in chosen)
+                found[name] = fit_column(frame[name], rows, scaling, keep)
             release()
         samples = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
-        encodings = _fit_numbers(frame, samples, scaling, left_out)
+        encodings = fit_numbers(frame, samples, scaling, left_out)
         encodings += [each for each in found.values() if isinstance(each, Encoding)]
-        labels = {kind: label for label, kind in _ENCODINGS.items()}
-        saved = [{"encoding": labels[type(each)], **vars(each)} for each in encodings]
-        names = [name for name in frame.columns if name not in left_out]
-        return cls(names, saved, scaling == "auto", left_out, fractions=True)
+        columns = [name for name in frame.columns if name not in left_out]
+        return cls(columns, encodings, scaling == "auto", left_out)
 
     @property
-    def columns(self) -> list[str]:
-        return self.names
-
-    @property
-    def shares(self) -> int:
-        return sum(encoding.shares for encoding in self._encodings())
+    def weight(self) -> int:
+        """How many columns the table counts as."""
+        return sum(encoding.weight for encoding in self.encodings)
 
     def transform(self, graph: Graph) -> Matrix:
         return self.encode(self._frame(graph))
@@ -98,86 +87,127 @@ class Table(FeatureMap):
     def describe(self, graph: Graph) -> str:
         return self.summary(self._frame(graph))
 
+    def problems(self, graph: Graph) -> list[str]:
+        return self.frame_problems(self._frame(graph))
+
     def encode(self, frame: pd.DataFrame) -> Matrix:
-        frame = self._as_fitted(frame)
-        blocks = [encoding.encode(frame) for encoding in self._encodings()]
+        frame = self._with_percentages(frame)
+        blocks = [encoding.encode(frame) for encoding in self.encodings]
         if self.balanced:
+            factor = np.float32(self.weight**-0.5)
             for block in blocks:
-                block *= np.float32(self.shares**-0.5)
-        return joined(blocks)
+                block *= factor
+        return hstack(blocks)
 
     def summary(self, frame: pd.DataFrame) -> str:
-        encodings, frame = self._encodings(), self._as_fitted(frame)
-        kinds = {name: kind for each in encodings for name, kind in each.kinds.items()}
-        blanks = {name: n for each in encodings for name, n in each.blanks(frame).items()}
-        total = sum(blanks.values())
-        gaps = [f"{counted(total, 'gap')} (blank, or new to the model)"] if total else []
-        if unused := [name for name, count in blanks.items() if 0 < count == len(frame)]:
-            gaps.append(f"{listed(unused, 10)} with no value that the model can use")
-        moved = [
-            name for each in encodings if isinstance(each, Numbers) for name in each.moved(frame)
-        ]
-        shifts = [f"{listed(moved)} far from the fitted values: check the unit"] if moved else []
-        return "; ".join([*_grouped(kinds, "{} as {}"), *gaps, *shifts, *self.omissions()])
+        frame = self._with_percentages(frame)
+        types = {name: text for each in self.encodings for name, text in each.columns.items()}
+        gaps = {name: n for each in self.encodings for name, n in each.count_gaps(frame).items()}
+        phrases = _grouped(types, "{} as {}")
+        if total := sum(gaps.values()):
+            phrases.append(f"{counted(total, 'gap')} (blank, or new to the model)")
+        if empty := _all_gaps(gaps, frame):
+            phrases.append(f"{listed(empty, 10)} with no value that the model can use")
+        if changed := self._changed_units(frame):
+            phrases.append(f"{listed(changed)} far from the fitted values: check the unit")
+        return "; ".join([*phrases, *self.omissions()])
+
+    def frame_problems(self, frame: pd.DataFrame) -> list[str]:
+        frame = self._with_percentages(frame)
+        sample, empty = frame.iloc[spaced_rows(len(frame))], []
+        for encoding in self.encodings:
+            if _all_gaps(encoding.count_gaps(sample), sample):  # Only then is every row read.
+                empty += _all_gaps(encoding.count_gaps(frame), frame)
+        warning = f"Every value in the columns {listed(empty)} is blank, or new to the model."
+        return [warning] * bool(empty) + unit_warnings(self._changed_units(frame))
 
     def omissions(self) -> list[str]:
+        """Phrases for the summary: which columns were left out, and why."""
         return _grouped(self.left_out, "{} left out as {}")
 
-    def _encodings(self) -> list[Encoding]:
-        saved = map(dict, self.encodings)
-        return [_ENCODINGS[fields.pop("encoding")](**fields) for fields in saved]
+    def _changed_units(self, frame: pd.DataFrame) -> list[str]:
+        return [name for encoding in self.encodings for name in encoding.changed_units(frame)]
 
-    def _as_fitted(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.fractions:
+    def _numeric_columns(self) -> list[str]:
+        numeric = [each for each in self.encodings if isinstance(each, Numbers | ColumnMatrix)]
+        return [name for each in numeric for name in each.columns]
+
+    def _with_percentages(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame with its numeric text parsed, if `percent` is not what the parser assumes."""
+        if self.percent == _PERCENT:
             return frame
-        numeric = [each for each in self._encodings() if isinstance(each, Numbers | Block)]
-        text = [name for each in numeric for name in each.kinds if frame[name].dtype.kind in "OU"]
-        bare = {name: frame[name].astype("string").str.replace("%", "") for name in text}
-        return frame.assign(**bare)
+        parsed = {}
+        for name in self._numeric_columns():
+            if frame[name].dtype.kind in "OU":
+                text = frame[name].astype("string")
+                unit = np.where(text.str.contains("%", na=False), self.percent, 1)
+                parsed[name] = unit * as_numbers(text.str.replace("%", ""))
+        return frame.assign(**parsed)
 
     def _frame(self, graph: Graph) -> pd.DataFrame:
+        """The graph's node table. If all columns are numbers, a matrix may stand in for it."""
         features = features_of(graph)
-        numeric = all(isinstance(each, Numbers | Block) for each in self._encodings())
-        if numeric and not isinstance(features, pd.DataFrame):
-            check_width(features, len(self.names))
-            return pd.DataFrame(as_dense(features), columns=self.names, copy=False)
-        return named_columns(graph, self.names)
+        if not isinstance(features, pd.DataFrame):
+            if len(self._numeric_columns()) == len(self.columns):
+                check_width(features, len(self.columns))
+                return pd.DataFrame(as_dense(features), columns=self.columns, copy=False)
+            features = pd.DataFrame()
+        self.check_columns(features, "columns")
+        return features
+
+    def check_columns(self, frame: pd.DataFrame, noun: str) -> None:
+        if missing := [name for name in self.columns if name not in frame.columns]:
+            raise InputError(
+                f"The model needs the {noun} {listed(missing)}, which this graph lacks."
+            )
 
 
-def _fit_numbers(
+def fit_numbers(
     frame: pd.DataFrame, samples: dict[str, Array], scaling: Scaling, left_out: dict[str, str]
 ) -> list[Encoding]:
-    """One block, if there is cause for one, and a curve for each other column."""
-    block = _sparse_columns(samples) if scaling == "auto" else dict(samples)
-    rest = {name: sample for name, sample in samples.items() if name not in block}
-    varied = {name: sample for name, sample in rest.items() if np.ptp(sample)}
+    """Encodings for all the numeric columns at once, given a sample of each one's finite values.
+
+    Many sparse columns, or all under a set `scaling`, form one matrix. Each other column gets a
+    curve. Columns that are of no use are added to `left_out`.
+    """
+    matrix = _sparse_columns(samples) if scaling == "auto" else samples
+    rest = {name: sample for name, sample in samples.items() if name not in matrix}
+    varied = {name: sample for name, sample in rest.items() if (sample != sample[0]).any()}
     encodings: list[Encoding] = [Numbers.fit(varied)] if varied else []
-    if block:
-        with _noting(left_out, list(block)):
-            encodings.append(Block.fit(frame[list(block)], scaling))
-    for name in (name for name in rest if name not in varied):
-        with _noting(left_out, [name]):
+    if matrix:
+        with _recording(left_out, list(matrix)):
+            encodings.append(ColumnMatrix.fit(frame[list(matrix)], scaling))
+    constant = [name for name in rest if name not in varied]
+    for name in constant:
+        with _recording(left_out, [name]):
             encodings.append(fit_lone_number(frame[name]))
     return encodings
 
 
 def _sparse_columns(samples: dict[str, Array]) -> dict[str, Array]:
-    """Flags and mostly empty columns, if they are many and sparse. An age among them stays out."""
-    used = {name: np.count_nonzero(sample) / len(sample) for name, sample in samples.items()}
-    thin = {name: each for name, each in samples.items() if used[name] <= 0.5 or each.max() == 1}
-    return thin if thin and sparse_enough(len(thin), fmean(map(used.__getitem__, thin))) else {}
+    """The flags and mostly zero columns, if together they make a sparse matrix."""
+    density = {name: np.count_nonzero(sample) / len(sample) for name, sample in samples.items()}
+    thin = {name: each for name, each in samples.items() if density[name] <= 0.5 or each.max() == 1}
+    return thin if thin and sparse_enough(len(thin), fmean(density[name] for name in thin)) else {}
 
 
 @contextmanager
-def _noting(left_out: dict[str, str], names: list[str]) -> Iterator[None]:
+def _recording(left_out: dict[str, str], names: list[str]) -> Iterator[None]:
+    """If these columns turn out to be `Unusable`, record why."""
     try:
         yield
     except Unusable as reason:
         left_out |= dict.fromkeys(names, str(reason))
 
 
-def _grouped(kinds: dict[str, str], form: str) -> list[str]:
+def _all_gaps(gaps: dict[str, int], frame: pd.DataFrame) -> list[str]:
+    rows = len(frame)
+    return [name for name, count in gaps.items() if 0 < count == rows]
+
+
+def _grouped(texts: dict[str, str], form: str) -> list[str]:
+    """One phrase for each group of columns that have the same text."""
     groups = defaultdict(list)
-    for name, kind in kinds.items():
-        groups[kind].append(name)
-    return [form.format(listed(names, 10), kind) for kind, names in groups.items()]
+    for name, text in texts.items():
+        groups[text].append(name)
+    return [form.format(listed(names, 10), text) for text, names in groups.items()]

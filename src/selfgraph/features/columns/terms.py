@@ -1,4 +1,4 @@
-"""Categories, tag lists and free text. Each cell is a bag of terms, and each term a column."""
+"""Encode categories, tags and free text. Each cell is a bag of terms, and each term a column."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -15,26 +15,26 @@ from sklearn.preprocessing import normalize
 from selfgraph.features.columns.cells import Cells, as_lists, as_text
 from selfgraph.features.columns.encoding import (
     CONSTANT,
-    FEW_ROWS,
     IDENTIFIER,
     Encoding,
     Keep,
     Unusable,
 )
-from selfgraph.features.matrices import one_hot
+from selfgraph.features.matrices import FEW_ROWS, one_hot
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 from selfgraph.spelling import flags_as_digits
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 """A letter of a script that puts no spaces between words."""
 
-_SHARED = 0.2  # The share of filled cells that must have a term in common with another.
+_MIN_SHARED_FRACTION = 0.2  # Of the filled cells: they must share a term with another cell.
 
 
 class Bags(NamedTuple):
-    """Which terms each row holds."""
+    """A binary rows × terms matrix, and the terms."""
 
-    holds: sparse.csr_array
+    matrix: sparse.csr_array
     terms: pa.Array
 
     @classmethod
@@ -42,33 +42,35 @@ class Bags(NamedTuple):
         """From lists of terms. Those that are the same once folded become one."""
         spelled = pc.list_flatten(cells.values).dictionary_encode()
         terms = _folded(spelled.dictionary).dictionary_encode()
-        places = np.asarray(terms.indices.take(spelled.indices).fill_null(-1))
+        indices = np.asarray(terms.indices.take(spelled.indices).fill_null(-1))
         lengths = np.asarray(pc.list_value_length(cells.values).fill_null(0))
-        rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[places >= 0]
+        rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[indices >= 0]
         # The last row, which is empty, stands for gaps.
         shape = (len(lengths) + 1, max(1, len(terms.dictionary)))
-        holds = sparse.csr_array((np.ones(len(rows), bool), (rows, places[places >= 0])), shape)
-        return cls(holds[cells.codes].astype(np.float32), terms.dictionary)
+        matrix = sparse.csr_array((np.ones(len(rows), bool), (rows, indices[indices >= 0])), shape)
+        return cls(matrix[cells.codes].astype(np.float32), terms.dictionary)
 
     @property
     def counts(self) -> Array:
-        return np.bincount(self.holds.indices, minlength=len(self.terms))
+        """How many rows have each term."""
+        return np.bincount(self.matrix.indices, minlength=len(self.terms))
 
     @property
     def filled(self) -> int:
-        return int(np.count_nonzero(np.diff(self.holds.indptr)))
+        """How many rows have any term."""
+        return int(np.count_nonzero(np.diff(self.matrix.indptr)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terms(Encoding):
-    """Rows of TF-IDF weights with unit length. A term that was not seen at fit is passed over."""
+    """Rows of TF-IDF weights with unit length. A term that was not seen at fit is ignored."""
 
-    noun: ClassVar[str]
     most: ClassVar[int] = 2**14
+    """The largest size of the vocabulary."""
 
-    vocabulary: list[str]
-    rarity: list[float]
-    separator: str
+    vocabulary: list[str] = saved_as("vocabulary")
+    idf: Array = saved_as("idf")
+    separator: str = saved_as("separator")
 
     @staticmethod
     @abstractmethod
@@ -82,63 +84,70 @@ class Terms(Encoding):
             raise Unusable(CONSTANT if filled else "blank")
         # A word that every cell has, as in "Customer 17", makes no two of them alike.
         shared = (counts > 1) & ((counts < filled) | (counts == filled).all())
-        alike = np.count_nonzero(bags.holds @ shared.astype(np.float32))
-        if filled >= FEW_ROWS and alike < _SHARED * filled and not keep.identifiers:
+        sharing = np.count_nonzero(bags.matrix @ shared.astype(np.float32))
+        if filled >= FEW_ROWS and sharing < _MIN_SHARED_FRACTION * filled and not keep.identifiers:
             raise Unusable(IDENTIFIER)
-        lean = shared.any() and (len(counts) > cls.most or cls is Text)
-        table = pa.table({"count": counts, "term": bags.terms, "place": np.arange(len(counts))})
-        table = table.filter(shared) if lean else table
+        shared_only = shared.any() and (len(counts) > cls.most or cls is Text)
+        table = pa.table({"count": counts, "term": bags.terms, "index": np.arange(len(counts))})
+        table = table.filter(shared) if shared_only else table
         table = table.sort_by([("count", "descending"), ("term", "ascending")])[: cls.most]
-        places = np.asarray((table := table.sort_by("term"))["place"])
-        rarity = TfidfTransformer().fit(bags.holds[:, places]).idf_
-        kinds = {str(column.name): cls.noun}
-        return cls(kinds, table["term"].to_pylist(), rarity.tolist(), separator)
+        indices = np.asarray((table := table.sort_by("term"))["index"])
+        idf = TfidfTransformer().fit(bags.matrix[:, indices]).idf_
+        return cls({str(column.name): cls.kind}, table["term"].to_pylist(), idf, separator)
 
     def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
-        holds, terms = self.bags(self.column(frame), self.separator)
-        known = self.places(terms).fill_null(-1)
-        rows = holds @ one_hot(np.asarray(known if len(known) else [-1]), len(self.vocabulary))
+        matrix, terms = self.bags(self.column(frame), self.separator)
+        known = self.indices(terms).fill_null(-1)
+        rows = matrix @ one_hot(np.asarray(known if len(known) else [-1]), len(self.vocabulary))
         rows.sort_indices()
-        rows.data *= np.array(self.rarity, np.float32)[rows.indices]
+        rows.data *= self.idf.astype(np.float32)[rows.indices]
         return sparse.csr_array(normalize(rows, copy=False)) if rows.nnz else rows
 
-    def places(self, terms: pa.Array) -> pa.Array:
+    def indices(self, terms: pa.Array) -> pa.Array:
+        """Each term's index in the vocabulary, or null."""
         return pc.index_in(terms, pa.array(self.vocabulary, terms.type))
 
-    def blanks(self, frame: pd.DataFrame) -> dict[str, int]:
+    def count_gaps(self, frame: pd.DataFrame) -> dict[str, int]:
         empty = np.diff(self.encode(frame).indptr) == 0
-        return dict.fromkeys(self.kinds, int(np.count_nonzero(empty)))
+        return dict.fromkeys(self.columns, int(np.count_nonzero(empty)))
 
 
-class Category(Terms):
-    noun = "category"
+@dataclass(frozen=True, eq=False)
+class Category(Terms, kind="category"):
     most = 2**10
+
+    exact: bool = saved_as("exact", default=False)
+    """Whether a value must be spelled as in the vocabulary, in the same letter case."""
 
     @staticmethod
     def bags(column: pd.Series, separator: str) -> Bags:
         text, codes = as_text(column)
         return Bags.of(Cells(pa.ListArray.from_arrays(np.arange(len(text) + 1), text), codes))
 
-    def places(self, terms: pa.Array) -> pa.Array:
+    def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
+        if not self.exact:
+            return super().encode(frame)
+        text, codes = as_text(self.column(frame))
+        whole = pc.replace_substring_regex(text, r"\.0$", "")  # A gap makes floats of integers.
+        indices = pc.coalesce(super().indices(text), super().indices(whole), -1)
+        return one_hot(np.append(indices, -1).astype(int)[codes], len(self.vocabulary))
+
+    def indices(self, terms: pa.Array) -> pa.Array:
         """If the categories are a yes, and at most a no and one other, any spelling finds them."""
         answers = flags_as_digits(pa.array(self.vocabulary, terms.type), initials=True)
         if "1" not in (found := answers.to_pylist()) or len({*found} - {"0", "1"}) > 1:
-            return super().places(terms)
+            return super().indices(terms)
         respelled = pc.index_in(flags_as_digits(terms, initials=True), answers)
-        return pc.coalesce(super().places(terms), respelled)
+        return pc.coalesce(super().indices(terms), respelled)
 
 
-class Tags(Terms):
-    noun = "tags"
-
+class Tags(Terms, kind="tags"):
     @staticmethod
     def bags(column: pd.Series, separator: str) -> Bags:
         return Bags.of(as_lists(column, separator))
 
 
-class Text(Terms):
-    noun = "text"
-
+class Text(Terms, kind="text"):
     @staticmethod
     def bags(column: pd.Series, separator: str) -> Bags:
         text, codes = as_text(column)

@@ -1,8 +1,8 @@
-"""Numbers that belong together, and are scaled as a plain matrix is."""
+"""Encode numbers that belong together: a column of vectors, or many columns as one matrix."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,71 +15,66 @@ from selfgraph.features.columns.cells import as_lists, as_numbers, real_lists, r
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.columns.numbers import numeric
 from selfgraph.features.given import GivenFeatures, Scaling
-from selfgraph.features.matrices import frame_matrix, refuse_infinities, varies
+from selfgraph.features.matrices import column_blocks, frame_matrix, refuse_infinities, varies
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Matrix
 
 BETWEEN_NUMBERS = r"[,;|\s]"
 
 
-@dataclass(frozen=True)
-class Scaled(Encoding):
-    scaling: Scaling
-    center: list[float]
-    scale: list[float]
+@dataclass(frozen=True, eq=False)
+class MatrixEncoding(Encoding):
+    """Turns its columns into one matrix, and scales that as a given matrix of features is."""
+
+    scaler: GivenFeatures = saved_as("scaler", GivenFeatures)
 
     @abstractmethod
     def matrix(self, frame: pd.DataFrame) -> Matrix: ...
 
     def encode(self, frame: pd.DataFrame) -> Matrix:
-        scaler = GivenFeatures(self.scaling, None, np.array(self.center), np.array(self.scale))
-        return scaler.apply(self.matrix(frame))
-
-    @classmethod
-    def _of(cls, kinds: dict[str, str], matrix: Matrix, scaling: Scaling, *more: Any) -> Self:
-        if not varies(matrix):
-            raise Unusable(CONSTANT)
-        scaler = GivenFeatures.of(matrix, scaling)
-        return cls(kinds, scaler.scaling, scaler.center.tolist(), scaler.scale.tolist(), *more)
+        return self.scaler.apply(self.matrix(frame))
 
 
-class Block(Scaled):
-    """Many columns that are mostly zero, such as counts of words; or any, under a set `scaling`."""
+class ColumnMatrix(MatrixEncoding, kind="column matrix"):
+    """Many mostly zero columns, such as word counts; or any numbers, under a set `scaling`."""
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, scaling: Scaling) -> Self:
-        kind = "sparse block" if scaling == "auto" else f"number ({scaling} scaling)"
+        word = "sparse block" if scaling == "auto" else f"number ({scaling} scaling)"
         scaling = "l2" if scaling == "auto" else scaling
-        return cls._of(dict.fromkeys(frame.columns, kind), _side_by_side(frame, scaling), scaling)
+        scaler = _fit_scaler(_side_by_side(frame, scaling), scaling)
+        return cls(dict.fromkeys(frame.columns, word), scaler)
 
     def matrix(self, frame: pd.DataFrame) -> Matrix:
-        return _side_by_side(frame[list(self.kinds)], self.scaling)
+        return _side_by_side(frame[list(self.columns)], self.scaler.scaling)
 
 
-class Vector(Scaled):
+class Vector(MatrixEncoding, kind="vector"):
     """A column whose cells are equally long lists of numbers."""
 
     @classmethod
     def fit(cls, column: pd.Series, scaling: Scaling) -> Self:
         matrix = _stacked(column, None)
-        return cls._of({str(column.name): f"vector of {matrix.shape[1]:,}"}, matrix, scaling)
+        columns = {str(column.name): f"vector of {matrix.shape[1]:,}"}
+        return cls(columns, _fit_scaler(matrix, scaling))
 
     def matrix(self, frame: pd.DataFrame) -> Matrix:
-        return _stacked(self.column(frame), len(self.scale))
+        return _stacked(self.column(frame), self.scaler.width)
 
 
-@dataclass(frozen=True)
-class SparseVector(Scaled):
-    """A column of Arrow maps from a key to a number. A key not seen at fit is passed over."""
+@dataclass(frozen=True, eq=False)
+class SparseVector(MatrixEncoding, kind="sparse vector"):
+    """A column of Arrow maps from a key to a number. A key not seen at fit is ignored."""
 
-    keys: list[int | str]
+    keys: list[int | str] = saved_as("keys")
 
     @classmethod
     def fit(cls, column: pd.Series, scaling: Scaling) -> Self:
         keys = sorted(pc.unique(_entries(column).flatten().field(0)).to_pylist())
         if not keys:
             raise Unusable("blank")
-        kinds = {str(column.name): f"sparse vector of {len(keys):,}"}
-        return cls._of(kinds, _by_key(column.dropna(), keys), scaling, keys)
+        columns = {str(column.name): f"sparse vector of {len(keys):,}"}
+        return cls(columns, _fit_scaler(_by_key(column.dropna(), keys), scaling), keys)
 
     def matrix(self, frame: pd.DataFrame) -> Matrix:
         return _by_key(self.column(frame), self.keys)
@@ -91,16 +86,17 @@ class SparseVector(Scaled):
         return rows
 
 
+def _fit_scaler(matrix: Matrix, scaling: Scaling) -> GivenFeatures:
+    if not varies(matrix):
+        raise Unusable(CONSTANT)
+    return GivenFeatures.of(matrix, scaling)
+
+
 def _side_by_side(frame: pd.DataFrame, scaling: Scaling) -> Matrix:
     matrix: Matrix
-    if scaling == "l2":  # Column by column, so that mostly empty ones are never held in full.
-        rows, values = [], []
-        for _, column in frame.items():
-            rows.append(np.flatnonzero(numbers := as_numbers(column)))
-            values.append(numbers[rows[-1]])
-        starts = np.cumsum([0, *map(len, rows)])
-        entries = (np.concatenate(values), np.concatenate(rows), starts)
-        matrix = sparse.csc_array(entries, frame.shape).tocsr()
+    if scaling == "l2":  # In blocks, so that mostly empty columns are never held in full.
+        blocks = (frame_matrix(numeric(block)).T for block in column_blocks(frame))
+        matrix = sparse.vstack([sparse.csr_array(block) for block in blocks]).T.tocsr()
     else:
         matrix = frame_matrix(numeric(frame))
     refuse_infinities(matrix, list(frame.columns))
@@ -122,8 +118,8 @@ def _stacked(column: pd.Series, width: int | None) -> Array:
         numbers = as_numbers(items.to_pandas().rename(column.name))
     matrix = numbers.reshape(-1, width)
     if not filled.all() or not np.array_equal(codes, np.arange(len(lists))):
-        places = np.append(np.where(filled, filled.cumsum() - 1, -1), -1)[codes]
-        matrix = np.vstack([matrix, np.full(width, np.nan, matrix.dtype)])[places]
+        indices = np.append(np.where(filled, filled.cumsum() - 1, -1), -1)[codes]
+        matrix = np.vstack([matrix, np.full(width, np.nan, matrix.dtype)])[indices]
     refuse_infinities(matrix, [str(column.name)] * width)
     return matrix
 
@@ -142,10 +138,10 @@ def _by_key(column: pd.Series, keys: list[int | str]) -> Matrix:
         return sparse.csr_array(shape)
     entries = _entries(column)
     found, values = entries.flatten().flatten()
-    places = np.asarray(pc.index_in(found, pa.array(keys)).fill_null(-1))
+    indices = np.asarray(pc.index_in(found, pa.array(keys)).fill_null(-1))
     rows = np.repeat(np.arange(len(entries)), pc.list_value_length(entries).fill_null(0))
     numbers: Array = np.asarray(values.cast("double", False))
-    seen = places >= 0
-    matrix: Matrix = sparse.csr_array((numbers[seen], (rows[seen], places[seen])), shape)
+    seen = indices >= 0
+    matrix: Matrix = sparse.csr_array((numbers[seen], (rows[seen], indices[seen])), shape)
     refuse_infinities(matrix, [str(column.name)] * len(keys))
     return matrix

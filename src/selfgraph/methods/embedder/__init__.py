@@ -1,4 +1,8 @@
-"""The default model: several readings of a graph, one of them trained, fused into one vector."""
+"""The default model: several descriptions of each node, one of them trained, fused into a vector.
+
+`recipe` lists its stages, and is the place to add or reweight a block. `stages` defines what a
+stage is, and `nodes`, `contrast`, `graphs` and `fusion` hold the stages themselves.
+"""
 
 from selfgraph.methods.embedder.estimator import Embedder
 

@@ -1,29 +1,77 @@
-"""The trained part: a small network that keeps what a node's features share with those near it."""
+"""The trained stage: a small network that keeps what a node shares with the nodes near it."""
+
+import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from selfgraph import nn
+from selfgraph.features.state import saved_as
+from selfgraph.methods.embedder.maps import SoftNormalize
+from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.nn.parts import Linear, dropout
-from selfgraph.training import Learner
+from selfgraph.sparse import RowSource
+from selfgraph.training import Learner, MiniBatches
+from selfgraph.wording import counted
 
 _TEMPERATURE = 0.5
 _DROPOUT = 0.3
+_GROUP_SIZE = 256  # The loss contrasts walks in groups of this many.
+
+
+@dataclass(eq=False)
+class Contrast(Stage, kind="contrast"):
+    """The output of a `NeighborContrast` network, which is trained on a block."""
+
+    source: str = saved_as("source")
+    widths: list[int] = saved_as("widths")
+    """Of the network's input, its hidden layer and its output."""
+    walk_length: int = saved_as("walk_length")
+
+    def build(self, generator: torch.Generator) -> None:
+        inputs, hidden, outputs = self.widths
+        self.network = NeighborContrast(inputs, hidden, outputs, generator)
+        self.scale = SoftNormalize()
+
+    def fit(self, data: StageData, tools: FitTools) -> None:
+        block = data.blocks[self.source]
+        if data.graphs.nodes.n_edges:
+            self._train(block, tools)
+        self.scale.fit(self.network.embed(block(data.store.sample)))
+
+    def transform(self, data: StageData) -> RowSource:
+        block = data.blocks[self.source]
+        return lambda rows: self.scale(self.network.embed(block(rows)))
+
+    def _train(self, block: RowSource, tools: FitTools) -> None:
+        walks, trainer = tools.walks, tools.trainer
+        starts, ends = block(walks.starts), block(walks.ends(walks.starts, self.walk_length))
+        # Two walks a node, in whole groups, are enough for a step. More would repeat one another.
+        size = min(tools.batch_size, _GROUP_SIZE * math.ceil(2 * walks.n_nodes / _GROUP_SIZE))
+        batches = MiniBatches(
+            torch.arange(len(starts), device=starts.device),
+            size,
+            lambda some: torch.cat([starts[some], ends[some]]).to(trainer.dtype),
+            trainer.generator,
+            trainer.context.group,
+            steps=1,
+        )
+        walks_per_batch = counted(min(size, len(starts)), "short walk")
+        trainer.train(self.network, batches, f"batches of {walks_per_batch}")
 
 
 class NeighborContrast(Learner[Tensor]):
-    """Tells the end of a short walk from the ends of other nodes' walks, by NT-Xent.
+    """An MLP that tells the end of a node's walk from the ends of other walks, by NT-Xent.
 
-    A batch is the features of some nodes above those of their walks' ends. It reads no edges, so
-    a step costs the same on any graph.
+    A batch is the rows of some nodes, followed by the rows of their walks' ends. It reads no
+    edges, so a step costs the same on any graph.
     """
 
     def __init__(self, inputs: int, hidden: int, width: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.hidden, self.output = (
-            Linear(inputs, hidden, generator),
-            Linear(hidden, width, generator),
-        )
+        self.hidden = Linear(inputs, hidden, generator)
+        self.output = Linear(hidden, width, generator)
         self.width, self.gain = width, inputs**0.5
         # Training is short, so the weights start small enough for it to outweigh them.
         self.hidden.weight.data *= 0.7
@@ -34,7 +82,7 @@ class NeighborContrast(Learner[Tensor]):
         return vectors
 
     def loss(self, batch: Tensor, generator: torch.Generator) -> Tensor:
-        # Of a few columns none can be spared.
+        # Use less dropout when there are few columns.
         rate = _DROPOUT * min(1, batch.shape[1] / 64)
         nodes, ends = self.embed(dropout(batch, rate, generator)).chunk(2)
         return nn.pair_loss(nodes, ends, _TEMPERATURE)

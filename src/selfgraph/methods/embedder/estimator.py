@@ -1,4 +1,4 @@
-"""The default model's settings."""
+"""The default model's estimator. `recipe` says which stages it has."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -8,30 +8,25 @@ import torch
 
 from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet
-from selfgraph.features.structure import Places
-from selfgraph.graph import Array, Graph
+from selfgraph.features.matrices import are_sparse
+from selfgraph.features.structure import PositionalFeatures
+from selfgraph.graph import Graph
 from selfgraph.memory import check_budget
 from selfgraph.methods import settings
-from selfgraph.methods.embedder.graphs import GraphModel, pool
-from selfgraph.methods.embedder.nodes import DERIVED, GIVEN, NodeModel
+from selfgraph.methods.embedder import recipe
+from selfgraph.methods.embedder.stages import FitTools, StageData, StagedModel
+from selfgraph.methods.embedder.walks import Walks
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
+from selfgraph.sparse import RowSource
 from selfgraph.training import EncodedGraph, Plan, Trainer
 
-_FEW_COLUMNS = 64  # Fewer, however far they are spread, cannot tell a graph's regions apart.
-_MOST_PLACES = 2**21  # The model keeps a vector for each.
-
-
-class Models(torch.nn.Module):
-    def __init__(self, task: Task, dim: int, generator: torch.Generator) -> None:
-        super().__init__()
-        self.width, reach = dim, DERIVED if task.derived else GIVEN
-        self.nodes = NodeModel(task.n_features, task.n_places, reach, dim, generator)
-        self.graphs = GraphModel(dim) if task.n_graphs > 1 else None
+_FEW_COLUMNS = 64  # Fewer cannot tell a graph's regions apart, so positional features are added.
+_MAX_POSITIONAL_NODES = 2**21  # The model keeps a vector for each.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Embedder(Estimator[Models]):
+class Embedder(Estimator[StagedModel]):
     """The default model, which needs no tuning. Takes the parameters of `Estimator`.
 
     A node's vector fuses its own features, its neighbours', their diffusion, the diffused output
@@ -61,31 +56,64 @@ class Embedder(Estimator[Models]):
         width = len(features.columns) or data.features.shape[1]
         if width >= _FEW_COLUMNS:
             return features
-        if data.n_nodes > _MOST_PLACES:
-            reason = f"none from the graph's structure, as it has over {_MOST_PLACES:,} nodes"
+        if data.n_nodes > _MAX_POSITIONAL_NODES:
+            reason = f"no positional ones, as the graph has over {_MAX_POSITIONAL_NODES:,} nodes"
             return replace(features, omissions=[*features.omissions, reason])
-        check_budget(Places.memory(data), budget, ", or use `features='given'`")
-        return replace(features, parts=[*features.parts, Places.fit(data, seed)])
+        check_budget(PositionalFeatures.memory(data), budget, ", or use `features='given'`")
+        return replace(features, positional=PositionalFeatures.fit(data, seed))
 
-    def build(self, task: Task, generator: torch.Generator) -> Models:
-        return Models(task, self.dim, generator)
+    def build(self, task: Task, generator: torch.Generator) -> StagedModel:
+        nodes, graphs = recipe.node_stages(task, self.dim), recipe.graph_stages(task, self.dim)
+        return StagedModel(self.dim, nodes, graphs, generator)
 
     def plan(self, epochs: int) -> Plan:
         return Plan(epochs, self.learning_rate)
 
     @torch.no_grad()
-    def vectors(
-        self, method: Models, task: Task, encoded: EncodedGraph, trainer: Trainer | None = None
+    def fit_embed(
+        self,
+        method: StagedModel,
+        features: FeatureSet,
+        encoded: EncodedGraph,
+        task: Task,
+        trainer: Trainer,
     ) -> Vectors:
-        too_small = trainer is not None and self.batch_size < 2 * trainer.context.group.size
+        too_small = self.batch_size < 2 * trainer.context.group.size
         settings.refuse({"`batch_size=` must give each rank two walks or more": too_small})
-        nodes = method.nodes(encoded, trainer, self.batch_size) if encoded.store.n_rows else None
-        # `level` may change after the fit, so a collection's graphs are fitted either way.
-        if method.graphs and (encoded.graph_level or trainer):
-            graphs: Array = method.graphs(encoded, nodes, trainer)
-        elif encoded.graph_level:
-            sizes = np.maximum(encoded.graphs.sizes, 1, dtype=np.float32)
-            graphs = pool(encoded, nodes, method.width) / sizes[:, None]
+        data = _node_data(features, encoded)
+        tools = FitTools(
+            trainer, Walks(data.edges, trainer.seed, data.store.device), self.batch_size
+        )
+        vectors = nodes = method.nodes.fit_transform(data, tools)
+        data = _graph_data(encoded, nodes)
+        # `level` may change after the fit, so a collection's graph stages are fitted either way.
+        if encoded.graph_level or task.n_graphs > 1:
+            vectors = method.graphs.fit_transform(data, tools)
+        del tools  # Free the edges before the result takes its memory.
+        return data.store.collect(vectors) if encoded.graph_level else encoded.store.collect(nodes)
+
+    @torch.no_grad()
+    def embed(self, method: StagedModel, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
+        store = encoded.store
+        nodes = method.nodes.transform(_node_data(features, encoded)) if store.n_rows else None
         if encoded.graph_level:
-            return graphs
-        return encoded.store.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)
+            data = _graph_data(encoded, nodes)
+            return data.store.collect(method.graphs.transform(data))
+        return store.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)
+
+
+def _node_data(features: FeatureSet, encoded: EncodedGraph) -> StageData:
+    matrix, store = encoded.features, encoded.store
+    data = StageData(encoded.graphs, matrix, store)
+    if features.positional:
+        positions = features.positional.transform(encoded.graphs.nodes)
+        data.blocks["positions"] = store.materialize(lambda rows: torch.from_numpy(positions[rows]))
+        # Only sparse features get IDF weights, and a few categories should get none.
+        if not isinstance(matrix, np.ndarray) and not are_sparse([matrix, positions]):
+            data.features = store.collect(lambda rows: torch.from_numpy(matrix[rows].toarray()))
+    return data
+
+
+def _graph_data(encoded: EncodedGraph, nodes: RowSource | None) -> StageData:
+    store = replace(encoded.store, n_rows=len(encoded.graphs))
+    return StageData(encoded.graphs, encoded.features, store, node_vectors=nodes)

@@ -1,6 +1,7 @@
-"""A graph's vector: its subtrees, its totals and its nodes' vectors, through a kernel."""
+"""Stages that describe a whole graph: by its subtrees, its features and its nodes' vectors."""
 
-from dataclasses import replace
+from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,92 +10,120 @@ from torch import Tensor
 
 from selfgraph.features import subtrees
 from selfgraph.features.matrices import as_dense, log_totals
+from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Matrix
-from selfgraph.methods.embedder.maps import NARROWEST, Fitted, Fusion, Kernel, Reduction, Scale
-from selfgraph.sparse import RowIndex, RowSource, Segments, split_by_size
-from selfgraph.training import EncodedGraph, Trainer
+from selfgraph.methods.embedder.maps import Reduction
+from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
+from selfgraph.sparse import RowSource, Segments, split_by_size
 
-_ROUNDS = 3
-_PART_NODES = 4096
-_WIDEST_DENSE = 1024
+_NODES_PER_BLOCK = 4096
+_MAX_DENSE_WIDTH = 1024
 
 
-class GraphModel(Fitted):
-    kinds: Tensor
-    """The subtrees that are counted."""
-    by_features: Tensor
-    """Whether they are told apart by their nodes' features, or by their shape alone."""
+@dataclass(eq=False)
+class ReducedCounts(Stage):
+    """A wide matrix of counts with a row for each graph, reduced to `width` columns."""
 
-    def __init__(self, dim: int) -> None:
-        super().__init__("kinds", "by_features")
-        wide = max(dim, NARROWEST)
-        self.reductions = torch.nn.ModuleDict({n: Reduction(wide) for n in ("subtrees", "totals")})
-        self.linear = Fusion([*self.reductions, "nodes"], wide, Scale)
-        self.kernel, self.fusion = Kernel(), Fusion(["linear", "kernel"], dim, Scale)
+    width: int = saved_as("width")
 
-    def forward(
-        self, encoded: EncodedGraph, nodes: RowSource | None, trainer: Trainer | None = None
-    ) -> Array:
-        """`nodes` are the nodes' vectors, if any. With a `trainer`, it is fitted first."""
-        store = replace(encoded.store, n_rows=len(encoded.graphs))
-        totals = log_totals(encoded.graphs, encoded.features)
-        counts = {
-            "subtrees": self._subtrees(encoded, fit=trainer is not None),
-            "totals": as_dense(totals) if totals.shape[1] <= _WIDEST_DENSE else totals,
-        }
-        # Each side of each axis is summed apart, or a graph's nodes would cancel one another.
-        sides = nodes and (lambda rows: torch.cat([(each := nodes(rows)), -each], 1).relu_())
-        pooled = pool(encoded, sides, 2 * self.fusion.dim)
+    @abstractmethod
+    def count(self, data: StageData) -> Matrix: ...
 
-        def blocks(graphs: RowIndex) -> dict[str, Tensor]:
-            reduced = {
-                n: self.reductions[n](store.read_features(counts[n], graphs)) for n in counts
-            }
-            return reduced | {"nodes": store.read_features(pooled, graphs).to_dense().log1p()}
+    def fit_count(self, data: StageData) -> Matrix:
+        """Choose what to count, and count it."""
+        return self.count(data)
 
-        def both(graphs: RowIndex) -> dict[str, Tensor]:
-            return {
-                "linear": (linear := self.linear(blocks(graphs))),
-                "kernel": self.kernel(linear),
-            }
+    def build(self, generator: torch.Generator) -> None:
+        self.reduction = Reduction(self.width)
 
-        if trainer:
-            group = store.context.group
-            for name, reduction in self.reductions.items():
-                assert isinstance(reduction, Reduction)
-                reduction.fit(store.read_features(counts[name], store.sample), trainer.seed, group)
-            self.linear.fit(sample := blocks(store.sample), dict.fromkeys(sample, 1), group)
-            self.kernel.fit(self.linear(sample), trainer.seed, group)
-            # Far from every anchor the kernel is flat, and the linear part tells graphs apart.
-            self.fusion.fit(both(store.sample), {"linear": 0.3, "kernel": 1}, group)
-        return store.collect(lambda graphs: self.fusion(both(graphs)))
+    def fit(self, data: StageData, tools: FitTools) -> None:
+        self.fit_transform(data, tools)
 
-    def _subtrees(self, encoded: EncodedGraph, fit: bool) -> Matrix:
-        graphs, device = encoded.graphs, encoded.store.device
-        if fit:
-            colours, by_features = subtrees.telling_colours(graphs, encoded.features, _ROUNDS)
-            kinds = encoded.store.context.group.broadcast_object(
-                subtrees.common_kinds(graphs, colours)
-            )
-            self.by_features = torch.tensor(by_features, device=device)
-            self.kinds = torch.from_numpy(kinds).to(device)
-        else:
-            colours = subtrees.colours(
-                graphs, encoded.features if self.by_features else None, _ROUNDS
-            )
-        counts: Matrix = normalize(subtrees.count_kinds(graphs, colours, self.kinds.cpu().numpy()))
+    def transform(self, data: StageData) -> RowSource:
+        return self._reduced(self.count(data), data)
+
+    def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
+        """It counts only once."""
+        counts, store = self.fit_count(data), data.store
+        self.reduction.fit(store.read_features(counts, store.sample), tools.trainer.seed)
+        store.context.group.broadcast_state(self)
+        return self._reduced(counts, data)
+
+    def _reduced(self, counts: Matrix, data: StageData) -> RowSource:
+        store = data.store
+        return lambda rows: self.reduction(store.read_features(counts, rows))
+
+
+@dataclass(eq=False)
+class SubtreeCounts(ReducedCounts, kind="subtree counts"):
+    """How often a graph has each common Weisfeiler-Lehman subtree, up to `rounds` hops deep."""
+
+    learned = ("vocabulary", "by_features")
+
+    rounds: int = saved_as("rounds")
+
+    def fit_count(self, data: StageData) -> Matrix:
+        colours, by_features = subtrees.choose_colours(data.graphs, data.features, self.rounds)
+        common = subtrees.common_colours(data.graphs, colours)
+        common = data.store.context.group.broadcast_object(common)
+        self.vocabulary = torch.from_numpy(common).to(data.store.device)
+        self.by_features = torch.tensor(by_features, device=data.store.device)
+        return self._counts(data, colours)
+
+    def count(self, data: StageData) -> Matrix:
+        features = data.features if self.by_features else None
+        return self._counts(data, subtrees.colours(data.graphs, features, self.rounds))
+
+    def _counts(self, data: StageData, colours: Array) -> Matrix:
+        vocabulary = self.vocabulary.cpu().numpy()
+        counts: Matrix = normalize(subtrees.count_colours(data.graphs, colours, vocabulary))
         return counts
 
 
-def pool(encoded: EncodedGraph, nodes: RowSource | None, width: int) -> Array:
-    """The sum of each graph's nodes' rows, of which only some are held at a time."""
+class FeatureTotals(ReducedCounts, kind="feature totals"):
+    """The sum of a graph's nodes' features, on a logarithmic scale."""
+
+    def count(self, data: StageData) -> Matrix:
+        totals = log_totals(data.graphs, data.features)
+        return as_dense(totals) if totals.shape[1] <= _MAX_DENSE_WIDTH else totals
+
+
+@dataclass(eq=False)
+class NodeTotals(Stage, kind="node totals"):
+    """The sum of a graph's node vectors, which are `width` wide, on a logarithmic scale.
+
+    Positive and negative parts are summed apart, or the nodes would cancel one another.
+    """
+
+    width: int = saved_as("width")
+
+    def transform(self, data: StageData) -> RowSource:
+        nodes, store = data.node_vectors, data.store
+        parts = nodes and (lambda rows: torch.cat([(each := nodes(rows)), -each], 1).relu_())
+        sums = _sum_by_graph(data, parts, 2 * self.width)
+        return lambda rows: store.read_features(sums, rows).to_dense().log1p()
+
+
+@dataclass(eq=False)
+class NodeMean(Stage, kind="node mean"):
+    """The mean of a graph's node vectors, which are `width` wide."""
+
+    width: int = saved_as("width")
+
+    def transform(self, data: StageData) -> RowSource:
+        store, sizes = data.store, np.maximum(data.graphs.sizes, 1, dtype=np.float32)
+        means = _sum_by_graph(data, data.node_vectors, self.width) / sizes[:, None]
+        return lambda rows: store.read_features(means, rows).to_dense()
+
+
+def _sum_by_graph(data: StageData, nodes: RowSource | None, width: int) -> Array:
+    """The sum of each graph's rows. Only a few graphs' rows are held at a time."""
     if nodes is None:
-        return np.zeros((len(encoded.graphs), width), np.float32)
-    graphs = Segments(torch.tensor(encoded.graphs.sizes, device=encoded.store.device))
+        return np.zeros((len(data.graphs), width), np.float32)
+    graphs = Segments(torch.tensor(data.graphs.sizes, device=data.store.device))
 
     def sums(part: Tensor) -> Tensor:
         start, sizes = int(graphs.starts[part[0]]), graphs.sizes[part]
         return Segments(sizes).sum(nodes(slice(start, start + int(sizes.sum()))))
 
-    store = replace(encoded.store, n_rows=len(graphs))
-    return store.collect(sums, split_by_size(graphs.starts, _PART_NODES))
+    return data.store.collect(sums, split_by_size(graphs.starts, _NODES_PER_BLOCK))

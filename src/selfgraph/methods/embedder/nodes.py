@@ -1,163 +1,91 @@
-"""A node's vector: itself, its neighbours, its surroundings near and far, and its role."""
+"""Stages that describe a node: by its features, its neighbours', their diffusion, and degrees."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cosine_similarity, normalize
+from torch.nn.functional import normalize
 
 from selfgraph.features.degrees import degree_histogram
-from selfgraph.graph import Matrix
+from selfgraph.features.state import saved_as
 from selfgraph.memory import check_budget
-from selfgraph.methods.embedder.contrast import NeighborContrast
-from selfgraph.methods.embedder.maps import NARROWEST, Fusion, Reduction, Sphere
-from selfgraph.methods.embedder.walks import Walks
-from selfgraph.sparse import (
-    Adjacency,
-    BlockStore,
-    RowIndex,
-    RowSource,
-    StoredMatrix,
-    baseline_memory,
-    ppr,
-)
-from selfgraph.training import EncodedGraph, MiniBatches, Trainer
-from selfgraph.wording import counted
+from selfgraph.methods.embedder.maps import Reduction, SoftNormalize
+from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
+from selfgraph.sparse import RowIndex, RowSource, StoredMatrix, baseline_memory, ppr
 
-_ALIKE = 0.15  # Linked nodes' mean cosine, from which their features count as agreeing.
 # The most rows, and the most stored values, from which the features' axes are found.
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES = 2**18, 2**26
-_COMPARED = 4096
 
 
-@dataclass(frozen=True)
-class Reach:
-    """The length of a training walk, and the restart probabilities of the two diffusions."""
+@dataclass(eq=False)
+class OwnFeatures(Stage, kind="own features"):
+    """The features, on the `width` axes along which the means of neighbourhoods differ most."""
 
-    walk: int
-    near: float
-    far: float
+    width: int = saved_as("width")
 
+    def build(self, generator: torch.Generator) -> None:
+        self.reduction, self.scale = Reduction(self.width), SoftNormalize()
 
-# Features derived from the edges say little beyond them, so they are worth spreading further.
-GIVEN, DERIVED = Reach(2, 0.35, 0.2), Reach(4, 0.15, 0.1)
-
-
-class NodeModel(torch.nn.Module):
-    """The last `n_places` features, if any, say whom a node is linked to, in a block apart."""
-
-    def __init__(
-        self, n_features: int, n_places: int, reach: Reach, dim: int, generator: torch.Generator
-    ) -> None:
-        super().__init__()
-        self.n_places, self.reach, wide = n_places, reach, max(dim, NARROWEST)
-        inputs = min(n_features - n_places, wide)
-        self.reduction, self.inputs, self.outputs = Reduction(inputs), Sphere(), Sphere()
-        self.network = NeighborContrast(
-            inputs, 2 * wide, max(wide // 2, dim - 3 * inputs), generator
-        )
-        names = ["own", "neighbors", "near", "far", "role", *["places"] * bool(n_places)]
-        self.fusion = Fusion(names, dim)
-
-    def forward(self, encoded: EncodedGraph, trainer: Trainer | None, batch_size: int) -> RowSource:
-        """The nodes' vectors. With a `trainer`, each part is fitted when it is reached."""
-        graph, store = encoded.graphs.nodes, encoded.store
-        edges = incoming = Adjacency.from_graph(graph.undirected(), device=store.device)
-        if graph.directed:
-            incoming = Adjacency.from_graph(graph, device=store.device)
-        width = encoded.features.shape[1] - self.n_places
-        features = encoded.features[:, :width] if self.n_places else encoded.features
-        if trainer is None:
-            own = self._own(features, store)
-        else:
-            sample_bytes = 4 * min(features.size, _MAX_SAMPLE_VALUES)
-            check_budget(baseline_memory(graph) + sample_bytes, store.context.budget)
-            own, resemblance = self._fit(features, edges, store, trainer, batch_size)
-
-        def diffused(rows: RowSource, alpha: float) -> StoredMatrix:
-            return store.propagate(ppr(edges, alpha), store.materialize(rows))
-
-        blocks: dict[str, RowSource] = {
-            "own": own,
-            "neighbors": _neighbors(own, incoming, store),
-            "near": diffused(lambda n: self.outputs(self.network.embed(own(n))), self.reach.near),
-            "far": store.propagate(ppr(edges, self.reach.far, hops=2), own),
-            "role": _roles(edges, incoming, store),
-        }
-        if self.n_places:
-            places = encoded.features[:, width:]
-            blocks["places"] = diffused(lambda n: store.read_features(places, n).to_dense(), 0.2)
-        if trainer is not None:
-            sample = {name: block(store.sample) for name, block in blocks.items()}
-            self.fusion.fit(
-                sample, _weights(resemblance), store.context.group, assured=("near", "far")
-            )
-        return lambda nodes: self.fusion({name: block(nodes) for name, block in blocks.items()})
-
-    def _own(self, features: Matrix, store: BlockStore) -> StoredMatrix:
-        return store.materialize(
-            lambda n: self.inputs(self.reduction(store.read_features(features, n)))
-        )
-
-    def _fit(
-        self,
-        features: Matrix,
-        edges: Adjacency,
-        store: BlockStore,
-        trainer: Trainer,
-        batch_size: int,
-    ) -> tuple[StoredMatrix, float]:
-        """It gives the nodes' own block, and the mean cosine of linked nodes in that."""
-        walks = Walks(edges, trainer.seed, store.device)
-        group, values_per_row = store.context.group, max(1, features.size) / store.n_rows
+    def fit(self, data: StageData, tools: FitTools) -> None:
+        features, store = data.features, data.store
+        sample_bytes = 4 * min(features.size, _MAX_SAMPLE_VALUES)
+        check_budget(baseline_memory(data.graphs.nodes) + sample_bytes, store.context.budget)
+        values_per_row = max(1, features.size) / store.n_rows
         max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row)
-        block = walks.neighborhoods(store.sample, max_rows)
-        sources = block.nodes.cpu().numpy()
-        self.reduction.fit(
-            store.read_features(features, sources), trainer.seed, group, block.mean()
+        sampled = tools.walks.neighborhoods(store.sample, max_rows)
+        rows = sampled.nodes.cpu().numpy()
+        self.reduction.fit(store.read_features(features, rows), tools.trainer.seed, sampled.mean())
+        self.scale.fit(self.reduction(store.read_features(features, store.sample)))
+
+    def transform(self, data: StageData) -> RowSource:
+        return data.store.materialize(
+            lambda rows: self.scale(self.reduction(data.store.read_features(data.features, rows)))
         )
-        self.inputs.fit(self.reduction(store.read_features(features, store.sample)))
-        own, starts = self._own(features, store), walks.starts()
-        rows = own(starts)
-        if walks.can_move:
-            batch_size = min(batch_size, walks.enough)
-            ends = own(walks.ends(starts, self.reach.walk))
-            batches = MiniBatches(
-                torch.arange(len(starts), device=store.device),
-                batch_size,
-                lambda some: torch.cat([rows[some], ends[some]]).to(trainer.dtype),
-                trainer.generator,
-                group,
-                steps=1,
-            )
-            size = counted(min(batch_size, len(starts)), "short walk")
-            trainer.train(self.network, batches, f"batches of {size}")
-        self.outputs.fit(self.network.embed(own(store.sample)))
-        neighbors = walks.ends(starts := starts[:_COMPARED], 1)
-        cosines = cosine_similarity(rows[:_COMPARED], own(neighbors)).cpu()
-        return own, float(cosines[neighbors != starts].mean().nan_to_num())
 
 
-def _weights(resemblance: float) -> dict[str, float]:
-    """Where linked nodes are no more alike than strangers, a node must speak for itself."""
-    doubt = min(max(1 - resemblance / _ALIKE, 0), 1)
-    weights = {"near": 1, "far": 1, "neighbors": 0.3, "places": 0.6}
-    return weights | {"own": 0.4 + 2.6 * doubt**3, "role": 0.15 + doubt}
+@dataclass(eq=False)
+class NeighborMean(Stage, kind="neighbor mean"):
+    """One GCN step on a block, over incoming edges, without each node's own row."""
+
+    source: str = saved_as("source")
+
+    def transform(self, data: StageData) -> RowSource:
+        own, step = _stored(data, self.source), data.incoming.normalized()
+        mixed, loops = data.store.propagate(step, own), step.values[step.pattern.loops, None]
+        return lambda rows: mixed(rows) - loops[rows] * own(rows)
 
 
-def _neighbors(own: StoredMatrix, edges: Adjacency, store: BlockStore) -> RowSource:
-    """One hop, less what each node gives itself."""
-    step = edges.normalized()
-    spread, loops = store.propagate(step, own), step.values[step.pattern.loops, None]
-    return lambda nodes: spread(nodes) - loops[nodes] * own(nodes)
+@dataclass(eq=False)
+class Diffused(Stage, kind="diffusion"):
+    """A block after `hops` GCN steps, and then PageRank with the restart probability `alpha`."""
+
+    source: str = saved_as("source")
+    alpha: float = saved_as("alpha")
+    hops: int = saved_as("hops", default=0)
+
+    def transform(self, data: StageData) -> RowSource:
+        diffusion = ppr(data.edges, self.alpha, hops=self.hops)
+        return data.store.propagate(diffusion, _stored(data, self.source))
 
 
-def _roles(edges: Adjacency, incoming: Adjacency, store: BlockStore) -> RowSource:
+class DegreeHistograms(Stage, kind="degree histograms"):
     """A node's degree and its in-degree, and, weighing as much as both, its neighbours' degrees."""
-    sizes = [each.weights.pattern.offsets.diff().cpu().numpy() for each in (edges, incoming)]
 
-    def histogram(nodes: RowIndex, kind: int = 0) -> Tensor:
-        return torch.from_numpy(degree_histogram(sizes[kind][nodes])).to(store.device)
+    def transform(self, data: StageData) -> RowSource:
+        store, both = data.store, (data.edges, data.incoming)
+        degrees, in_degrees = (each.weights.pattern.offsets.diff().cpu().numpy() for each in both)
 
-    around = store.propagate(edges.normalized(), store.materialize(histogram))
-    return lambda n: torch.cat([histogram(n), histogram(n, 1), 1.4 * normalize(around(n))], 1)
+        def own(rows: RowIndex) -> Tensor:
+            return torch.from_numpy(degree_histogram(degrees[rows])).to(store.device)
+
+        def block(rows: RowIndex) -> Tensor:
+            incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
+            return torch.cat([own(rows), incoming, 1.4 * normalize(neighbors(rows))], 1)
+
+        neighbors = store.propagate(data.edges.normalized(), store.materialize(own))
+        return block
+
+
+def _stored(data: StageData, name: str) -> StoredMatrix:
+    block = data.blocks[name]
+    return block if isinstance(block, StoredMatrix) else data.store.materialize(block)

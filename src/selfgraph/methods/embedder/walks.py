@@ -1,55 +1,44 @@
 """Short random walks, which stand in for the edges while the default model is fitted."""
 
 import math
+from functools import cached_property
 
 import torch
-from torch import Tensor
 
 from selfgraph.graph import Array
 from selfgraph.sparse import Adjacency, NeighborSampler, SampledAdjacency
 
-_MOST_WALKS = 2**16
-_WALKS_A_NODE = 16
-_GROUP = 256  # As many as the loss contrasts with one another.
-_DRAWS = 25  # The neighbours that stand for all of a node's.
+_MAX_WALKS = 2**16
+_WALKS_PER_NODE = 16
+_FANOUT = 25  # The sampled neighbours that stand for all of a node's.
 
 
 class Walks:
-    """One seed gives the same walks on every rank."""
+    """Draws from one generator, so a seed gives the same walks on every rank.
+
+    It keeps no `NeighborSampler` between calls, as one takes memory for every edge.
+    """
 
     def __init__(self, edges: Adjacency, seed: int, device: torch.device) -> None:
+        self.edges, self.n_nodes, self.device = edges, edges.weights.shape[0], device
         self.generator = torch.Generator(device).manual_seed(seed + 2**31)
-        self.sampler, self.count, self.device = (
-            NeighborSampler(edges),
-            edges.weights.shape[0],
-            device,
-        )
 
-    @property
-    def can_move(self) -> bool:
-        return bool(self.sampler.degrees.any())
-
-    @property
-    def enough(self) -> int:
-        """How many a step needs: two a node, in whole groups. More would repeat one another."""
-        return _GROUP * math.ceil(2 * self.count / _GROUP)
-
+    @cached_property
     def starts(self) -> Array:
-        count = min(_MOST_WALKS, _WALKS_A_NODE * self.count)
-        drawn = torch.randint(self.count, (count,), generator=self.generator, device=self.device)
+        """Random nodes to walk from."""
+        count = min(_MAX_WALKS, _WALKS_PER_NODE * self.n_nodes)
+        drawn = torch.randint(self.n_nodes, (count,), generator=self.generator, device=self.device)
         return drawn.cpu().numpy()
 
     def ends(self, starts: Array, length: int) -> Array:
-        nodes = self._on_device(starts)
+        """Where a walk from each start is after `length` steps. A step may stay in place."""
+        sampler, nodes = NeighborSampler(self.edges), torch.from_numpy(starts).to(self.device)
         for _ in range(length):
-            nodes = self.sampler.step(nodes, self.generator)
+            nodes = sampler.step(nodes, self.generator)
         return nodes.cpu().numpy()
 
-    def neighborhoods(self, nodes: Array, room: float) -> SampledAdjacency:
-        """Those of as many of the nodes as give at most about `room` rows."""
-        stride = 1 if self.count <= room else math.ceil(len(nodes) * _DRAWS / room)
-        centres = self._on_device(nodes[::stride])
-        return self.sampler.sample(centres, [_DRAWS], self.generator)
-
-    def _on_device(self, nodes: Array) -> Tensor:
-        return torch.from_numpy(nodes).to(self.device)
+    def neighborhoods(self, nodes: Array, max_rows: float) -> SampledAdjacency:
+        """Sampled neighbours of as many of the nodes as give at most about `max_rows` nodes."""
+        stride = 1 if self.n_nodes <= max_rows else math.ceil(len(nodes) * _FANOUT / max_rows)
+        centres = torch.from_numpy(nodes[::stride]).to(self.device)
+        return NeighborSampler(self.edges).sample(centres, [_FANOUT], self.generator)

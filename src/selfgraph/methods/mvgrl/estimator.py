@@ -17,7 +17,7 @@ from selfgraph.sparse.diffusion import TOLERANCE
 from selfgraph.training import Method, Plan
 from selfgraph.wording import listed
 
-_MOST_CLUSTERS = 32
+_MAX_CLUSTERS = 32
 _VIEWS = several(f"two or three of {listed(NAMES, len(NAMES))}", NAMES.__contains__, 2, 3)
 _WEIGHTS: Rule = optional(several("a list of numbers", number("", -1e9, 1e9).allows, 1))
 
@@ -101,7 +101,7 @@ class MVGRL(EncoderEstimator):
             generator,
             head=head,
             readout=readout,
-            clusters=min(math.ceil(task.largest / 4), _MOST_CLUSTERS),
+            clusters=min(math.ceil(task.largest / 4), _MAX_CLUSTERS),
             mode=self.mode,
             objective=self.objective,
             temperature=self.temperature,
@@ -114,7 +114,7 @@ class MVGRL(EncoderEstimator):
     def _refuse_conflicts(self, task: Task) -> None:
         settings.refuse(
             {
-                f"{name} applies only to a view among {listed(views)}": (
+                f"`{name}=` applies only to a view among {listed(views)}": (
                     getattr(self, name) != getattr(MVGRL, name) and not set(views) & set(self.views)
                 )
                 for name, views in SETTINGS.items()
@@ -124,23 +124,23 @@ class MVGRL(EncoderEstimator):
         needs_edges = self.encoder == "gat" or not isinstance(self.encoder, str)
         settings.refuse(
             {
-                f"mode={self.mode!r} needs a collection, and a batch_size of 2 or more": (
+                f"`mode={self.mode!r}` needs a collection, and a `batch_size=` of 2 or more": (
                     self.mode in ("global-global", "hybrid")
                     and not task.has_other_graphs(self.batch_size)
                 ),
-                "the view 'custom' needs diffusion_weights": (
+                "the view 'custom' needs `diffusion_weights=`": (
                     "custom" in self.views and self.diffusion_weights is None
                 ),
-                "temperature applies only to objective='nt-xent'": (
+                "`temperature=` applies only to `objective='nt-xent'`": (
                     self.temperature != MVGRL.temperature and self.objective != "nt-xent"
                 ),
-                "batch_norm and dropout apply only to encoder='gcn'": (
+                "`batch_norm=` and `dropout=` apply only to `encoder='gcn'`": (
                     self.encoder != "gcn" and (self.batch_norm or self.dropout > 0)
                 ),
                 "this encoder needs edges, which the view 'distance' does not have": (
                     needs_edges and "distance" in self.views
                 ),
-                "this encoder needs edges, so a diffusion needs a threshold, such as 0.01": (
+                "this encoder needs edges, so a diffusion needs a `threshold=`, such as 0.01": (
                     needs_edges and diffused and not self.threshold
                 ),
             }

@@ -1,4 +1,4 @@
-"""MVGRL's networks and loss: what one view says of the parts should fit another's of the whole."""
+"""MVGRL's networks and its loss: one view's node vectors against another's graph vectors."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -32,11 +32,11 @@ _CONTRASTS = {
 class MVGRLMethod(Method):
     """An encoder for each view, under heads that the views share.
 
-    Without heads it is the model of the paper's node figures: DGI's summary and bilinear score.
+    Without heads it is the model of the paper's node results: DGI's summary and bilinear score.
     """
 
     max_seed_nodes = 256  # Every node of a region is encoded, not its centre alone.
-    row_steps = 4  # The diffusion's encoder is slow to unlearn each node's own noise.
+    row_steps = 4  # The diffusion's encoder needs more steps to ignore each node's own noise.
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class MVGRLMethod(Method):
         sub_samples: bool,
     ) -> None:
         super().__init__()
-        self.specifications, self.encoders = views, torch.nn.ModuleList(encoders)
+        self.view_settings, self.encoders = views, torch.nn.ModuleList(encoders)
         self.head, self.readout, self.mode, self.objective = head, readout, mode, objective
         self.temperature = temperature if objective == "nt-xent" else None
         self.width = dim = encoders[0].widths[-1]
@@ -76,11 +76,11 @@ class MVGRLMethod(Method):
         self.propagates_once = fixed and not pooling and encoders[0].propagates_once
 
     def views(self, batch: Batch) -> tuple[Operator, ...]:
-        pairs = zip(self.specifications, self.branches, strict=True)
+        pairs = zip(self.view_settings, self.branches, strict=True)
         return tuple(view.operator(batch, encoder) for view, encoder in pairs)
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        sides = zip(self.specifications, batch.views, self.branches, strict=True)
+        sides = zip(self.view_settings, batch.views, self.branches, strict=True)
         drawn = [view.draw(batch, fixed, encoder, generator) for view, fixed, encoder in sides]
         features, operators = zip(*drawn, strict=True)
         inputs = [features]
@@ -152,11 +152,11 @@ class _Encoding:
 
     @cached_property
     def nodes(self) -> Sequence[Tensor]:
-        return _through(self.method.node_head, [layers[-1] for layers in self.layers])
+        return _apply_head(self.method.node_head, [layers[-1] for layers in self.layers])
 
     @cached_property
     def clusters(self) -> Sequence[Tensor]:
-        return _through(self.method.node_head, [pooled.flatten(0, 1) for pooled in self._pooled])
+        return _apply_head(self.method.node_head, [pooled.flatten(0, 1) for pooled in self._pooled])
 
     @cached_property
     def graphs(self) -> Sequence[Tensor]:
@@ -168,7 +168,7 @@ class _Encoding:
             pooled = [pool(layers[-1]) for layers in self.layers]
         else:
             pooled = [pool(torch.cat(layers, 1)) for layers in self.layers]
-        return _through(method.graph_head, pooled)
+        return _apply_head(method.graph_head, pooled)
 
     def owners(self, scale: str) -> Tensor:
         """The graph of each vector at a scale."""
@@ -184,8 +184,8 @@ class _Encoding:
         return [self.method.pool(layers[-1], operator, self.segments) for layers, operator in sides]
 
 
-def _through(head: torch.nn.Module, views: list[Tensor]) -> Sequence[Tensor]:
-    """The views share their heads, so they go through together."""
+def _apply_head(head: torch.nn.Module, views: list[Tensor]) -> Sequence[Tensor]:
+    """Apply a head, which the views share, to all their vectors in one call."""
     if isinstance(head, torch.nn.Identity):
         return views
     vectors: Tensor = head(torch.cat(views))

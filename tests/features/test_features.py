@@ -7,8 +7,8 @@ from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import FeatureSet, GivenFeatures
-from selfgraph.features.degrees import Degrees, Roles
-from selfgraph.features.structure import Structure
+from selfgraph.features.degrees import DegreeFeatures, RoleFeatures
+from selfgraph.features.structure import StructuralFeatures
 
 
 def bare(features):
@@ -73,15 +73,15 @@ def test_unusable_values_are_named():
 
 
 def test_roles_are_the_same_in_any_graph():
-    star = Roles().transform(from_edges(4, [(0, 1), (0, 2), (0, 3)]))
-    other = Roles().transform(from_edges(6, [(5, 2), (5, 3), (5, 4), (0, 1)]))
+    star = RoleFeatures().transform(from_edges(4, [(0, 1), (0, 2), (0, 3)]))
+    other = RoleFeatures().transform(from_edges(6, [(5, 2), (5, 3), (5, 4), (0, 1)]))
     assert_allclose(other[[5, 2]], star[[0, 1]])
     assert not np.allclose(other[0], star[1])
 
 
 def test_a_new_node_is_placed_through_its_neighbours():
     cliques = np.kron(np.eye(2), np.ones((10, 10)))
-    structure = Structure.fit(named(sg.Graph(cliques)), seed=0)
+    structure = StructuralFeatures.fit(named(sg.Graph(cliques)), seed=0)
     grown = np.pad(cliques, (0, 1))
     grown[20, 10:15] = 1
     rows = structure.transform(named(sg.Graph(grown)))
@@ -102,11 +102,11 @@ def test_a_new_node_is_placed_through_its_neighbours():
 )
 def test_an_unrelated_graph_is_refused(fitted, other):
     with pytest.raises(sg.InputError, match="features='roles'"):
-        Structure.fit(fitted, seed=0).transform(other)
+        StructuralFeatures.fit(fitted, seed=0).transform(other)
 
 
 def test_real_ids_are_trusted_whatever_the_edges():
-    structure = Structure.fit(named(random_graph()), seed=0)
+    structure = StructuralFeatures.fit(named(random_graph()), seed=0)
     assert np.isfinite(structure.transform(named(random_graph(seed=1)))).all()
 
 
@@ -135,7 +135,7 @@ def test_features_that_are_the_same_for_all_give_way_to_structure(kind):
 def test_small_degrees_are_exact_and_large_ones_binned():
     def place(degree):
         star = from_edges(degree + 1, [(0, leaf + 1) for leaf in range(degree)])
-        return Degrees().transform(star).indices[0]
+        return DegreeFeatures().transform(star).indices[0]
 
     assert [place(d) for d in (0, 1, 63, 64, 70, 128, 50_000)] == [0, 1, 63, 64, 64, 68, 95]
 

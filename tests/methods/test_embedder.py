@@ -59,7 +59,7 @@ def test_subtrees_tell_a_ring_from_a_path_but_not_from_itself_renumbered():
     shapes = [ring, [(0, 2), (2, 1), (1, 3), (3, 0)], path]
     graphs = sg.Collection.of([from_edges(4, edges) for edges in shapes])
     colours = subtrees.colours(graphs, None, 2)
-    counts = subtrees.count_kinds(graphs, colours, subtrees.common_kinds(graphs, colours))
+    counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))
     # The path's two inner nodes look like the ring's only until they learn their neighbours.
     assert np.sort(np.expm1(counts.toarray())).round().tolist() == [[4] * 3, [4] * 3, [0, 0, 2]]
 

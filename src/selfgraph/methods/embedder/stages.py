@@ -1,0 +1,121 @@
+"""A model as a list of named stages, each with `fit` and `transform`.
+
+A stage makes a block: a matrix with a row for each node, or for each graph. Later stages read the
+block by the stage's name, and the last stage's block is the model's vectors.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import InitVar, dataclass, field
+from functools import cached_property
+
+import torch
+
+from selfgraph.collection import Collection
+from selfgraph.features.state import Saved, saved_as
+from selfgraph.graph import Matrix
+from selfgraph.methods.embedder.maps import FittedModule
+from selfgraph.methods.embedder.walks import Walks
+from selfgraph.sparse import Adjacency, BlockStore, RowSource
+from selfgraph.training import Trainer
+
+
+@dataclass(eq=False)
+class StageData:
+    """What stages read."""
+
+    graphs: Collection
+    features: Matrix
+    """The nodes' feature matrix."""
+    store: BlockStore
+    """Its rows are the nodes for node stages, and the graphs for graph stages."""
+    blocks: dict[str, RowSource] = field(default_factory=dict)
+    """The earlier stages' blocks, and "positions" if the model has positional features."""
+    node_vectors: RowSource | None = None
+    """For graph stages: the result of the node stages, unless there are no nodes."""
+
+    @cached_property
+    def edges(self) -> Adjacency:
+        """Every edge, in both directions."""
+        return Adjacency.from_graph(self.graphs.nodes.undirected(), device=self.store.device)
+
+    @cached_property
+    def incoming(self) -> Adjacency:
+        """The edges into each node. In an undirected graph they are `edges`."""
+        graph = self.graphs.nodes
+        if not graph.directed:
+            return self.edges
+        return Adjacency.from_graph(graph, device=self.store.device)
+
+
+@dataclass(frozen=True, eq=False)
+class FitTools:
+    """What stages need only while they are fitted."""
+
+    trainer: Trainer
+    walks: Walks
+    batch_size: int
+
+
+@dataclass(eq=False)
+class Stage(Saved, FittedModule, ABC):
+    """Its `saved_as` fields are its settings. What it learns goes in buffers and submodules."""
+
+    name: str = saved_as("name")
+
+    def __post_init__(self) -> None:
+        FittedModule.__init__(self)
+
+    def build(self, generator: torch.Generator) -> None:
+        """Create any submodules, untrained."""
+
+    def fit(self, data: StageData, tools: FitTools) -> None:
+        """Learn from the data, if there is anything to learn."""
+
+    @abstractmethod
+    def transform(self, data: StageData) -> RowSource:
+        """The block: a function from row numbers to those rows, stored or computed on demand."""
+
+    def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
+        self.fit(data, tools)
+        data.store.context.group.broadcast_state(self)
+        return self.transform(data)
+
+
+class Pipeline(torch.nn.Module):
+    """Stages that run in order. Each is a submodule under its own name."""
+
+    def __init__(self, stages: list[Stage], generator: torch.Generator) -> None:
+        super().__init__()
+        self.stages = stages
+        for stage in stages:
+            stage.build(generator)
+            self.add_module(stage.name, stage)
+
+    def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
+        for stage in self.stages:
+            data.blocks[stage.name] = stage.fit_transform(data, tools)
+        return data.blocks[self.stages[-1].name]
+
+    def transform(self, data: StageData) -> RowSource:
+        for stage in self.stages:
+            data.blocks[stage.name] = stage.transform(data)
+        return data.blocks[self.stages[-1].name]
+
+
+@dataclass(eq=False)
+class StagedModel(Saved, torch.nn.Module, kind="staged model"):
+    """The stages that give nodes their vectors, and those that then give graphs theirs.
+
+    The model file lists them, so a saved model does not depend on the current recipe.
+    """
+
+    width: int = saved_as("width")
+    node_stages: list[Stage] = saved_as("node_stages", Stage)
+    graph_stages: list[Stage] = saved_as("graph_stages", Stage)
+    generator: InitVar[torch.Generator | None] = None
+
+    def __post_init__(self, generator: torch.Generator | None) -> None:
+        torch.nn.Module.__init__(self)
+        generator = generator or torch.Generator()
+        self.nodes = Pipeline(self.node_stages, generator)
+        self.graphs = Pipeline(self.graph_stages, generator)

@@ -164,7 +164,10 @@ def _used_columns(matrix: Matrix) -> Array | None:
     """The columns that are not empty, or None if dropping the others would save little."""
     if matrix.shape[1] <= _MAX_EMPTY_COLUMNS:
         return None
-    used = np.flatnonzero(_max_abs(matrix) > 0)
+    if isinstance(matrix, np.ndarray):
+        used = np.flatnonzero(_max_abs(matrix) > 0)
+    else:
+        used = np.flatnonzero(np.bincount(matrix.indices[abs(matrix.data) > 0]))
     if matrix.shape[1] - len(used) <= max(len(used), _MAX_EMPTY_COLUMNS):
         return None
     return used if len(used) else np.array([0])

@@ -32,7 +32,7 @@ def colours(graphs: Collection, features: Matrix | None, rounds: int) -> Array:
 def choose_colours(graphs: Collection, features: Matrix, rounds: int) -> tuple[Array, bool]:
     """The colours, and whether they start from the features.
 
-    They start from degrees if most nodes have features of their own, as measurements give them.
+    They start from degrees if most nodes' features are unique, as measurements are.
     """
     found = colours(graphs, features, rounds)
     if 2 * len(pd.unique(found[0])) <= max(found.shape[1], 200):

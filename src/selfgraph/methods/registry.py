@@ -37,9 +37,9 @@ def load(
     """
     try:
         saved = SavedModel.read(path)
-        if (saved.settings.get("encoder", "") is None) != (encoder is not None):
-            own = encoder is None
-            how = "needs load(path, encoder=module)" if own else "has a built-in encoder"
+        custom = saved.settings.get("encoder", "") is None  # A user's module is saved as null.
+        if custom != (encoder is not None):
+            how = "needs load(path, encoder=module)" if custom else "has a built-in encoder"
             raise InputError(f"The model in {path} {how}.")
         if encoder is not None:
             saved.settings["encoder"] = encoder

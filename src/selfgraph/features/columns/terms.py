@@ -28,7 +28,7 @@ from selfgraph.spelling import flags_as_digits
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 """A letter of a script that puts no spaces between words."""
 
-_MIN_SHARED_FRACTION = 0.2  # Of the filled cells: they must share a term with another cell.
+_MIN_SHARED_FRACTION = 0.2  # If fewer cells share a term with another, they are identifiers.
 
 
 class Bags(NamedTuple):
@@ -39,9 +39,9 @@ class Bags(NamedTuple):
 
     @classmethod
     def of(cls, cells: Cells) -> Self:
-        """From lists of terms. Those that are the same once folded become one."""
+        """From lists of terms. Those that differ only in spelling become one."""
         spelled = pc.list_flatten(cells.values).dictionary_encode()
-        terms = _folded(spelled.dictionary).dictionary_encode()
+        terms = _normalized(spelled.dictionary).dictionary_encode()
         indices = np.asarray(terms.indices.take(spelled.indices).fill_null(-1))
         lengths = np.asarray(pc.list_value_length(cells.values).fill_null(0))
         rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[indices >= 0]
@@ -133,7 +133,7 @@ class Category(Terms, kind="category"):
         return one_hot(np.append(indices, -1).astype(int)[codes], len(self.vocabulary))
 
     def indices(self, terms: pa.Array) -> pa.Array:
-        """If the categories are a yes, and at most a no and one other, any spelling finds them."""
+        """In a column of yes, no and at most one other value, any spelling of a flag matches."""
         answers = flags_as_digits(pa.array(self.vocabulary, terms.type), initials=True)
         if "1" not in (found := answers.to_pylist()) or len({*found} - {"0", "1"}) > 1:
             return super().indices(terms)
@@ -164,7 +164,7 @@ def words(text: pa.Array) -> pa.Array:
     return pc.utf8_split_whitespace(pc.replace_substring_regex(text, r"[^\pL\pM\pN ]+", " "))
 
 
-def _folded(terms: pa.Array) -> pa.Array:
+def _normalized(terms: pa.Array) -> pa.Array:
     """One spelling for each term, whatever its case, its padding, or the type it was read as."""
     text = pc.utf8_lower(pc.utf8_upper(pc.utf8_normalize(terms.cast(pa.large_string()), "NFKD")))
     text = pc.utf8_trim(pc.replace_substring_regex(text, r"\s\s+|[\t\r\n]", " "), " '\"")

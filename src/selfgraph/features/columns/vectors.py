@@ -95,12 +95,19 @@ def _fit_scaler(matrix: Matrix, scaling: Scaling) -> GivenFeatures:
 def _side_by_side(frame: pd.DataFrame, scaling: Scaling) -> Matrix:
     matrix: Matrix
     if scaling == "l2":  # In blocks, so that mostly empty columns are never held in full.
-        blocks = (frame_matrix(numeric(block)).T for block in column_blocks(frame))
-        matrix = sparse.vstack([sparse.csr_array(block) for block in blocks]).T.tocsr()
+        matrix = sparse.hstack([_as_csc(block) for block in column_blocks(frame)]).tocsr()
     else:
         matrix = frame_matrix(numeric(frame))
     refuse_infinities(matrix, list(frame.columns))
     return matrix
+
+
+def _as_csc(frame: pd.DataFrame) -> sparse.csc_array:
+    """Faster than SciPy's conversion, which searches the floats in row order."""
+    values = frame_matrix(numeric(frame)).ravel("F")
+    filled = np.flatnonzero(values != 0)
+    starts = filled.searchsorted(len(frame) * np.arange(frame.shape[1] + 1))
+    return sparse.csc_array((values[filled], filled % max(1, len(frame)), starts), frame.shape)
 
 
 def _stacked(column: pd.Series, width: int | None) -> Array:

@@ -58,7 +58,10 @@ class FitTools:
 
 @dataclass(eq=False)
 class Stage(Saved, FittedModule, ABC):
-    """Its `saved_as` fields are its settings. What it learns goes in buffers and submodules."""
+    """Its `saved_as` fields are its settings. What it learns goes in buffers and submodules.
+
+    Those are saved by `state_dict`, so their attribute names are part of the file format.
+    """
 
     name: str = saved_as("name")
 

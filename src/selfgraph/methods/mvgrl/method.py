@@ -84,7 +84,7 @@ class MVGRLMethod(Method):
         drawn = [view.draw(batch, fixed, encoder, generator) for view, fixed, encoder in sides]
         features, operators = zip(*drawn, strict=True)
         inputs = [features]
-        # With no other graphs for negatives, a corruption serves.
+        # With no other graphs, the negatives come from shuffled features.
         if batch.graphs.global_count == 1:
             order = nn.random_order(batch.features.shape[0], generator)
             inputs = list(zip(*(each.with_shuffled(order) for each in features), strict=True))

@@ -1,5 +1,7 @@
 """The hash by which a resumed run, and each rank, knows that it has the same data."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -57,3 +59,15 @@ def test_ids_direction_names_and_the_ends_of_edges_are_noticed():
     ]
     assert hashed() == hashed()
     assert len({hashed(), *others}) == 5
+
+
+def test_a_run_is_not_resumed_after_one_category_was_edited(tmp_path):
+    frame = pd.DataFrame({"plan": ["free", "pro"] * (SIZE // 2)})
+    model = sg.DGI(dim=4, epochs=1, random_state=0)
+    resume = dict(checkpoint=tmp_path / "run", resume=True)
+    # Progress is first saved after two seconds.
+    model.fit(sg.Graph(PATH, frame), callback=lambda *_: time.sleep(2.1), **resume)
+    model.fit(sg.Graph(PATH, frame), **resume)
+    frame.loc[ROW, "plan"] = "free"
+    with pytest.raises(sg.InputError, match="other data"):
+        model.fit(sg.Graph(PATH, frame), **resume)

@@ -1,4 +1,4 @@
-"""What torchrun tells a process. It is apart from `parallel`, so that asking loads no torch."""
+"""The rank that torchrun gave this process. Unlike `parallel`, this does not import torch."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""How much memory a job may take, and arrays that live in files instead."""
+"""The memory budget, the heap, and arrays in memory-mapped files."""
 
 import ctypes
 import mmap
@@ -41,6 +41,7 @@ def parse_size(text: str) -> int | None:
 
 
 def check_budget(needed: float, budget: float, remedy: str = "") -> None:
+    """Raise if `needed` bytes are over the budget. `remedy` ends the message, after its advice."""
     if needed > budget:
         raise InputError(
             f"This job needs about {_in_gigabytes(needed)} of memory, and may take "
@@ -53,7 +54,7 @@ def _in_gigabytes(size: float) -> str:
 
 
 def budget_of(size: str | None) -> int:
-    """The bytes in a size; or else this rank's share of what the machine has available."""
+    """The bytes in `size`, or for None this rank's share of the available memory."""
     if size is not None:
         if not (given := parse_size(str(size))):
             raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
@@ -64,7 +65,7 @@ def budget_of(size: str | None) -> int:
 
 
 def _container_limits(proc: Path = Path("/proc"), sys: Path = Path("/sys")) -> Iterator[int]:
-    """The limits of this process's control group, and of those above it, in either version."""
+    """The memory limits of this process's cgroup and its ancestors, in cgroup v1 or v2."""
     if not (groups := proc / "self/cgroup").exists():
         return
     for line in groups.read_text().splitlines():
@@ -78,7 +79,7 @@ def _container_limits(proc: Path = Path("/proc"), sys: Path = Path("/sys")) -> I
 
 
 def return_freed_memory() -> None:
-    """Arrow and glibc keep what was freed for their next use, which may never come."""
+    """Return to the system the freed memory that Arrow and glibc are holding."""
     pa.default_memory_pool().release_unused()
     if _GLIBC:
         _GLIBC.malloc_trim(0)
@@ -112,7 +113,7 @@ def reserved_heap(size: int = _MAX_RESERVED) -> Iterator[None]:
 
 
 def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """An array in a file without a name, so that it goes with the process, however that ends."""
+    """An array in an unnamed temporary file, which vanishes with the process however it ends."""
     with tempfile.TemporaryFile() as file:
         if hasattr(os, "posix_fallocate"):  # Otherwise a full disk would be a crash, not an error.
             size = int(np.prod(shape)) * np.dtype(dtype).itemsize
@@ -124,7 +125,7 @@ def mapped_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def mapped_input(array: NDArray[Any]) -> NDArray[Any]:
-    """Note an array whose file has all its values, so that every `release` drops its pages."""
+    """Register a fully written mapped array, so that every `release` drops its pages."""
     assert isinstance(array.base, mmap.mmap)
     _inputs.add(array.base)
     return array
@@ -140,14 +141,14 @@ def mapping_of(array: Any) -> mmap.mmap | None:
 
 
 def release(*arrays: Any) -> None:
-    """Stop counting the inputs' and these arrays' mapped pages as ours. Their files keep them."""
+    """Drop these and the registered arrays' mapped pages from memory. Their files keep the data."""
     mappings = [*_inputs, *filter(None, map(mapping_of, arrays))]
     for mapping in mappings if hasattr(mmap, "MADV_DONTNEED") else ():
         mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def row_chunks(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """An array's rows in pieces, of which only one is in memory at a time if it is mapped."""
+    """An array's rows in chunks of 64 MB. A mapped array's pages are released after each."""
     step = max(1, 2**26 * len(array) // max(1, array.nbytes))
     for start in range(0, len(array), step):
         yield array[start : start + step]

@@ -103,7 +103,7 @@ def test_a_random_view_is_drawn_in_training(view):
         (sg.DGI(neighbors=5), False, "`neighbors=` applies only"),
         (GBT(neighbors=5, batch_size=4), True, "`neighbors=` applies only"),
         (GBT(neighbors=(5, 5, 5), batch_size=4), False, "each of 2 layers"),
-        (GBT(batch_size=1), False, "batch_size must be 2"),
+        (GBT(batch_size=1), False, "`batch_size=` must be 2"),
         (GBT(features="structure"), True, "features='roles'"),
         (sg.MVGRL(views=("adjacency", "heat"), alpha=0.1), False, "`alpha=` applies only"),
         (sg.MVGRL(temperature=0.1), False, "`temperature=` applies only"),

@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import torch
 from graphs import encoded, molecules, planted, random_graph
@@ -11,7 +12,7 @@ import selfgraph as sg
 from selfgraph import nn
 from selfgraph.methods.task import Task
 from selfgraph.parallel import collectives, current_group
-from selfgraph.sparse import store
+from selfgraph.sparse import BlockStore
 from selfgraph.training import (
     Batch,
     Strategy,
@@ -118,7 +119,8 @@ def refusal():
 
 
 if __name__ == "__main__":
-    store._BLOCK_ROWS, inference._WHOLE_VALUES, inference._PART_VALUES = 130, 100, 800
+    sg.methods.estimator.BlockStore = partial(BlockStore, block_rows=130)
+    inference._MAX_LAYER_VALUES, inference._PART_VALUES = 100, 800
     checkpoint._MIN_INTERVAL = checkpoint._WORK_PER_SAVE = 0
     with sg.together() as rank:
         results = {case: gradient(case) for case in GRADIENTS}

@@ -10,7 +10,7 @@ from graphs import from_edges, molecules, random_graph
 
 import selfgraph as sg
 from selfgraph import nn
-from selfgraph.sparse.distance import MOST_PAIRS
+from selfgraph.sparse.distance import MAX_PAIRS
 from selfgraph.training import Batch
 
 KINDS = pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_noise_is_relative_to_the_features():
 
 
 def test_a_distance_view_that_would_not_fit_is_refused():
-    leaves = int(MOST_PAIRS**0.5) + 1
+    leaves = int(MAX_PAIRS**0.5) + 1
     star = from_edges(
         leaves + 1, [(0, leaf + 1) for leaf in range(leaves)], np.ones((leaves + 1, 1))
     )

@@ -13,6 +13,7 @@ from scipy import sparse
 import selfgraph as sg
 from selfgraph import memory
 from selfgraph.features import feature_set
+from selfgraph.methods import estimator
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.sparse import pattern, store
 from selfgraph.training import infer, inference
@@ -66,12 +67,12 @@ def test_blocks_and_files_change_no_vector(model, table, monkeypatch):
         store, "mapped_array", lambda *a: files.append(a) or memory.mapped_array(*a)
     )
     for module, name, value in [
-        (store, "_BLOCK_ROWS", 64),
-        (store, "_WIDEST_PANEL", 8),
-        (store, "_MOST_IN_MEMORY", 2000),
-        (inference, "_WHOLE_VALUES", 100),
+        (estimator, "BlockStore", partial(store.BlockStore, block_rows=64)),
+        (store, "_MAX_PANEL_WIDTH", 8),
+        (store, "_MAX_BYTES_IN_MEMORY", 2000),
+        (inference, "_MAX_LAYER_VALUES", 100),
         (feature_set, "_BLOCK_CELLS", 300),
-        (pattern, "_STRETCH", 50),
+        (pattern, "_CHUNK_ENTRIES", 50),
     ]:
         monkeypatch.setattr(module, name, value)
     close(model.transform(graph), vectors)

@@ -1,8 +1,8 @@
-"""PReLU. On CPUs torch's own backward pass is a scalar loop, ten times slower than this one.
+"""PReLU with a vectorised backward pass, 5 to 9 times as fast as torch's on a CPU.
 
-An infomax loss reads its activations H only through their sum and their scores Hv, so their
-gradient is a few outer products. `allow_low_rank_grad` lets those reach PReLU as they are,
-which spares it several passes over a matrix as large as H.
+An infomax loss reads the activations H only through their sum and their scores Hv, so H's gradient
+is a sum of a few outer products. After `allow_low_rank_grad`, PReLU receives the factors of those
+products instead of a dense gradient, which saves several passes over a matrix as large as H.
 """
 
 from typing import Any
@@ -29,23 +29,23 @@ class PReLU(nn.Module):
 
 
 def allow_low_rank_grad(hidden: Tensor) -> Tensor:
-    """The same tensor. If a PReLU made it, the gradients of its `scores` will bypass it as factors.
+    """Return `hidden`. If a PReLU made it, `row_dots` will hand that PReLU its gradient as factors.
 
     The weights' gradients are unchanged, but `hidden`'s own must not be asked for.
     """
-    maker: Any = hidden.grad_fn
-    if hasattr(maker, "factors"):
-        maker.factors = {}
+    node: Any = hidden.grad_fn
+    if hasattr(node, "factors"):
+        node.factors = {}
     return hidden
 
 
-def scores(hidden: Tensor, direction: Tensor) -> Tensor:
-    """A column with each row's product with `direction`, which is one row."""
-    result: Tensor = _Scores.apply(hidden, direction.to(hidden.dtype))  # type: ignore[no-untyped-call]
+def row_dots(hidden: Tensor, direction: Tensor) -> Tensor:
+    """`hidden @ direction.T`, where `direction` is one row."""
+    result: Tensor = _RowDots.apply(hidden, direction.to(hidden.dtype))  # type: ignore[no-untyped-call]
     return result
 
 
-class _Scores(torch.autograd.Function):
+class _RowDots(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, direction: Tensor) -> Tensor:
         ctx.save_for_backward(hidden, direction)
@@ -59,7 +59,7 @@ class _Scores(torch.autograd.Function):
         factors = getattr(ctx.next_functions[0][0], "factors", None)
         if factors is None:
             return gradient @ direction, for_direction
-        # An earlier backward pass may have stopped short of the PReLU, and left its own here.
+        # Keyed, to replace factors left by an earlier backward pass that stopped before the PReLU.
         factors[id(ctx)] = gradient, direction
         return None, for_direction
 
@@ -69,21 +69,21 @@ class _PReLU(torch.autograd.Function):
     def forward(ctx: Any, hidden: Tensor, slope: Tensor, inplace: bool) -> Tensor:
         ctx.slope, ctx.factors = slope.item(), None
         ctx.set_materialize_grads(False)
-        # The next layer keeps the result anyway, and while the slope is positive it tells as much.
+        # The next layer saves the result anyway, and a positive slope lets it stand for the input.
         invertible = ctx.slope > 1e-4
         result = functional.leaky_relu(hidden, ctx.slope, inplace and invertible)
         if result is hidden:
             ctx.mark_dirty(hidden)
-        kept, ctx.scale = (result, ctx.slope) if invertible else (hidden, 1.0)
-        ctx.save_for_backward(kept)
+        saved, ctx.scale = (result, ctx.slope) if invertible else (hidden, 1.0)
+        ctx.save_for_backward(saved)
         return result
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, Tensor | None, None]:
-        (kept,), factors, ctx.factors = ctx.saved_tensors, [*(ctx.factors or {}).values()], None
+        (saved,), factors, ctx.factors = ctx.saved_tensors, [*(ctx.factors or {}).values()], None
         if factors and gradient is not None and gradient.stride(0) == 0:  # From a sum of the rows.
-            factors, gradient = [*factors, (kept.new_ones(len(kept), 1), gradient[:1])], None
-        scratch = _negative_part(kept)
+            factors, gradient = [*factors, (saved.new_ones(len(saved), 1), gradient[:1])], None
+        scratch = _negative_part(saved)
         if gradient is not None:
             for column, row in factors:
                 gradient = gradient.addmm(column, row)
@@ -95,11 +95,11 @@ class _PReLU(torch.autograd.Function):
             gradient = torch.mm(torch.cat(columns, 1), torch.cat(rows), out=scratch)
         else:
             return None, None, None
-        for_hidden = kernels.leaky_relu_backward(gradient, kept, ctx.slope, scratch)
+        for_hidden = kernels.leaky_relu_backward(gradient, saved, ctx.slope, scratch)
         return for_hidden, for_slope.reshape(1) / ctx.scale, None
 
 
 def _negative_part(values: Tensor) -> Tensor:
-    """min(values, 0). A bfloat16's bits have its sign, and integers need no conversion."""
+    """min(values, 0). A bfloat16 viewed as int16 has the same sign, and clamps faster."""
     bits = values.view(torch.int16) if values.dtype == torch.bfloat16 else values
     return bits.clamp(max=0).view(values.dtype)

@@ -20,11 +20,11 @@ from selfgraph.sparse import (
     at_least_float32,
 )
 
-_MOST_NEW_EDGES = 100_000_000
+_MAX_NEW_EDGES = 100_000_000
 
 
 def random_order(count: int, generator: torch.Generator, patches: Tensor | None = None) -> Tensor:
-    """A permutation. Given `patches`, a matrix of row numbers, it stays within each of its rows."""
+    """A permutation. With `patches`, a row of indices each, it shuffles within each patch."""
     if patches is None:
         return torch.randperm(count, generator=generator, device=generator.device)
     draws = [random_order(patches.shape[1], generator) for _ in patches]
@@ -36,19 +36,18 @@ def mask_features(features: NodeFeatures, rate: float, generator: torch.Generato
     """Zero each feature column with probability `rate`."""
     if not rate:
         return features
-    return features.masked(
-        collectives.step_group().broadcast(keep_mask([features.shape[1]], rate, generator))
-    )
+    keep = keep_mask([features.shape[1]], rate, generator)
+    return features.masked(collectives.step_group().broadcast(keep))  # One mask for all ranks.
 
 
 def drop_features(features: NodeFeatures, rate: float, generator: torch.Generator) -> NodeFeatures:
     """Dropout on each value of the features."""
     matrix = replace(features.matrix, values=dropout(features.matrix.values, rate, generator))
-    return NodeFeatures(matrix, features.rows, features.keep)
+    return NodeFeatures(matrix, features.gather, features.column_mask)
 
 
 def add_noise(features: NodeFeatures, scale: float, generator: torch.Generator) -> NodeFeatures:
-    """Add Gaussian noise whose spread is `scale` times the features' root mean square."""
+    """Add Gaussian noise whose deviation is `scale` times the features' root mean square."""
     values = features.to_dense()
     noise = torch.empty(values.shape, dtype=torch.float32, device=generator.device)
     noise.normal_(generator=generator)
@@ -89,18 +88,18 @@ def _toggle(
 ) -> Adjacency:
     """Link each node to about `expected` others of its graph, or unlink those that were linked."""
     weights, device = adjacency.weights, generator.device
-    if expected.sum() > _MOST_NEW_EDGES:
-        raise InputError(f"That rate would add over {_MOST_NEW_EDGES:,} edges a step: lower it.")
+    if expected.sum() > _MAX_NEW_EDGES:
+        raise InputError(f"That rate would add over {_MAX_NEW_EDGES:,} edges a step: lower it.")
     counts = torch.poisson(expected / (2 if weights.symmetric else 1), generator)
     rows = torch.repeat_interleave(counts.long())
     owners = graphs.owners[rows]
-    places = torch.rand(len(rows), generator=generator, device=device, dtype=torch.float64)
-    columns = graphs.starts[owners] + (places * graphs.sizes[owners]).long()
+    draws = torch.rand(len(rows), generator=generator, device=device, dtype=torch.float64)
+    columns = graphs.starts[owners] + (draws * graphs.sizes[owners]).long()
     ends = torch.stack([rows, columns])[:, rows != columns].cpu().numpy()
     chosen = linked(ends[0], ends[1], weights.shape[0])
     chosen = chosen + chosen.T if weights.symmetric else chosen
     old = weights.to_scipy()
-    # A new edge weighs what its ends' edges do on average, which their self-loops record.
+    # A new edge weighs what its ends' edges do on average, which is the weight of their self-loops.
     new = sparse.coo_array(chosen > old.astype(bool), dtype=old.dtype)
     new.data = (old.diagonal()[new.row] + old.diagonal()[new.col]) / 2
     result = sparse.csr_array((old - old.multiply(chosen) if remove else old) + new)

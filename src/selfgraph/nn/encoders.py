@@ -16,16 +16,16 @@ _HEAD_WIDTH = 256
 
 
 class Encoder(nn.Module, ABC):
-    """What the methods ask of an encoder. Only training passes a generator, for dropout."""
+    """The base of all encoders. A generator is passed only in training, for dropout."""
 
     depth: int
-    """How many hops it looks, or 0 if that is not known."""
+    """How many hops it reads, or 0 if that is not known."""
     widths: list[int]
     """The width of each of its `outputs`."""
     view: Callable[[Adjacency], Operator]
-    """The normalisation that it is written for."""
+    """The normalisation of the adjacency that it expects."""
     propagates_once = False
-    """Whether all that it reads of a graph is the view's product with the features."""
+    """Whether it reads the graph only through MX, which can then be precomputed."""
 
     @abstractmethod
     def outputs(
@@ -40,7 +40,7 @@ class Encoder(nn.Module, ABC):
 
 
 class Stack(Encoder):
-    """Layers, one on top of another."""
+    """An encoder that applies its layers in turn."""
 
     def __init__(
         self,
@@ -60,10 +60,9 @@ class Stack(Encoder):
         rows: LayerInput = features
         for index, layer in enumerate(self.layers):
             hidden = layer(rows, view.for_layer(index))
-            rows = HiddenFeatures(
-                hidden if generator is None else dropout(hidden, self.dropout, generator)
-            )
-            yield rows.values
+            hidden = hidden if generator is None else dropout(hidden, self.dropout, generator)
+            rows = HiddenFeatures(hidden)
+            yield hidden
 
 
 def gcn(
@@ -77,8 +76,8 @@ def gcn(
 ) -> Stack:
     """Layers PReLU(ÂHW + b). `widths` is the number of features, then each layer's width.
 
-    If `mirrored` and there is room, the first layer's units start in opposite pairs. Since
-    PReLU(z) − PReLU(−z) is linear, it then hides nothing of the features from a linear model.
+    If `mirrored` and the first layer is at least twice as wide as the features, its units start
+    in opposite pairs. As PReLU(z) − PReLU(−z) is linear, a linear model can recover the features.
     """
     layers = [
         Convolution(
@@ -112,10 +111,7 @@ def dense_skip(
 
 
 def gat(
-    n_features: int,
-    dim: int,
-    depth: int = 3,
-    generator: torch.Generator | None = None,
+    n_features: int, dim: int, depth: int = 3, generator: torch.Generator | None = None
 ) -> Stack:
     """G-BT's attention encoder: layers of four heads, then one that averages six."""
     inputs = [n_features] + [4 * _HEAD_WIDTH] * (depth - 1)

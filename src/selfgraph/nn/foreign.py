@@ -38,7 +38,7 @@ class Foreign(Encoder):
             part.cached = False
         depth = depth or getattr(module, "num_layers", None)
         self.depth = depth + bool(by_degree) if depth else 0
-        # A trial finds the width, and gives lazy layers weights before the optimiser needs them.
+        # A trial call finds the width, and initialises lazy layers before the optimiser is made.
         pair = self.view(Adjacency.from_graph(Graph(np.ones((2, 2)))))
         try:
             with torch.no_grad():
@@ -66,12 +66,12 @@ class Foreign(Encoder):
         )
         with _seeded(generator):
             vectors: Tensor = self.module(*inputs, **weights)
-        yield vectors[: view.pattern.reach[-1]] if view.pattern.reach else vectors
+        yield vectors[: view.pattern.layer_rows[-1]] if view.pattern.layer_rows else vectors
 
 
 @contextmanager
 def _seeded(generator: torch.Generator | None) -> Iterator[None]:
-    """Foreign layers draw from the global generator, so it is lent a seed and then put back."""
+    """Seed torch's global generator, which a user's layers draw from, and restore it afterwards."""
     if generator is None:
         yield
         return

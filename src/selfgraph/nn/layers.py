@@ -21,11 +21,11 @@ from selfgraph.sparse import (
 
 
 class Layer(nn.Module, ABC):
-    """`mix` combines neighbours, and then `finish` treats each node alone."""
+    """A graph layer: `mix` aggregates over neighbours, and `finish` then acts on each row alone."""
 
     finish: nn.Module
     widest: int
-    """The most columns that it holds for a node."""
+    """The width of its widest intermediate result, for estimating memory."""
 
     @abstractmethod
     def mix(self, rows: LayerInput, view: Operator) -> Tensor: ...
@@ -36,16 +36,16 @@ class Layer(nn.Module, ABC):
 
 
 class FixedLayer(Layer):
-    """A layer that reads its neighbours only through MHW, so that a large graph's can be stored."""
+    """A layer that aggregates by MHW with a constant view M, so inference can store MHW."""
 
     weight: nn.Parameter
 
     @abstractmethod
     def merge(self, own: Callable[[], LayerInput], propagated: Tensor) -> Tensor:
-        """Join some nodes' rows of MHW with their rows of H, which `own` fetches."""
+        """Combine some nodes' rows of MHW with their rows of H, which `own()` returns."""
 
     def mix(self, rows: LayerInput, view: Operator) -> Tensor:
-        return self.merge(lambda: rows.head(view.shape[0]), rows.propagate(view, self.weight))
+        return self.merge(lambda: rows.first_rows(view.shape[0]), rows.propagate(view, self.weight))
 
 
 class Convolution(FixedLayer):
@@ -110,7 +110,7 @@ class DenseSkip(FixedLayer):
 
 
 class GraphAttention(Layer):
-    """Heads of attention, plus a linear map of the input. An edge's weight multiplies its share.
+    """Multi-head attention plus a linear skip. An edge's weight multiplies its attention.
 
     The heads are concatenated and go through an ELU, or in the last layer are averaged.
     """
@@ -135,7 +135,7 @@ class GraphAttention(Layer):
 
     def mix(self, rows: LayerInput, view: Operator) -> Tensor:
         assert isinstance(view, SparseMatrix), "attention needs a view that has edges"
-        skipped = rows.head(view.shape[0]) @ self.skip
+        skipped = rows.first_rows(view.shape[0]) @ self.skip
         shares = self._attend(rows, view).to(skipped.dtype).T
         heads = [
             rows.propagate(Attention(view.pattern, share), weight)

@@ -28,7 +28,7 @@ def dropout(values: Tensor, rate: float, generator: torch.Generator) -> Tensor:
 
 
 class Bias(nn.Module):
-    """Adds in place, so it must follow a product: one is always new, and is never saved."""
+    """Adds a bias in place. It must follow a product, whose output autograd does not save."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Bias(nn.Module):
 
     def forward(self, product: Tensor) -> Tensor:
         bias = self.bias.to(product.dtype)
-        # Repeating it by an operator gives its gradient a faster sum, but costs a call.
+        # Broadcasting through `Ones` sums the gradient faster, which pays only for many rows.
         return product.add_(Ones(len(product), 1) @ bias[None] if is_large(product) else bias)
 
 

@@ -60,7 +60,7 @@ def all_reduce(values: Tensor) -> Tensor:
     return _AllReduce.apply(values, group) if group.size > 1 else values  # type: ignore[no-untyped-call]
 
 
-def mean(rows: Tensor) -> Tensor:
+def global_mean(rows: Tensor) -> Tensor:
     """The mean of all ranks' rows."""
     if step_group().size == 1:
         return rows.mean(0)

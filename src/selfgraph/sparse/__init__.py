@@ -1,4 +1,4 @@
-"""Operators: adjacencies, diffusions, sampled blocks and feature matrices, behind one product."""
+"""Linear operators (adjacencies, diffusions, samples, features) and blockwise matrix storage."""
 
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.attention import Attention, row_softmax
@@ -9,7 +9,6 @@ from selfgraph.sparse.features import HiddenFeatures, LayerInput, NodeFeatures
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import ranges, split_by_size
-from selfgraph.sparse.propagated import PropagatedFeatures
 from selfgraph.sparse.sampling import NeighborSampler, SampledAdjacency
 from selfgraph.sparse.segments import Segments
 from selfgraph.sparse.store import BlockStore, RowIndex, RowSource, StoredMatrix, baseline_memory
@@ -30,7 +29,6 @@ __all__ = [
     "NodeFeatures",
     "Ones",
     "Operator",
-    "PropagatedFeatures",
     "RowIndex",
     "RowSource",
     "SampledAdjacency",

@@ -56,7 +56,7 @@ class Adjacency:
         targets = weights.row_sums().rsqrt()
         sources = targets if weights.symmetric else self.out_degrees().rsqrt()
         values = sources.index_select(0, pattern.columns)
-        for entries, rows in pattern.stretches():
+        for entries, rows in pattern.entry_chunks():
             values[entries] *= targets.index_select(0, rows)
         return replace(weights, values=values.mul_(weights.values).to(self.dtype))
 
@@ -74,14 +74,14 @@ class Adjacency:
         return self._divided_by(self.out_degrees(), self.weights.pattern.columns)
 
     def keep_edges(self, keep: Tensor, survival: float) -> Self:
-        """Only the self-loops and the entries that `keep` marks, each with chance `survival`."""
+        """Keep the self-loops and the entries in `keep`, a mask drawn with chance `survival`."""
         pattern = self.weights.pattern
         # Dropped edges become zeros, so the pattern and its transpose are reused as they are.
         values = self.weights.values * (keep | pattern.diagonal)
         return replace(self, weights=SparseMatrix(pattern, values))
 
     def subgraph(self, nodes: Tensor) -> "Adjacency":
-        """These nodes, in this order, and the edges among them."""
+        """The subgraph induced by these nodes, in this order."""
         return Adjacency(self.weights.restricted(nodes), self.dtype)
 
     def _divided_by(self, degrees: Tensor, ends: Tensor) -> SparseMatrix:
@@ -90,7 +90,7 @@ class Adjacency:
 
 
 def _with_self_loops(graph: Graph, dtype: type[np.floating]) -> sparse.csr_array:
-    """Each loop weighs its node's mean edge weight, so that the unit of weight never matters."""
+    """A + I. A loop has its node's mean edge weight, so the unit of weight does not matter."""
     given = graph.adjacency
     # Scaled to a range in which float32 degrees neither overflow nor vanish.
     scaled = np.divide(given.data, given.data.max(initial=0), out=np.empty(given.nnz, dtype))

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from selfgraph.sparse.kernels import entry_dots
 from selfgraph.sparse.matrix import SparseMatrix
+from selfgraph.sparse.operator import at_least_float32
 from selfgraph.sparse.pattern import Pattern
 
 
@@ -21,7 +21,7 @@ class Attention(SparseMatrix):
 
 
 def row_softmax(pattern: Pattern, logits: Tensor) -> Tensor:
-    """The softmax of each column of `logits`, which has a row per entry, over each matrix row."""
+    """A softmax over each matrix row's entries. `logits` has a row per entry, a column per head."""
     rows, shape = pattern.rows.long(), (pattern.shape[0], logits.shape[1])
     largest = torch.segment_reduce(logits.detach(), "max", offsets=pattern.offsets)
     weights = (logits - largest.index_select(0, rows)).exp()
@@ -39,6 +39,11 @@ class _Attend(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor | None]:
         (dense,), pattern = ctx.saved_tensors, ctx.matrix.pattern
-        for_values = entry_dots(gradient, dense, pattern.offsets, pattern.rows, pattern.columns)
+        with torch.enable_grad():  # Autograd finds the values' gradient, but is slow for x's.
+            values = at_least_float32(ctx.matrix.values).detach().requires_grad_()
+            product = pattern.multiply(at_least_float32(dense.detach()).contiguous(), values)
+        (for_values,) = torch.autograd.grad(
+            product, values, at_least_float32(gradient).contiguous()
+        )
         for_dense = ctx.matrix.multiply_transposed(gradient) if ctx.needs_input_grad[2] else None
         return None, for_values, for_dense

@@ -1,4 +1,4 @@
-"""Dense products: features that are mostly not zero, and the layers above them."""
+"""Dense matrix products, for dense features and hidden layers."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,21 +10,21 @@ from torch import Tensor
 from selfgraph.sparse import kernels
 from selfgraph.sparse.operator import Operator
 
-_SMALL, _TALL = 2**16, 2048
-_SMALL_BATCH, _ROW_STEP = 2**20, 128
+_MAX_PLAIN_VALUES, _STRIPE_ROWS = 2**16, 2048
+_MAX_PADDED_VALUES, _ROW_STEP = 2**20, 128
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right` in `left`'s precision, outside autograd, by the kernel that suits it."""
+    """`left @ right` in `left`'s precision, outside autograd, by the fastest kernel."""
     kernels.limit_kernel_caches()
     right = right.to(left.dtype)
-    if not left.is_cpu or left.numel() <= _SMALL:
+    if not left.is_cpu or left.numel() <= _MAX_PLAIN_VALUES:
         return left @ right
     if left.dtype == torch.float32:
         return kernels.float32_product(left, right)
     # A tall product is a sixth faster in stripes, which stay in the cache while they are written.
     result = left.new_empty(len(left), right.shape[1])
-    for rows, out in zip(left.split(_TALL), torch.split(result, _TALL), strict=True):
+    for rows, out in zip(left.split(_STRIPE_ROWS), torch.split(result, _STRIPE_ROWS), strict=True):
         torch.mm(rows, right, out=out)
     return result
 
@@ -32,21 +32,21 @@ def product(left: Tensor, right: Tensor) -> Tensor:
 class _Matmul(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
-        # For a small batch, compiling a kernel for its shape takes longer than a few zero rows do.
-        small = left.is_cpu and len(left) > _ROW_STEP and left.numel() <= _SMALL_BATCH
-        rounded = _padded(left, len(left) + (-len(left) % _ROW_STEP if small else 0))
+        # Each new shape compiles a kernel, so a small batch is padded to a common number of rows.
+        small = left.is_cpu and len(left) > _ROW_STEP and left.numel() <= _MAX_PADDED_VALUES
+        padded = _padded(left, len(left) + (-len(left) % _ROW_STEP if small else 0))
         right = right.to(left.dtype)
-        ctx.save_for_backward(rounded, right)
-        return _first_rows(product(rounded, right), len(left))
+        ctx.save_for_backward(padded, right)
+        return _first_rows(product(padded, right), len(left))
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor]:
         left, right = ctx.saved_tensors
-        rounded = _padded(gradient, len(left))
-        for_right = product(left.T, rounded)
+        padded = _padded(gradient, len(left))
+        for_right = product(left.T, padded)
         if not ctx.needs_input_grad[0]:
             return None, for_right
-        return _first_rows(product(rounded, right.T), len(gradient)), for_right
+        return _first_rows(product(padded, right.T), len(gradient)), for_right
 
 
 def _padded(rows: Tensor, count: int) -> Tensor:
@@ -70,8 +70,8 @@ class DenseMatrix(Operator):
     """A dense matrix that is not trained."""
 
     values: Tensor
-    lasting: bool = False
-    """Whether it is used often enough to repay a copy of its transpose."""
+    cache_transpose: bool = False
+    """Whether to keep a contiguous transpose, which pays off over many steps."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -85,7 +85,7 @@ class DenseMatrix(Operator):
         return product(self.values, dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return product(self._columns if self.lasting else self.values.T, dense)
+        return product(self._transpose if self.cache_transpose else self.values.T, dense)
 
     def to_dense(self) -> Tensor:
         return self.values
@@ -94,9 +94,9 @@ class DenseMatrix(Operator):
         return DenseMatrix(self.values.index_select(0, rows))
 
     def select_columns(self, columns: Tensor) -> "DenseMatrix":
-        return DenseMatrix(self._columns.index_select(0, columns).T)
+        return DenseMatrix(self._transpose.index_select(0, columns).T)
 
     @cached_property
-    def _columns(self) -> Tensor:
-        """The transpose, which multiplies faster, and in which choosing columns is a plain copy."""
+    def _transpose(self) -> Tensor:
+        """A contiguous transpose. It multiplies faster, and selecting columns copies its rows."""
         return self.values.T.contiguous()

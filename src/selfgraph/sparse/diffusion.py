@@ -21,15 +21,15 @@ from selfgraph.sparse.segments import Segments
 TOLERANCE = 0.01
 """The default bound on ‖S − polynomial‖, where ‖S‖ = 1."""
 
-_SERIES_SHARE = 1e-3  # The part of the tolerance spent on making an infinite series finite.
-_ROUNDING = 1.5e-3
-_BLOCK_BYTES, _CACHE_BYTES, _MANY_READS = 256, 2**24, 16
-_SMALL_GRAPH = 256
+_TRUNCATION_SHARE = 1e-3  # The part of the tolerance spent on truncating an infinite series.
+_BF16_ERROR_PER_STEP = 1.5e-3
+_BLOCK_BYTES, _CACHE_BYTES, _MIN_READS_PER_ROW = 256, 2**24, 16
+_MAX_STORED_NODES = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Diffusion(Operator):
-    """A polynomial in the step T. Each shift is written into T's stored diagonal."""
+    """A polynomial in the matrix `step`, T. A factor T − sI is applied by editing T's diagonal."""
 
     step: SparseMatrix
     dtype: torch.dtype
@@ -50,22 +50,22 @@ class Diffusion(Operator):
         return self._evaluate(self.step.T, dense)
 
     def stored_if_cheaper(self, graphs: Segments) -> Operator:
-        """For small graphs, one product with their dense blocks beats a chain of sparser ones."""
+        """This diffusion, stored as a dense block per graph if the graphs are small enough."""
         largest = int(graphs.sizes.max())
-        if largest > _SMALL_GRAPH or graphs.sizes.square().sum() >= 2 * self.cost:
+        if largest > _MAX_STORED_NODES or graphs.sizes.square().sum() >= 2 * self.cost:
             return self
         # No edge joins two graphs, so one column diffuses the i-th node of all of them at once.
         starts, sizes = graphs.starts[graphs.owners], graphs.sizes[graphs.owners]
-        ranks = torch.arange(largest, device=sizes.device)
+        positions = torch.arange(largest, device=sizes.device)
         blocks = self.multiply(
-            (torch.arange(len(sizes), device=sizes.device) - starts)[:, None] == ranks
+            (torch.arange(len(sizes), device=sizes.device) - starts)[:, None] == positions
         )
         pattern = Pattern.from_counts(sizes, ranges(starts, sizes), len(sizes))
-        return SparseMatrix(pattern, blocks[ranks < sizes[:, None]], self.step.symmetric)
+        return SparseMatrix(pattern, blocks[positions < sizes[:, None]], self.step.symmetric)
 
     @cached_property
     def _diagonal(self) -> Callable[[float], Tensor]:
-        """That of the shifted step, or of its transpose. A short polynomial's are all kept."""
+        """From a shift s to the diagonal of gain·(T − sI), cached for the last few shifts."""
         values, gain = self.step.values[self.step.pattern.loops], self.polynomial.gain
         return lru_cache(4)(
             lambda shift: ((at_least_float32(values) - shift) * gain).to(values.dtype)
@@ -86,9 +86,9 @@ class Diffusion(Operator):
                 total = _horner(factor, shifted_by, total)
             return total.to(self.dtype)
 
-        # A narrow block of columns stays in a CPU's cache through all the products. That repays
-        # its copying if they read each row many times, or if the whole is too large for the cache.
-        narrow = step.cost > _MANY_READS * len(dense) or dense.nbytes > _CACHE_BYTES
+        # A narrow block of columns stays in a CPU's cache through all the products. That is worth
+        # a copy if each row is read many times, or if the whole is too large for the cache.
+        narrow = step.cost > _MIN_READS_PER_ROW * len(dense) or dense.nbytes > _CACHE_BYTES
         if not (dense.is_cpu and narrow):
             return evaluate(dense)
         blocks = torch.split(dense, _BLOCK_BYTES // step.values.itemsize, 1)
@@ -116,14 +116,14 @@ def ppr(
     tensor([[0.6000, 0.4000],
             [0.4000, 0.6000]])
     """
-    length = np.ceil(np.log(tolerance * _SERIES_SHARE) / np.log1p(-alpha))
+    length = np.ceil(np.log(tolerance * _TRUNCATION_SHARE) / np.log1p(-alpha))
     weights = np.pad(alpha * (1 - alpha) ** np.arange(length), (hops, 0))
     return _diffusion(adjacency, Adjacency.normalized, weights, tolerance)
 
 
 def heat(adjacency: Adjacency, time: float = 5.0, tolerance: float = TOLERANCE) -> Diffusion:
     """The heat kernel, expm(t(T − I)) with T = (A + I)D⁻¹. Its weights are Poisson's."""
-    powers = np.arange(np.ceil(special.pdtrik(1 - tolerance * _SERIES_SHARE, time)) + 1)
+    powers = np.arange(np.ceil(special.pdtrik(1 - tolerance * _TRUNCATION_SHARE, time)) + 1)
     weights = np.exp(special.xlogy(powers, time) - time - special.gammaln(powers + 1))
     return _diffusion(adjacency, Adjacency.transition, weights, tolerance)
 
@@ -163,10 +163,10 @@ def _diffusion(
     weights: Array,
     tolerance: float,
 ) -> Diffusion:
-    # Each step of the average walk adds its rounding error, so long walks and fine tolerances are
-    # beyond bfloat16.
-    exact = _ROUNDING * (weights @ np.arange(len(weights))) > tolerance
-    remaining = tolerance * (1 - 2 * _SERIES_SHARE)
+    # Each step of the average walk adds its rounding error, so long walks and fine tolerances need
+    # float32.
+    exact = _BF16_ERROR_PER_STEP * (weights @ np.arange(len(weights))) > tolerance
+    remaining = tolerance * (1 - 2 * _TRUNCATION_SHARE)
     return Diffusion(
         step(_in_full_precision(adjacency) if exact else adjacency),
         adjacency.dtype,

@@ -12,12 +12,12 @@ from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator
 from selfgraph.sparse.segments import Segments
 
-MOST_PAIRS = 100_000_000
+MAX_PAIRS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Distance(Operator):
-    """Sparse plus rank one for each graph: all pairs share a weight, and near ones have more."""
+    """Sparse plus rank one for each graph: all pairs get `shared`, and `near` ones get more."""
 
     near: SparseMatrix
     shared: Tensor
@@ -32,12 +32,12 @@ class Distance(Operator):
         return self.near.cost + 2 * self.shape[0]
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return self.near.multiply(dense).addcmul_(self.shared, self._totals(dense))
+        return self.near.multiply(dense).addcmul_(self.shared, self._graph_sums(dense))
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return self.near.multiply_transposed(dense).add_(self._totals(dense * self.shared))
+        return self.near.multiply_transposed(dense).add_(self._graph_sums(dense * self.shared))
 
-    def _totals(self, dense: Tensor) -> Tensor:
+    def _graph_sums(self, dense: Tensor) -> Tensor:
         return self.graphs.sum(dense).to(self.shared.dtype).index_select(0, self.graphs.owners)
 
 
@@ -48,11 +48,11 @@ def distance(adjacency: Adjacency, graphs: Segments, hops: int = 3) -> Distance:
     seen = frontier = sparse.eye_array(len(sizes), dtype=bool, format="csr")
     near = sparse.csr_array(step.shape)
     for hop in range(1, hops + 1):
-        # Bounded before the product is made, as that is where memory would run out.
-        if seen.nnz + np.minimum(frontier @ np.diff(step.indptr), sizes).sum() > MOST_PAIRS:
+        # Checked before the product, which is where memory would run out.
+        if seen.nnz + np.minimum(frontier @ np.diff(step.indptr), sizes).sum() > MAX_PAIRS:
             raise InputError(
-                f"The distance view is too large: up to {hop} hops may join over {MOST_PAIRS:,} "
-                "pairs of nodes, so lower hops or use the ppr view."
+                f"The distance view is too large: up to {hop} hops may join over {MAX_PAIRS:,} "
+                "pairs of nodes, so lower `hops=` or use the ppr view."
             )
         frontier = (frontier @ step) > seen
         seen = seen + frontier

@@ -1,4 +1,4 @@
-"""The one sparse product, shared by adjacencies and sparse features."""
+"""The sparse matrix, for adjacencies and for sparse features."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import Pattern
 
-_DEEP = 32  # Entries in a stripe of a column, from which on stripes pay.
+_MIN_STRIPE_ENTRIES = 32  # Per column and stripe. With fewer, striping gains nothing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class SparseMatrix(Operator):
         *,
         symmetric: bool = False,
     ) -> Self:
-        """It shares the matrix's arrays where it can, and never changes them."""
+        """Convert a SciPy matrix. Its arrays are shared where possible, and never changed."""
         index_type = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
         pattern = Pattern(
             torch.as_tensor(matrix.indptr, dtype=index_type, device=device),
@@ -65,12 +65,12 @@ class SparseMatrix(Operator):
         return self if self.symmetric else self._transpose
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return self.pattern.times(dense.to(self.values.dtype).contiguous(), self.values)
+        return self.pattern.multiply(dense.to(self.values.dtype).contiguous(), self.values)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         stripes, width = self.pattern.stripes, self.shape[1]
-        deep = stripes > 1 and self.cost > _DEEP * stripes * width
-        if self.symmetric or not (dense.is_cpu and deep):
+        long_columns = stripes > 1 and self.cost > _MIN_STRIPE_ENTRIES * stripes * width
+        if self.symmetric or not (dense.is_cpu and long_columns):
             return self.T.multiply(dense)
         return self._striped.multiply(dense).view(stripes, width, dense.shape[1]).sum(0)
 
@@ -78,26 +78,27 @@ class SparseMatrix(Operator):
     def _striped(self) -> "SparseMatrix":
         """The transposes of stripes of rows, one below another.
 
-        A long column would read all of x from memory, but a stripe of x stays in the cache.
+        A long column would read all of x from memory, but a stripe of x stays in the cache. Without
+        this, a step on PubMed takes 7 to 10% longer.
         """
-        return SparseMatrix(self.pattern.staggered, self.values).T
+        return SparseMatrix(self.pattern.striped, self.values).T
 
     def row_sums(self) -> Tensor:
         return self.multiply(self.values.new_ones(self.shape[1], 1)).squeeze(1)
 
     def for_layer(self, index: int) -> "SparseMatrix":
-        if not self.pattern.reach:
+        if not self.pattern.layer_rows:
             return self
         pattern = self.pattern.layers[index]
         return SparseMatrix(pattern, self.values[: len(pattern.columns)])
 
     def restricted(self, nodes: Tensor) -> "SparseMatrix":
-        places = nodes.new_full((self.shape[1],), -1)
-        places[nodes] = torch.arange(len(nodes), device=nodes.device)
-        rows = self.select_rows(nodes).after(Gather(places, len(nodes)))
+        index = nodes.new_full((self.shape[1],), -1)
+        index[nodes] = torch.arange(len(nodes), device=nodes.device)
+        rows = self.select_rows(nodes).times_gather(Gather(index, len(nodes)))
         return replace(rows.select_entries(rows.pattern.columns >= 0), symmetric=self.symmetric)
 
-    def after(self, gather: Gather) -> Self:
+    def times_gather(self, gather: Gather) -> Self:
         """The product with `gather`, which is a renumbering of the columns."""
         offsets, columns = self.pattern.offsets, self.pattern.columns
         renumbered = gather.order.to(columns.dtype).index_select(0, columns)
@@ -114,8 +115,8 @@ class SparseMatrix(Operator):
         return SparseMatrix(Pattern(offsets, columns[keep], self.shape), self.values[keep])
 
     def to_dense(self) -> Tensor:
-        places = self.pattern.rows.long(), self.pattern.columns.long()
-        return self.values.new_zeros(self.shape).index_put_(places, self.values, accumulate=True)
+        index = self.pattern.rows.long(), self.pattern.columns.long()
+        return self.values.new_zeros(self.shape).index_put_(index, self.values, accumulate=True)
 
     def to_scipy(self) -> sparse.csr_array:
         parts = at_least_float32(self.values), self.pattern.columns, self.pattern.offsets
@@ -125,13 +126,13 @@ class SparseMatrix(Operator):
 
 @dataclass(frozen=True, eq=False)
 class Shuffled(Chain):
-    """A sparse matrix after a permutation, which reads each row from where it is stored.
+    """A sparse matrix times a permutation, applied without copying the input's rows.
 
-    The transpose goes factor by factor, as building the joint one would take a sort.
+    The transpose goes factor by factor, because transposing the product would need a sort.
     """
 
     factors: tuple[SparseMatrix, Gather]
 
     def multiply(self, dense: Tensor) -> Tensor:
         matrix, permutation = self.factors
-        return matrix.after(permutation).multiply(dense)
+        return matrix.times_gather(permutation).multiply(dense)

@@ -1,4 +1,4 @@
-"""An operator multiplies a dense matrix and knows its transpose. That is all autograd needs."""
+"""Linear operators: constant matrices that multiply a dense one, directly or transposed."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from torch import Tensor
 
 
 class Operator(ABC):
-    """A constant matrix M, however it is held. `M @ x` is differentiable in x."""
+    """A constant matrix M, however it is stored. `M @ x` is differentiable in x."""
 
     @property
     @abstractmethod
@@ -19,7 +19,7 @@ class Operator(ABC):
     @property
     @abstractmethod
     def cost(self) -> int:
-        """The multiplications that one column of x takes."""
+        """The number of multiplications for one column of x."""
 
     @abstractmethod
     def multiply(self, dense: Tensor) -> Tensor:
@@ -30,12 +30,13 @@ class Operator(ABC):
         """Mᵀx, likewise."""
 
     def for_layer(self, index: int) -> "Operator":
-        """The part of a view that an encoder's layer needs: all of it, unless it was sampled."""
+        """The part that an encoder's layer needs: all of it, unless it is a neighbour sample."""
         return self
 
     def restricted(self, nodes: Tensor) -> "Operator":
-        """The rows and columns of these nodes."""
-        return _Restricted(self, Gather(nodes, self.shape[0]))
+        """The submatrix with the rows and columns of these nodes."""
+        gather = Gather(nodes, self.shape[0])
+        return Chain([gather, self, _Transposed(gather)])
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
@@ -57,12 +58,12 @@ class _Product(torch.autograd.Function):
 
 @dataclass(frozen=True, eq=False)
 class Gather(Operator):
-    """Row i of the product is row `order[i]` of `size` rows."""
+    """Selects rows: row i of the product is row `order[i]` of an input with `size` rows."""
 
     order: Tensor
     size: int
     permutes: bool = False
-    """A promise that each row is taken once, so that the transpose is a gather too."""
+    """Whether each row is taken exactly once, so that the transpose is a gather too."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -79,13 +80,13 @@ class Gather(Operator):
         if not self.permutes:
             total = at_least_float32(dense.new_zeros(self.size, dense.shape[1]))
             return total.index_add_(0, self.order, at_least_float32(dense)).to(dense.dtype)
-        places = torch.arange(self.size, device=self.order.device)
-        return dense.index_select(0, torch.empty_like(places).scatter_(0, self.order, places))
+        indices = torch.arange(self.size, device=self.order.device)
+        return dense.index_select(0, torch.empty_like(indices).scatter_(0, self.order, indices))
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(Operator):
-    """The product of some operators, which is never formed."""
+    """The product of some operators, applied one factor at a time."""
 
     factors: Sequence[Operator]
 
@@ -109,28 +110,23 @@ class Chain(Operator):
 
 
 @dataclass(frozen=True, eq=False)
-class _Restricted(Operator):
-    """GMGᵀ, for an M that has no entries to cut out."""
-
-    whole: Operator
-    gather: Gather
+class _Transposed(Operator):
+    operator: Operator
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.gather.shape[0], self.gather.shape[0]
+        return self.operator.shape[::-1]
 
     @property
     def cost(self) -> int:
-        return self.whole.cost
+        return self.operator.cost
 
     def multiply(self, dense: Tensor) -> Tensor:
-        return self.gather.multiply(self.whole.multiply(self.gather.multiply_transposed(dense)))
+        return self.operator.multiply_transposed(dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        spread = self.gather.multiply_transposed(dense)
-        return self.gather.multiply(self.whole.multiply_transposed(spread))
+        return self.operator.multiply(dense)
 
 
 def at_least_float32(values: Tensor) -> Tensor:
-    """The values in at least float32."""
     return values.to(torch.promote_types(values.dtype, torch.float32))

@@ -1,4 +1,4 @@
-"""Where a CSR matrix has entries. Matrices that differ only in values share one pattern."""
+"""CSR sparsity patterns. Matrices that differ only in their values share one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-_STRETCH, _STRIPE = 2**22, 1024
+_CHUNK_ENTRIES, _STRIPE_ROWS = 2**22, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,21 +16,21 @@ class Pattern:
     offsets: Tensor
     columns: Tensor
     shape: tuple[int, int]
-    reach: tuple[int, ...] = ()
+    layer_rows: tuple[int, ...] = ()
     """In a sampled neighbourhood, how many leading rows each layer computes."""
 
     @classmethod
     def from_counts(
-        cls, counts: Tensor, columns: Tensor, width: int, reach: tuple[int, ...] = ()
+        cls, counts: Tensor, columns: Tensor, width: int, layer_rows: tuple[int, ...] = ()
     ) -> "Pattern":
         """The pattern whose rows have these numbers of entries."""
         offsets = pad(counts.cumsum(0), (1, 0)).to(columns.dtype)
-        return cls(offsets, columns, (len(counts), width), reach)
+        return cls(offsets, columns, (len(counts), width), layer_rows)
 
-    def times(self, dense: Tensor, values: Tensor | None) -> Tensor:
-        """The product with `dense` of the matrix that has these values, or else ones."""
-        # A weighted bag of embeddings is a CSR row times a matrix. Unlike torch's own sparse
-        # product, its kernel is vectorised for bfloat16, and sums in float32 all the same.
+    def multiply(self, dense: Tensor, values: Tensor | None) -> Tensor:
+        """The product of the matrix with these values (None for ones) and `dense`."""
+        # A weighted bag of embeddings is a CSR row times a matrix, and sums in float32. On PubMed
+        # it is 5 times as fast as torch's sparse product, and 13 times in bfloat16.
         return embedding_bag(
             self.columns,
             dense,
@@ -46,30 +46,30 @@ class Pattern:
 
     @cached_property
     def diagonal(self) -> Tensor:
-        """Which entries lie on the diagonal."""
+        """A mask of the entries on the diagonal."""
         return self.rows == self.columns
 
     @cached_property
     def loops(self) -> Tensor:
-        """Where each row's diagonal entry is. It needs no tensor as large as the matrix."""
+        """The index of each row's diagonal entry, found without a tensor as large as the matrix."""
         found = [
             (self.columns[entries] == rows).nonzero()[:, 0] + entries.start
-            for entries, rows in self.stretches()
+            for entries, rows in self.entry_chunks()
         ]
         return torch.cat(found)
 
-    def stretches(self) -> Iterator[tuple[slice, Tensor]]:
-        """The entries a few million at a time, with the row of each."""
-        if len(self.columns) <= _STRETCH:
+    def entry_chunks(self) -> Iterator[tuple[slice, Tensor]]:
+        """Slices of a few million entries, each with its entries' rows."""
+        if len(self.columns) <= _CHUNK_ENTRIES:
             yield slice(0, None), self.rows
             return
-        for rows in split_by_size(self.offsets[:-1], _STRETCH):
+        for rows in split_by_size(self.offsets[:-1], _CHUNK_ENTRIES):
             offsets = self.offsets[rows[0] : rows[-1] + 2]
             yield slice(int(offsets[0]), int(offsets[-1])), rows.repeat_interleave(offsets.diff())
 
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
-        """The transpose's pattern, and the order in which it holds this one's entries."""
+        """The transpose's pattern, and for each of its entries the index of that entry here."""
         columns, order = self.columns.sort(stable=True)
         starts = torch.arange(self.shape[1] + 1, device=columns.device, dtype=columns.dtype)
         offsets = torch.searchsorted(columns, starts).to(columns.dtype)
@@ -78,23 +78,23 @@ class Pattern:
 
     @property
     def stripes(self) -> int:
-        return -(-self.shape[0] // _STRIPE)
+        return -(-self.shape[0] // _STRIPE_ROWS)
 
     @cached_property
-    def staggered(self) -> "Pattern":
-        """Each stripe of rows, moved to columns of its own."""
+    def striped(self) -> "Pattern":
+        """The block-diagonal pattern with one block for each stripe of consecutive rows."""
         height, width = self.shape
-        columns = self.columns + self.rows // _STRIPE * width
+        columns = self.columns + self.rows // _STRIPE_ROWS * width
         return Pattern(self.offsets, columns, (height, self.stripes * width))
 
     @cached_property
     def layers(self) -> list["Pattern"]:
-        """Each layer's top left corner. Its columns are the rows of the layer before."""
+        """The top left submatrix that each layer reads. Its columns are the layer below's rows."""
         return [
             Pattern(
                 self.offsets[: rows + 1], self.columns[: int(self.offsets[rows])], (rows, width)
             )
-            for rows, width in zip(self.reach, (self.shape[1], *self.reach), strict=False)
+            for rows, width in zip(self.layer_rows, (self.shape[1], *self.layer_rows), strict=False)
         ]
 
     def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
@@ -106,7 +106,7 @@ class Pattern:
 
 
 def ranges(starts: Tensor, counts: Tensor) -> Tensor:
-    """Runs of consecutive integers, end to end.
+    """`arange(start, start + count)` for each start and count, concatenated.
 
     >>> ranges(torch.tensor([7, 2]), torch.tensor([2, 3]))
     tensor([7, 8, 2, 3, 4])
@@ -115,11 +115,11 @@ def ranges(starts: Tensor, counts: Tensor) -> Tensor:
     return shifts + torch.arange(len(shifts), device=shifts.device)
 
 
-def split_by_size(starts: Tensor, most: int) -> tuple[Tensor, ...]:
-    """The numbers of consecutive items that begin at `starts`, in groups of about `most` in size.
+def split_by_size(starts: Tensor, size: int) -> tuple[Tensor, ...]:
+    """Split the indices of items at offsets `starts` into groups with a total of about `size`.
 
     >>> split_by_size(torch.tensor([0, 2, 4, 9]), 4)
     (tensor([0, 1]), tensor([2]), tensor([3]))
     """
-    counts = (starts // most).unique_consecutive(return_counts=True)[1].tolist()
+    counts = (starts // size).unique_consecutive(return_counts=True)[1].tolist()
     return torch.split(torch.arange(len(starts), device=starts.device), counts)

@@ -1,4 +1,4 @@
-"""Short polynomials that stand in for long series, in the form that is quickest to apply."""
+"""Low-degree approximations of power series, in the form that is quickest to apply to a matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from numpy.polynomial.polynomial import polyval
 
 from selfgraph.graph import Array
 
-_MOST_ROOTS = 24  # A product of more amplifies float32's rounding past a fine tolerance.
+_MAX_ROOTS = 24  # A product of more amplifies float32's rounding past a fine tolerance.
 _NEWTON_GAIN = 2.0  # Keeps the products of many shifted steps near one in size on [−1, 1].
 
 
@@ -47,19 +47,19 @@ class Polynomial:
             Factor(((gain * root.imag) ** 2, 0, 1), [root.real] * 2)
             if root.imag
             else Factor((0, 1), [root.real])
-            for root in _far_apart(roots[roots.imag >= 0])
+            for root in _leja_order(roots[roots.imag >= 0])
         ]
         if np.prod(1 - roots).real * at_one < 0:
             factors.append(Factor((-1,)))
         return cls(factors, gain)
 
     @classmethod
-    def through(cls, nodes: Array, series: Array) -> Self:
-        """The one that equals `series` at these nodes, in Newton's form: slower, but stable."""
-        nodes = np.real(_far_apart(nodes))
+    def interpolating(cls, nodes: Array, series: Array) -> Self:
+        """The polynomial that interpolates `series` at `nodes`, in Newton's slower, stable form."""
+        nodes = np.real(_leja_order(nodes))
         residual, basis, coefficients = polyval(nodes, series), np.ones_like(nodes), []
-        for place, node in enumerate(nodes):
-            coefficients.append(float(residual[place] / basis[place]))
+        for index, node in enumerate(nodes):
+            coefficients.append(float(residual[index] / basis[index]))
             residual -= coefficients[-1] * basis
             basis *= _NEWTON_GAIN * (nodes - node)
         return cls([Factor(coefficients, nodes[:-1].tolist())], _NEWTON_GAIN)
@@ -80,20 +80,20 @@ def shorten(weights: tuple[float, ...], tolerance: float, real_spectrum: bool) -
         nodes = chebpts1(degree + 1) / chebpts1(degree + 1).max()
         fitted, points = chebfit(nodes, polyval(nodes, series), degree), chebpts2(64 * degree)
         if np.abs(chebval(points, fitted) - polyval(points, series)).max() <= tolerance:
-            if degree > _MOST_ROOTS:
-                return Polynomial.through(nodes, series)
+            if degree > _MAX_ROOTS:
+                return Polynomial.interpolating(nodes, series)
             return Polynomial.from_roots(chebroots(fitted).astype(complex), series.sum())
     return Polynomial.from_series(weights[:length])
 
 
-def _far_apart(roots: Array) -> list[complex]:
-    """Each root as far as it can be from those before it (Leja's order), which limits rounding."""
+def _leja_order(roots: Array) -> list[complex]:
+    """Order the roots so that each is farthest from those before it, which limits rounding."""
     ordered, distances = [], np.zeros(len(roots))
-    place = np.abs(roots - 1).argmax()
+    index = np.abs(roots - 1).argmax()
     for _ in roots:
-        ordered.append(root := complex(roots[place]))
+        ordered.append(root := complex(roots[index]))
         for each in {root, root.conjugate()}:
             distances += np.log(np.abs(roots - each).clip(1e-300))
-        distances[place] = -np.inf
-        place = distances.argmax()
+        distances[index] = -np.inf
+        index = distances.argmax()
     return ordered

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import torch
@@ -14,10 +15,10 @@ from selfgraph.sparse.pattern import Pattern, ranges
 
 @dataclass(frozen=True, eq=False)
 class SampledAdjacency(Adjacency):
-    """The edges into some nodes, from those nodes and others. The centres come first.
+    """The edges sampled around some nodes, the centres. Nodes are listed hop by hop from those.
 
     Drawn edges share the weight of all their row's edges, and sources keep their degrees in the
-    whole graph, so a block's normalisations are unbiased estimates of the whole graph's.
+    whole graph, so a sample's normalisations are unbiased estimates of the whole graph's.
     """
 
     nodes: Tensor
@@ -49,7 +50,7 @@ class NeighborSampler:
             # Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
             shares = weights.values.double() / self.incoming[pattern.rows]
             self.cumulative = torch.nn.functional.pad(shares[~pattern.diagonal].cumsum(0), (1, 0))
-        self._places = torch.full_like(pattern.offsets[1:], -1)
+        self._local_index = torch.full_like(pattern.offsets[1:], -1)
 
     def sample(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
@@ -63,7 +64,7 @@ class NeighborSampler:
         """A separate tree for each centre, drawn with replacement and stored level by level."""
         return self._grow(centres, fanouts, generator, trees=True)
 
-    def complete(self, centres: Tensor) -> SampledAdjacency:
+    def full_neighborhood(self, centres: Tensor) -> SampledAdjacency:
         """Every edge into the centres."""
         return self._grow(centres, [len(self.degrees)], None, trees=False)
 
@@ -81,63 +82,64 @@ class NeighborSampler:
         trees: bool,
     ) -> SampledAdjacency:
         levels, hops = [centres], []
-        size, places = len(centres), self._places
-        places[centres] = numbers = torch.arange(size, device=places.device, dtype=places.dtype)
+        size, local_index = len(centres), self._local_index
+        arange = partial(torch.arange, device=local_index.device, dtype=local_index.dtype)
+        local_index[centres] = indices = arange(size)
         for fanout in fanouts:
             counts, drawn, values = self._draw(levels[-1], fanout, generator, trees)
-            fresh = drawn if trees else drawn[places[drawn] < 0].unique()
-            owners = numbers
-            numbers = torch.arange(
-                size, size + len(fresh), device=places.device, dtype=places.dtype
-            )
+            new_nodes = drawn if trees else drawn[local_index[drawn] < 0].unique()
+            owners = indices
+            indices = arange(size, size + len(new_nodes))
             if not trees:
-                places[fresh] = numbers
-            columns = numbers if trees else places[drawn]
-            hops.append(_after_loops(counts, (owners, columns), (self.loops[levels[-1]], values)))
-            levels.append(fresh)
-            size += len(fresh)
+                local_index[new_nodes] = indices
+            columns = indices if trees else local_index[drawn]
+            hops.append(
+                _with_loops_first(counts, (owners, columns), (self.loops[levels[-1]], values))
+            )
+            levels.append(new_nodes)
+            size += len(new_nodes)
         nodes = torch.cat(levels)
-        places[centres if trees else nodes] = -1
+        local_index[centres if trees else nodes] = -1
         counts, columns, values = (torch.cat(parts) for parts in zip(*hops, strict=True))
-        reach = tuple(sum(map(len, levels[:depth])) for depth in range(len(fanouts), 0, -1))
-        weights = SparseMatrix(Pattern.from_counts(counts, columns, size, reach), values)
+        layer_rows = tuple(sum(map(len, levels[:depth])) for depth in range(len(fanouts), 0, -1))
+        weights = SparseMatrix(Pattern.from_counts(counts, columns, size, layer_rows), values)
         return SampledAdjacency(weights, self.dtype, nodes, self.loops, self.outgoing)
 
     def _draw(
         self, nodes: Tensor, fanout: int, generator: torch.Generator | None, replace: bool
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """How many neighbours each node drew, who they are, and the weight each stands for."""
-        # Edges are numbered without the loops, which spares a copy of the graph that has none.
+        """The number of draws for each node, the neighbours drawn, and their edge weights."""
+        # Edges are numbered without the loops, which avoids a loop-free copy of the graph.
         pattern = self.weights.pattern
         degrees, starts = self.degrees[nodes], pattern.offsets[nodes] - nodes
         counts = torch.full_like(degrees, fanout) if replace else degrees.clamp(max=fanout)
         owners = torch.repeat_interleave(counts)
 
-        def spread(per_node: Tensor) -> Tensor:
+        def per_draw(per_node: Tensor) -> Tensor:
             return per_node.index_select(0, owners)
 
-        def past_loops(edges: Tensor) -> Tensor:
-            entries = edges + spread(nodes)
-            return entries + (entries >= spread(pattern.loops[nodes]))
+        def as_entries(edges: Tensor) -> Tensor:
+            entries = edges + per_draw(nodes)
+            return entries + (entries >= per_draw(pattern.loops[nodes]))
 
-        values = spread(self.incoming[nodes] / counts)
+        values = per_draw(self.incoming[nodes] / counts)
         if generator is not None:
             shape, device = owners.shape, generator.device
             quantiles = torch.rand(shape, generator=generator, device=device, dtype=torch.float64)
         if replace:
-            entries = past_loops(self._entries_at(quantiles, starts, degrees, owners))
-            # A node without neighbours fills its places with itself, at no weight.
+            entries = as_entries(self._entries_at(quantiles, starts, degrees, owners))
+            # A node without neighbours draws itself, with a weight of zero.
             drawn = pattern.columns.index_select(0, entries.clamp_(min=0))
-            return counts, torch.where(spread(degrees > 0), drawn, spread(nodes)), values
-        entries, whole = ranges(starts, counts), spread(degrees <= fanout)
+            return counts, torch.where(per_draw(degrees > 0), drawn, per_draw(nodes)), values
+        entries, takes_all = ranges(starts, counts), per_draw(degrees <= fanout)
         if generator is not None:
             # One draw from each of `fanout` equal slices of the row's weight.
-            quantiles = quantiles.add_(entries - spread(starts)).div_(fanout)
+            quantiles = quantiles.add_(entries - per_draw(starts)).div_(fanout)
             entries = torch.where(
-                whole, entries, self._entries_at(quantiles, starts, degrees, owners)
+                takes_all, entries, self._entries_at(quantiles, starts, degrees, owners)
             )
-        entries = past_loops(entries)
-        values = torch.where(whole, self.weights.values.index_select(0, entries), values)
+        entries = as_entries(entries)
+        values = torch.where(takes_all, self.weights.values.index_select(0, entries), values)
         return counts, pattern.columns.index_select(0, entries).long(), values
 
     def _entries_at(
@@ -153,8 +155,8 @@ class NeighborSampler:
         return first + steps.clamp_(max=count - 1)
 
 
-def _after_loops(counts: Tensor, *parts: tuple[Tensor, Tensor]) -> tuple[Tensor, ...]:
-    """Rows that hold a self-loop and then `counts` edges: their sizes, and each part merged."""
+def _with_loops_first(counts: Tensor, *parts: tuple[Tensor, Tensor]) -> tuple[Tensor, ...]:
+    """Put a self-loop before each row's `counts` edges. Returns the row sizes and merged parts."""
     edges = ranges((counts + 1).cumsum(0) - counts, counts)
     merged = (
         loops.repeat_interleave(counts + 1).index_copy_(0, edges, others) for loops, others in parts

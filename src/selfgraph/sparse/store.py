@@ -1,12 +1,13 @@
-"""Matrices with a row per node, made block by block, so that no size of graph needs other code.
+"""Matrices with a row per node, computed in pieces so that the same code serves any size.
 
-Whatever treats each node alone goes by blocks of rows, and propagation by panels of columns. The
-ranks take blocks and panels in turn, and a matrix that is large for the budget lives in a file.
+Row-wise functions run on blocks of rows, and propagation on panels of columns. Ranks take blocks
+and panels in turn. A matrix that is large for the budget is kept in a memory-mapped file.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,44 +22,46 @@ from selfgraph.sparse.operator import Operator
 
 RowIndex: TypeAlias = slice | Array
 RowSource: TypeAlias = Callable[[RowIndex], Tensor]
-"""A float32 matrix that gives the rows of any nodes, whether it stores or computes them."""
+"""A float32 matrix as a function from row indices to rows, which it may store or compute."""
 
-_NARROWEST_PANEL = 8
-_WIDEST_PANEL = 64  # Wider ones are no faster: a row is already four cache lines.
+_MIN_PANEL_WIDTH = 8
+_MAX_PANEL_WIDTH = 64  # Wider ones are no faster: a row is already four cache lines.
 _PANELS_IN_BUDGET = 12  # A diffusion holds three, beside the graph.
-_BLOCK_ROWS = 4096
-_MOST_IN_MEMORY = 2**27
+_COPY_ROWS = 2**18  # Rows copied to or from a file before its pages are released.
+_MAX_BYTES_IN_MEMORY = 2**27
 _SAMPLE_ROWS = 2**14
 
 # Measured, and rounded up.
-_LIBRARIES = 0.6e9
-_BYTES_AN_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
+_LIBRARY_BYTES = 0.6e9
+_BYTES_PER_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
 
 
 def baseline_memory(graph: Graph) -> float:
-    """The bytes that any job on this graph takes, once all that can be in files is."""
+    """The bytes that any fit or transform of this graph needs, with all node matrices in files."""
     entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
-    return _LIBRARIES + _BYTES_AN_EDGE * entries + 4 * (4 * _NARROWEST_PANEL + 8) * graph.n_nodes
+    return (
+        _LIBRARY_BYTES + _BYTES_PER_EDGE * entries + 4 * (4 * _MIN_PANEL_WIDTH + 8) * graph.n_nodes
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class StoredMatrix:
-    """A stored matrix, cut into panels of columns."""
+    """A `RowSource` whose values are stored, as panels of columns."""
 
-    parts: list[Array]
+    panels: list[Array]
     device: torch.device
 
     def __call__(self, nodes: RowIndex) -> Tensor:
-        return torch.cat([_taken(part, nodes) for part in self.parts], 1).to(self.device)
+        return torch.cat([_read_rows(panel, nodes) for panel in self.panels], 1).to(self.device)
 
 
 @dataclass(frozen=True, eq=False)
 class BlockStore:
-    """Where the matrices of `n_rows` rows are made, within the context's budget."""
+    """Computes and stores matrices of `n_rows` rows, within the context's budget."""
 
     n_rows: int
     context: Context
-    block_rows: int = field(default_factory=lambda: _BLOCK_ROWS)
+    block_rows: int = 4096
 
     @property
     def device(self) -> torch.device:
@@ -66,41 +69,52 @@ class BlockStore:
 
     @property
     def sample(self) -> Array:
-        """The nodes to take statistics from: all, or the same random ones every time."""
+        """The rows to take statistics from: all of them, or a fixed random sample."""
         drawn = np.random.default_rng(0).choice(self.n_rows, min(self.n_rows, _SAMPLE_ROWS), False)
         return np.sort(drawn)
 
     def read_features(self, matrix: Matrix, nodes: RowIndex) -> NodeFeatures:
-        rows = _taken(matrix, nodes).numpy() if isinstance(matrix, np.ndarray) else matrix[nodes]
+        rows = (
+            _read_rows(matrix, nodes).numpy() if isinstance(matrix, np.ndarray) else matrix[nodes]
+        )
         return NodeFeatures.from_matrix(rows, device=self.device)
 
     def materialize(self, matrix: RowSource, blocks: Sequence[slice] = ()) -> StoredMatrix:
+        """Compute and store all rows, by default in blocks of `block_rows`."""
         width, ranks = matrix(slice(0, 1)).shape[1], self.context.group.size
-        fitting = self.context.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.n_rows))
-        most = min(max(fitting // _NARROWEST_PANEL, 1) * _NARROWEST_PANEL, _WIDEST_PANEL)
-        count = min(width, math.ceil(width / most / ranks) * ranks)
+        affordable = self.context.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.n_rows))
+        panel_width = min(
+            max(affordable // _MIN_PANEL_WIDTH, 1) * _MIN_PANEL_WIDTH, _MAX_PANEL_WIDTH
+        )
+        count = min(width, math.ceil(width / panel_width / ranks) * ranks)
         columns = np.array_split(np.arange(width), count)
-        parts = [self._empty(self.n_rows, len(each), width, _MOST_IN_MEMORY) for each in columns]
-        self._fill(parts, self._compute(matrix, blocks))
-        return StoredMatrix(parts, self.device)
+        panels = [
+            self._allocate(self.n_rows, len(each), width, _MAX_BYTES_IN_MEMORY) for each in columns
+        ]
+        self._fill(panels, self._compute(matrix, blocks))
+        return StoredMatrix(panels, self.device)
 
     def propagate(self, view: Operator, matrix: StoredMatrix) -> StoredMatrix:
-        def multiply(part: Array) -> Tensor:
-            return view.multiply(_taken(part, slice(None)).to(self.device)).cpu()
+        """`view @ matrix`, a panel at a time."""
 
-        width, parts = sum(part.shape[1] for part in matrix.parts), []
-        for product in self.context.group.map(multiply, matrix.parts):
-            parts.append(self._empty(len(product), product.shape[1], width, _MOST_IN_MEMORY))
-            self._fill(parts[-1:], torch.split(product, 64 * _BLOCK_ROWS))
-            del product  # Or it would stay while the next is made.
-        return StoredMatrix(parts, self.device)
+        def multiply(panel: Array) -> Tensor:
+            return view.multiply(_read_rows(panel, slice(None)).to(self.device)).cpu()
+
+        width, panels = sum(panel.shape[1] for panel in matrix.panels), []
+        for product in self.context.group.map(multiply, matrix.panels):
+            panels.append(
+                self._allocate(len(product), product.shape[1], width, _MAX_BYTES_IN_MEMORY)
+            )
+            self._fill(panels[-1:], torch.split(product, _COPY_ROWS))
+            del product  # Free it before the next one is computed.
+        return StoredMatrix(panels, self.device)
 
     def collect(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any] = ()) -> Array:
-        """The matrix as one array. `blocks`, if given, are what it is to be called with."""
+        """Compute all rows into one array. `blocks` are the arguments to call `matrix` with."""
         results = self._compute(matrix, blocks)
         first = next(results)
-        whole = self._empty(self.n_rows, first.shape[1], first.shape[1], self.context.budget)
-        self._fill([whole], (block for each in ([first], results) for block in each))
+        whole = self._allocate(self.n_rows, first.shape[1], first.shape[1], self.context.budget)
+        self._fill([whole], chain([first], results))
         return whole
 
     def _compute(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any]) -> Iterator[Tensor]:
@@ -108,34 +122,34 @@ class BlockStore:
         blocks = blocks or [slice(start, start + self.block_rows) for start in starts]
         return self.context.group.map(lambda block: matrix(block).cpu(), blocks)
 
-    def _empty(self, count: int, width: int, whole_width: int, most: int) -> Array:
-        """Some columns of a matrix, which is kept in memory if it has at most `most` bytes."""
-        in_memory = 4 * count * whole_width <= min(most, self.context.budget // 16)
+    def _allocate(self, count: int, width: int, whole_width: int, max_bytes: int) -> Array:
+        """A panel of a matrix `whole_width` wide. It is in a file if that matrix is too large."""
+        in_memory = 4 * count * whole_width <= min(max_bytes, self.context.budget // 16)
         return (np.empty if in_memory else mapped_array)((count, width), np.float32)
 
-    def _fill(self, parts: list[Array], blocks: Iterable[Tensor]) -> None:
+    def _fill(self, panels: list[Array], blocks: Iterable[Tensor]) -> None:
         start = 0
         for block in blocks:
-            columns = torch.split(block, [part.shape[1] for part in parts], 1)
-            for part, values in zip(parts, columns, strict=True):
-                torch.from_numpy(part[start : start + len(block)]).copy_(values)
-            release(*parts)
+            columns = torch.split(block, [panel.shape[1] for panel in panels], 1)
+            for panel, values in zip(panels, columns, strict=True):
+                torch.from_numpy(panel[start : start + len(block)]).copy_(values)
+            release(*panels)
             start += len(block)
 
 
-def _taken(array: Array, nodes: RowIndex) -> Tensor:
-    """Some rows. Those of a file are copied out, so that none of it stays in memory."""
+def _read_rows(array: Array, nodes: RowIndex) -> Tensor:
+    """These rows. From a mapped file they are copied, and the file's pages are released."""
     if not isinstance(array, np.memmap):
         return torch.from_numpy(array[nodes])
-    count = len(range(len(array))[nodes]) if isinstance(nodes, slice) else len(nodes)
-    rows = np.empty((count, array.shape[1]), array.dtype)
     if isinstance(nodes, slice):
         source = array[nodes]
-        for start in range(0, count, step := 64 * _BLOCK_ROWS):
-            rows[start : start + step] = source[start : start + step]
+        rows = np.empty(source.shape, array.dtype)
+        for start in range(0, len(rows), _COPY_ROWS):
+            rows[start : start + _COPY_ROWS] = source[start : start + _COPY_ROWS]
             release(array)
     else:  # Reading one row maps its neighbours too, so scattered rows are read in order.
-        for group in np.array_split(np.argsort(nodes), 1 + array.nbytes // _MOST_IN_MEMORY):
+        rows = np.empty((len(nodes), array.shape[1]), array.dtype)
+        for group in np.array_split(np.argsort(nodes), 1 + array.nbytes // _MAX_BYTES_IN_MEMORY):
             rows[group] = array[nodes[group]]
             release(array)
     return torch.from_numpy(rows)

@@ -1,4 +1,4 @@
-"""The one training loop, what it runs on, and what it asks of a method."""
+"""The training loop, its batches, inference, and the base classes of a method's networks."""
 
 from selfgraph.training.batch import Batch
 from selfgraph.training.batching import MiniBatches, training_batches

@@ -1,4 +1,4 @@
-"""How the data is cut into batches for training. Each rank takes its part of every batch."""
+"""Batches for training. Each rank takes a shard of every batch."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -19,14 +19,14 @@ from selfgraph.training.strategy import Strategy
 
 @dataclass(frozen=True, eq=False)
 class MiniBatches(Generic[AnyBatch]):
-    """Each epoch deals the items out anew, evenly, into batches of about `size`.
+    """Each epoch shuffles the items and splits them evenly into batches of about `size`.
 
     With `steps`, an epoch is only that many batches.
     """
 
     items: Tensor
     size: int
-    make: Callable[[Tensor], AnyBatch]
+    make_batch: Callable[[Tensor], AnyBatch]
     generator: torch.Generator
     group: ProcessGroup
     steps: int | None = None
@@ -40,23 +40,21 @@ class MiniBatches(Generic[AnyBatch]):
 
     def __len__(self) -> int:
         # An item left alone would have nothing to be contrasted with.
-        count, least = len(self.items), max(min(self.size, 2), self.group.size)
-        return self.steps or min(math.ceil(count / self.size), max(1, count // least))
+        count, min_size = len(self.items), max(min(self.size, 2), self.group.size)
+        return self.steps or min(math.ceil(count / self.size), max(1, count // min_size))
 
     def __iter__(self) -> Iterator[AnyBatch]:
-        order = self.group.broadcast(self._order())
-        return (
-            self.make(self.group.shard(each)) for each in self.items[order].tensor_split(len(self))
-        )
+        items = self.items[self.group.broadcast(self._order())]
+        return (self.make_batch(self.group.shard(each)) for each in items.tensor_split(len(self)))
 
     def _order(self) -> Tensor:
         count, generator, device = len(self.items), self.generator, self.items.device
         wanted = self.steps * self.size if self.steps else count
         if count <= 64 * wanted:
             return torch.randperm(count, generator=generator, device=device)[:wanted]
-        # One item from each of `wanted` stretches, which spares a shuffle of them all.
-        stretches = torch.randperm(wanted, generator=generator, device=device) * count // wanted
-        return stretches + torch.randint_like(stretches, count // wanted, generator=generator)
+        # One item from each of `wanted` equal ranges, which avoids shuffling them all.
+        strata = torch.randperm(wanted, generator=generator, device=device) * count // wanted
+        return strata + torch.randint_like(strata, count // wanted, generator=generator)
 
 
 Batches: TypeAlias = MiniBatches[AnyBatch] | list[AnyBatch]
@@ -84,20 +82,19 @@ def training_batches(
         if method.is_layered:  # A user's module may hold something for each node, in their order.
             whole = whole.reordered_for_locality()
         whole = method.prepare(whole)
-        return [replace(whole, features=whole.features.kept_for(whole.views))]
+        return [replace(whole, features=whole.features.with_fixed_views(whole.views))]
     sizes = whole.graphs.sizes
     if size == 1 and (strategy.name == "sampled" or sizes.max() < 2):
-        raise InputError("A batch needs two nodes or more, so batch_size must be 2 or more here.")
-
-    def select(items: Tensor) -> Batch:
-        if strategy.name == "graphs":
-            return method.prepare(whole.select_graphs(items))
-        return method.prepare(method.sample(whole, items, generator))
-
+        raise InputError(
+            "A batch needs two nodes or more, so `batch_size=` must be 2 or more here."
+        )
     if strategy.name == "graphs":
         items = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0]
+        select: Callable[[Tensor], Batch] = whole.select_graphs
     else:
         items = torch.arange(count, device=device)
-    if strategy.name == "sampled" and method.samples_views:
-        whole = method.prepare(whole)
-    return MiniBatches(items, size, select, generator, group, strategy.steps)
+        source = method.prepare(whole) if method.samples_views else whole
+        select = lambda nodes: method.sample(source, nodes, generator)  # noqa: E731
+    return MiniBatches(
+        items, size, lambda some: method.prepare(select(some)), generator, group, strategy.steps
+    )

@@ -1,4 +1,4 @@
-"""The data of one `fit` or `transform`, encoded, and the room to work on it."""
+"""The input of training and inference."""
 
 from dataclasses import dataclass
 
@@ -13,10 +13,12 @@ from selfgraph.training.batch import Batch
 
 @dataclass(frozen=True, eq=False)
 class EncodedGraph:
+    """A graph or a collection with its numeric features, and the store for its node matrices."""
+
     graphs: Collection
     features: Matrix
     graph_level: bool
-    """Whether it asks for a vector a graph, rather than a vector a node."""
+    """Whether each graph gets a vector, rather than each node."""
     store: BlockStore
 
     def as_batch(self, dtype: torch.dtype = torch.float32) -> Batch:
@@ -24,6 +26,6 @@ class EncodedGraph:
         return Batch.whole(self.graphs, self.features, dtype, self.store.device)
 
     def edges_batch(self) -> Batch:
-        """The same without features, for work that reads them block by block."""
-        nothing = np.empty((self.store.n_rows, 0), np.float32)
-        return Batch.whole(self.graphs, nothing, torch.float32, self.store.device)
+        """The same batch without features, for work that reads those block by block."""
+        no_features = np.empty((self.store.n_rows, 0), np.float32)
+        return Batch.whole(self.graphs, no_features, torch.float32, self.store.device)

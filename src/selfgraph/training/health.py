@@ -1,4 +1,4 @@
-"""Whether training left the vectors able to tell nodes apart."""
+"""The health check, which detects training that has collapsed or diverged."""
 
 import math
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ from selfgraph.parallel import ProcessGroup
 from selfgraph.sparse import eigenpairs, gram
 from selfgraph.training.method import Learner
 
-_ROWS = 2048
+_MAX_ROWS = 2048
 
-_LEAST_SPREAD = 0.05  # As a share of the untrained spread.
-_LEAST_RANK = 2
-_AMPLE_RANK = 8  # With fewer directions than this to begin with, low rank is the data's own.
-_MOST_DRIFT = 3  # Weights start below 1, and sound training moves them by hundredths.
-_MOST_LOSS = 10  # Times the first.
+_MIN_SPREAD_RATIO = 0.05  # To the untrained spread.
+_MIN_RANK = 2
+_MIN_UNTRAINED_RANK = 8  # Below this, a low rank is due to the data and not to training.
+_MAX_DRIFT = 3  # Weights start below 1, and sound training moves them by hundredths.
+_MAX_LOSS_RATIO = 10  # To the first epoch's loss.
 
 
 @dataclass(frozen=True)
 class Health:
-    """The network's output for one batch, after training and before.
+    """Statistics of the network's output for one batch, after training and before.
 
     Spread is how far rows lie from their mean, as a share of their length. Rank is the effective
     number of directions in which they differ: the exponential of the singular values' entropy.
@@ -39,10 +39,10 @@ class Health:
         return cls(*_measure(trained), *_measure(untrained))
 
     def collapsed(self, losses: list[float]) -> bool:
-        """Two groups need only one direction, so low rank counts only if nothing was learned."""
+        """Whether the vectors collapsed. A low rank counts only if the loss never fell."""
         learned = len(losses) < 2 or min(losses[1:]) < losses[0]
-        flat = self.rank < _LEAST_RANK and self.untrained_rank >= _AMPLE_RANK and not learned
-        return flat or self.spread < _LEAST_SPREAD * self.untrained_spread
+        flat = self.rank < _MIN_RANK and self.untrained_rank >= _MIN_UNTRAINED_RANK and not learned
+        return flat or self.spread < _MIN_SPREAD_RATIO * self.untrained_spread
 
     def __str__(self) -> str:
         return (
@@ -52,35 +52,35 @@ class Health:
 
 
 def divergence(losses: list[float], drift: Tensor, health: Health) -> str | None:
-    """How training ran away, if it did. `drift` is each weight's change.
+    """The sign that training diverged, if there is one. `drift` is each weight's change.
 
-    Vectors from weights that ran away are a random encoder's, and look sound by spread and rank.
+    Diverged weights act as a random encoder, whose spread and rank look healthy.
     """
     if math.isnan(health.spread):
         return "the vectors are not finite"
-    if (moved := float(drift.double().square().mean().sqrt())) > _MOST_DRIFT:
+    if (moved := float(drift.double().square().mean().sqrt())) > _MAX_DRIFT:
         return f"the weights moved by {moved:.2g} on average"
-    if len(losses) > 2 and min(losses[1:]) > _MOST_LOSS * max(losses[0], 1):
+    if len(losses) > 2 and min(losses[1:]) > _MAX_LOSS_RATIO * max(losses[0], 1):
         return f"the loss rose from {losses[0]:.2g} to {losses[-1]:.2g}"
     return None
 
 
 @torch.no_grad()
-def observe(learner: Learner[Any], batch: Any, group: ProcessGroup) -> Tensor:
+def sample_vectors(learner: Learner[Any], batch: Any, group: ProcessGroup) -> Tensor:
     """Some of the batch's vectors, the same on every rank."""
     with calibrate_batch_norm(learner.eval()):
         vectors = learner.embed(batch)
-    some = vectors[:: 1 + len(vectors) * group.size // _ROWS].float().cpu().clone()
-    return torch.cat(group.all_gather_object(some))
+    sample = vectors[:: 1 + len(vectors) * group.size // _MAX_ROWS].float().cpu().clone()
+    return torch.cat(group.all_gather_object(sample))
 
 
 def _measure(vectors: Tensor) -> tuple[float, float]:
     if not vectors.isfinite().all():
-        return float("nan"), float("nan")
+        return math.nan, math.nan
     vectors = vectors / vectors.abs().max().clamp(min=1e-30)
     centred = vectors - vectors.mean(0)
     spread = float(centred.norm() / vectors.norm().clamp(min=1e-30))
-    sizes = eigenpairs(gram(centred if len(centred) > centred.shape[1] else centred.T))[0].sqrt()
-    # Far below the largest is rounding, of which bfloat16 leaves some in every direction.
-    sizes = sizes[sizes > 0.01 * sizes[0]]
-    return spread, float(torch.special.entr(sizes / sizes.sum()).sum().exp())
+    singular = eigenpairs(gram(centred if len(centred) > centred.shape[1] else centred.T))[0].sqrt()
+    # Values far below the largest are bfloat16's rounding errors.
+    singular = singular[singular > 0.01 * singular[0]]
+    return spread, float(torch.special.entr(singular / singular.sum()).sum().exp())

@@ -1,4 +1,4 @@
-"""Vectors from all neighbours: a large graph goes layer by layer, and each layer by blocks."""
+"""Inference with all neighbours. A large graph is encoded layer by layer, in blocks."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,18 +24,19 @@ from selfgraph.sparse import (
     RowSource,
     Segments,
     baseline_memory,
+    matmul,
     ranges,
     split_by_size,
 )
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 
-_PART_VALUES = 2**22  # RowIndex times width: small enough to stay near the cache.
-_WHOLE_VALUES = 2**25
-_COPIES = 4  # Of each layer's output, when a graph goes in one pass.
+_PART_VALUES = 2**22  # Nodes times width in one part of a collection, to suit the cache.
+_MAX_LAYER_VALUES = 2**25
+_OUTPUT_COPIES = 4  # Of each layer's output, when a graph goes in one pass.
 _CALIBRATION_PARTS = 4
 
-_Input: TypeAlias = Callable[[RowIndex], LayerInput]
+_InputSource: TypeAlias = Callable[[RowIndex], LayerInput]
 
 
 @torch.no_grad()
@@ -49,12 +50,15 @@ def infer(method: Method, encoded: EncodedGraph, *, calibrate: bool = False) -> 
     parts = split_by_size(graphs.starts, max(1, _PART_VALUES // method.width))
     # Evenly spaced graphs, because a collection may be sorted by label.
     calibration = graphs.sizes.nonzero()[:: math.ceil(len(parts) / _CALIBRATION_PARTS), 0]
-    if encoded.graph_level or not method.is_layered or values <= _block_values(store):
-        needed = baseline_memory(encoded.graphs.nodes) + _COPIES * 4 * largest * method.total_width
+    if encoded.graph_level or not method.is_layered or values <= _max_layer_values(store):
+        needed = (
+            baseline_memory(encoded.graphs.nodes)
+            + _OUTPUT_COPIES * 4 * largest * method.total_width
+        )
         check_budget(needed, store.context.budget, ", or lower `dim=`")
         return _graph_by_graph(method, encoded, parts, calibration if calibrate else None)
     sample = store.sample if calibrate else None
-    if calibrate and values <= _WHOLE_VALUES:
+    if calibrate and values <= _MAX_LAYER_VALUES:
         # A larger budget would have taken the path above, so calibrate on the same nodes.
         sample = ranges(graphs.starts[calibration], graphs.sizes[calibration]).cpu().numpy()
     edges = method.prepare(encoded.edges_batch())
@@ -73,9 +77,9 @@ def infer(method: Method, encoded: EncodedGraph, *, calibrate: bool = False) -> 
     return store.collect(vectors)
 
 
-def _block_values(store: BlockStore) -> int:
+def _max_layer_values(store: BlockStore) -> int:
     """The most values that a layer may hold at once."""
-    return min(_WHOLE_VALUES, store.context.budget // 64)
+    return min(_MAX_LAYER_VALUES, store.context.budget // 64)
 
 
 def _graph_by_graph(
@@ -110,7 +114,7 @@ def _layer_by_layer(
     assert isinstance(encoder, Stack)
     store = encoded.store
 
-    def stacked(layer: Layer, below: _Input) -> _Input:
+    def apply_layer(layer: Layer, below: _InputSource) -> _InputSource:
         if isinstance(layer, FixedLayer):
             mixed = _by_columns(layer, below, view, store)
         else:
@@ -120,37 +124,39 @@ def _layer_by_layer(
                 layer.finish(mixed(calibration))
         return lambda nodes: HiddenFeatures(layer.finish(mixed(nodes)))
 
-    rows: _Input = partial(store.read_features, encoded.features)
+    rows: _InputSource = partial(store.read_features, encoded.features)
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
-        rows = stacked(layer, rows)
+        rows = apply_layer(layer, rows)
     return lambda nodes: rows(nodes).to_dense()
 
 
-def _by_columns(layer: FixedLayer, rows: _Input, view: Operator, store: BlockStore) -> RowSource:
-    """Only the narrower of MH and MHW is ever stored."""
+def _by_columns(
+    layer: FixedLayer, rows: _InputSource, view: Operator, store: BlockStore
+) -> RowSource:
+    """The layer's `mix`, propagated by panels. Only the narrower of MH and MHW is stored."""
     weight = layer.weight
     if weight.shape[0] < weight.shape[1]:
-        spread = store.propagate(view, store.materialize(lambda nodes: rows(nodes).to_dense()))
-        return lambda nodes: layer.merge(
-            lambda: rows(nodes), HiddenFeatures(spread(nodes)) @ weight
-        )
-    spread = store.propagate(view, store.materialize(lambda nodes: rows(nodes) @ weight))
-    return lambda nodes: layer.merge(lambda: rows(nodes), spread(nodes))
+        mh = store.propagate(view, store.materialize(lambda nodes: rows(nodes).to_dense()))
+        return lambda nodes: layer.merge(lambda: rows(nodes), matmul(mh(nodes), weight))
+    mhw = store.propagate(view, store.materialize(lambda nodes: rows(nodes) @ weight))
+    return lambda nodes: layer.merge(lambda: rows(nodes), mhw(nodes))
 
 
 def _by_neighborhoods(
-    layer: Layer, rows: _Input, encoder: Encoder, adjacency: Adjacency, store: BlockStore
+    layer: Layer, rows: _InputSource, encoder: Encoder, adjacency: Adjacency, store: BlockStore
 ) -> RowSource:
-    """For attention, which reads both ends of each edge."""
+    """The layer's `mix`, by blocks of nodes with all their neighbours, as attention needs."""
     sampler = NeighborSampler(adjacency)
 
     def mixed(nodes: RowIndex) -> Tensor:
         assert isinstance(nodes, slice)
-        block = sampler.complete(torch.arange(nodes.start, nodes.stop, device=store.device))
+        block = sampler.full_neighborhood(
+            torch.arange(nodes.start, nodes.stop, device=store.device)
+        )
         return layer.mix(rows(block.nodes.cpu().numpy()), encoder.view(block))
 
     # A block has at most as many sources as entries, so blocks are cut by entries.
-    most = max(1, _block_values(store) // layer.widest)
-    parts = split_by_size(adjacency.weights.pattern.offsets[:-1], most)
+    max_entries = max(1, _max_layer_values(store) // layer.widest)
+    parts = split_by_size(adjacency.weights.pattern.offsets[:-1], max_entries)
     return store.materialize(mixed, [slice(int(part[0]), int(part[-1]) + 1) for part in parts])

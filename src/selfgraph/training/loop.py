@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""The training loop that every method uses."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -53,6 +53,8 @@ def train(
     group: ProcessGroup = ONE_PROCESS,
 ) -> list[float]:
     """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
+    if not plan.epochs:  # Making the first optimiser takes a second, as torch imports its compiler.
+        return []
     kind = torch.optim.AdamW if plan.decoupled else torch.optim.Adam
     optimizer = kind(learner.parameters(), weight_decay=plan.weight_decay, fused=True)
 
@@ -70,13 +72,13 @@ def train(
     losses = state.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
         optimizer.param_groups[0]["lr"] = plan.rate(epoch)
-        own = torch.stack([step(batch) for batch in batches]).mean()
+        rank_loss = torch.stack([step(batch) for batch in batches]).mean()
         # The ranks must agree on the best epoch, even if a loss sees only its own rank's rows.
-        loss = group.all_reduce(own.cpu().double()).item() / group.size
+        loss = group.all_reduce(rank_loss.cpu().double()).item() / group.size
         if not math.isfinite(loss):
             raise TrainingError(
                 f"Training diverged: the loss is {loss} at epoch {epoch}, "
-                f"so try a learning_rate below {plan.learning_rate:g}."
+                f"so try a `learning_rate=` below {plan.learning_rate:g}."
             )
         if plan.patience is not None and loss < min(losses, default=math.inf):
             state.best = {name: value.clone() for name, value in learner.state_dict().items()}

@@ -1,4 +1,4 @@
-"""What the loop trains."""
+"""The base classes of what the loop trains."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ AnyBatch = TypeVar("AnyBatch")
 
 
 class Learner(nn.Module, ABC, Generic[AnyBatch]):
-    """Networks, their loss and their embedding. It knows nothing of files or devices."""
+    """A module with a loss and an embedding, for batches of any type."""
 
     width: int
     """The width of its vectors."""
@@ -36,9 +36,9 @@ class Method(Learner[Batch]):
     fanouts: tuple[int, ...] = ()
     """How many neighbours each hop of a sample draws. Without them it trains on whole graphs."""
     max_seed_nodes = 4096
-    """The most nodes to sample around in a step, unless the user says."""
+    """The most nodes to sample around in a step, unless `batch_size` is set."""
     row_steps = 1
-    """The steps in an epoch on rows, where there are plenty."""
+    """The steps in an epoch with the `rows` strategy, if the graph is large."""
     samples_views = False
     """Whether `sample` cuts down the whole graph's views, which must then be built first."""
     propagates_once = False
@@ -51,12 +51,12 @@ class Method(Learner[Batch]):
 
     @property
     def is_layered(self) -> bool:
-        """Whether its encoders are stacks of known layers, as a user's module is not."""
+        """Whether its encoders can run layer by layer. A user's own module cannot."""
         return all(isinstance(encoder, Stack) for encoder in self.branches)
 
     @property
     def total_width(self) -> int:
-        """How many values all its layers give for one node."""
+        """The sum of all its layers' widths, for estimating memory."""
         return sum(sum(part.widths) for part in self.modules() if isinstance(part, Encoder))
 
     def views(self, batch: Batch) -> tuple[Operator, ...]:

@@ -1,7 +1,9 @@
-"""Training on rows: the features are propagated once, and a step's cost is then constant."""
+"""The `rows` strategy: features are propagated once, so that a step's cost is constant."""
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,20 +13,42 @@ from selfgraph.sparse import (
     Chain,
     DenseMatrix,
     Gather,
+    NodeFeatures,
     Operator,
-    PropagatedFeatures,
     RowIndex,
     Segments,
     StoredMatrix,
+    matmul,
     principal_directions,
 )
 from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 
-_POOL_VALUES = 2**25  # Of the propagated rows that are kept to train on. Too few are memorised.
-_MOST_SHUFFLES = 4
-_WIDEST = 512  # Wider features are reduced before they are propagated.
+_POOL_VALUES = 2**25  # Rows times width of the pool. A small pool would be memorised.
+_MAX_SHUFFLES = 4
+_MAX_FEATURES = 512  # Wider features are reduced before they are propagated.
+
+
+@dataclass(frozen=True, eq=False)
+class PropagatedFeatures(NodeFeatures):
+    """Some rows of MX for each view M: all that an encoder of one layer reads.
+
+    Wide features are held as MXQ, where the columns of `basis`, Q, are their principal directions.
+    """
+
+    products: Mapping[Operator, Tensor] = field(default_factory=dict)
+    basis: Tensor | None = None
+    corrupted: Self | None = None
+    """The same for features whose rows were shuffled first."""
+
+    def propagate(self, view: Operator, weight: Tensor) -> Tensor:
+        reduced = weight if self.basis is None else matmul(self.basis.T, weight)
+        return matmul(self.products[view], reduced)
+
+    def with_shuffled(self, order: Tensor) -> tuple[Self, Self]:
+        assert self.corrupted is not None
+        return self, self.corrupted
 
 
 class RowPool:
@@ -38,15 +62,17 @@ class RowPool:
     ) -> None:
         store, random = encoded.store, np.random.default_rng(seed)
         self._edges = method.prepare(encoded.edges_batch())
-        features, basis = _narrowed(encoded, seed)
+        features, basis = _reduced_features(encoded, seed)
 
         def shuffle(count: int | None = None) -> Gather:
             order = torch.from_numpy(random.permutation(store.n_rows)[:count])
             return Gather(order.to(store.device), store.n_rows)
 
-        most = _POOL_VALUES // min(max(encoded.features.shape[1], 128), _WIDEST)
-        pool = shuffle(most)
-        shuffles = [shuffle() for _ in range(min(_MOST_SHUFFLES, math.ceil(most / store.n_rows)))]
+        pool_size = _POOL_VALUES // min(max(encoded.features.shape[1], 128), _MAX_FEATURES)
+        pool = shuffle(pool_size)
+        shuffles = [
+            shuffle() for _ in range(min(_MAX_SHUFFLES, math.ceil(pool_size / store.n_rows)))
+        ]
 
         def pooled(*factors: Operator) -> Tensor:
             return store.propagate(Chain([pool, *factors]), features)(slice(None)).to(dtype)
@@ -61,7 +87,7 @@ class RowPool:
     def select(self, items: Tensor) -> Batch:
         clean = self._rows(self._clean, items % self.count)
         features = replace(clean, corrupted=self._rows(self._corrupted, items))
-        return replace(self._edges, features=features, graphs=Segments.part(items))
+        return replace(self._edges, features=features, graphs=Segments.shard(items))
 
     def _rows(self, products: dict[Operator, Tensor], rows: Tensor) -> PropagatedFeatures:
         taken = {view: product.index_select(0, rows) for view, product in products.items()}
@@ -69,12 +95,12 @@ class RowPool:
         return PropagatedFeatures(first, products=taken, basis=self._basis)
 
 
-def _narrowed(encoded: EncodedGraph, seed: int) -> tuple[StoredMatrix, Tensor | None]:
-    """The features, stored. Wide ones are reduced to their main directions, which come too."""
+def _reduced_features(encoded: EncodedGraph, seed: int) -> tuple[StoredMatrix, Tensor | None]:
+    """The stored features and, if they were reduced by an SVD, the basis that was used."""
     store, basis = encoded.store, None
-    if encoded.features.shape[1] > _WIDEST:
+    if encoded.features.shape[1] > _MAX_FEATURES:
         sample = store.read_features(encoded.features, store.sample).matrix
-        basis = principal_directions(sample, _WIDEST, seed, store.device, centred=False)
+        basis = principal_directions(sample, _MAX_FEATURES, seed, store.device, centred=False)
         store.context.group.broadcast(basis)
 
     def reduced(nodes: RowIndex) -> Tensor:

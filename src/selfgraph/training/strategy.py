@@ -16,12 +16,12 @@ from selfgraph.wording import counted
 
 StrategyChoice: TypeAlias = Literal["auto", "whole", "rows", "sampled"]
 
-GRAPHS_PER_BATCH = 64
-ROWS_PER_BATCH = 4096
+_GRAPHS_PER_BATCH = 64
+_ROWS_PER_BATCH = 4096
 _SAMPLED_NODES = 2**18  # In the outermost hop of a batch.
-_MOST_WHOLE = 2**16  # Past this many nodes, a whole step costs much more and teaches no more.
+_MAX_WHOLE_NODES = 2**16  # Above this, whole-graph steps cost much more and learn no more.
 
-_COPIES = 14  # Copies of each layer's output that a step holds, as measured.
+_OUTPUT_COPIES = 14  # Copies of each layer's output that a step holds, as measured.
 _DENSE_COPIES = 5  # Whole-graph steps also keep the features' transpose and propagations.
 
 
@@ -30,7 +30,7 @@ class Strategy:
     name: Literal["whole", "rows", "sampled", "graphs"]
     batch_size: int = 0
     steps: int | None = None
-    """The steps in an epoch, unless it visits everything."""
+    """The steps in an epoch. With None, an epoch visits every node or graph."""
 
     def __str__(self) -> str:
         return {
@@ -50,9 +50,9 @@ def choose_strategy(
     collection: bool,
 ) -> Strategy:
     """The strategy for this size of data and these settings. The budget can only refuse it."""
-    count, context = encoded.store.n_rows, encoded.store.context
-    options = _options(method, choice, batch_size, collection, context.group.size)
-    if count > _MOST_WHOLE:
+    count, context, sizes = encoded.store.n_rows, encoded.store.context, encoded.graphs.sizes
+    options = _allowed_strategies(method, choice, batch_size, collection, context.group.size)
+    if count > _MAX_WHOLE_NODES:
         options.sort(key=lambda option: option.name == "whole")
 
     def needed(option: Strategy) -> float:
@@ -61,15 +61,15 @@ def choose_strategy(
             "rows": option.batch_size,
             # The outermost hop is read, but not encoded.
             "sampled": min(count, option.batch_size * math.prod(method.fanouts[:-1]) * 2),
-            "graphs": min(
-                count, option.batch_size * count / len(encoded.graphs) + encoded.graphs.sizes.max()
-            ),
+            "graphs": min(count, option.batch_size * count / len(sizes) + sizes.max()),
         }[option.name]
         features = encoded.features
         dense = dtype.itemsize * (_DENSE_COPIES if option.name == "whole" else 1)
-        held = features.size * (dense if isinstance(features, np.ndarray) else 24)
-        step = _COPIES * dtype.itemsize * nodes * method.total_width
-        return float(baseline_memory(encoded.graphs.nodes) + step + held * (option.name != "rows"))
+        stored = features.size * (dense if isinstance(features, np.ndarray) else 24)
+        step = _OUTPUT_COPIES * dtype.itemsize * nodes * method.total_width
+        return float(
+            baseline_memory(encoded.graphs.nodes) + step + stored * (option.name != "rows")
+        )
 
     chosen, *others = options
     fitting = [each.name for each in others if needed(each) <= context.budget]
@@ -78,30 +78,30 @@ def choose_strategy(
     return chosen
 
 
-def _options(
+def _allowed_strategies(
     method: Method, choice: StrategyChoice, batch_size: int | None, collection: bool, ranks: int
 ) -> list[Strategy]:
-    """Those that the settings allow. If there is none, the error says what is in the way."""
+    """The strategies that the settings allow, best first. Raises if there is none."""
     if collection and choice != "auto":
-        raise InputError(f"strategy={choice!r} applies to one graph, not to a collection.")
+        raise InputError(f"`strategy={choice!r}` applies to one graph, not to a collection.")
     if collection:
-        return [Strategy("graphs", batch_size or GRAPHS_PER_BATCH)]
+        return [Strategy("graphs", batch_size or _GRAPHS_PER_BATCH)]
     if batch_size and choice == "auto":
         choice = "sampled"
     centres = min(max(_SAMPLED_NODES // math.prod(method.fanouts), 256), method.max_seed_nodes)
-    obstacles = {
-        Strategy("whole"): (batch_size or ranks > 1) and "one rank, and no batch_size",
-        Strategy("rows", batch_size or ROWS_PER_BATCH): (
+    unmet_needs = {
+        Strategy("whole"): (batch_size or ranks > 1) and "one rank, and no `batch_size=`",
+        Strategy("rows", batch_size or _ROWS_PER_BATCH): (
             not method.propagates_once
             and "DGI's shuffle or MVGRL's fixed views, with a GCN of one layer"
         ),
         Strategy("sampled", batch_size or centres, None if batch_size else 1): (
             not (method.fanouts or method.samples_views)
-            and "the encoder's depth, as layers, and no corruption or readout of whole graphs"
+            and "the encoder's depth, as `layers=`, and no corruption or readout of whole graphs"
         ),
     }
-    wanted = {each: need for each, need in obstacles.items() if choice in ("auto", each.name)}
+    wanted = {each: need for each, need in unmet_needs.items() if choice in ("auto", each.name)}
     if all(wanted.values()):
-        needs = "; ".join(f"strategy={each.name!r} needs {need}" for each, need in wanted.items())
+        needs = "; ".join(f"`strategy={each.name!r}` needs {need}" for each, need in wanted.items())
         raise InputError(f"The settings conflict: {needs}.")
     return [each for each, need in wanted.items() if not need]

@@ -1,4 +1,4 @@
-"""One training run, with all that surrounds the loop."""
+"""The trainer, which wraps the loop in messages, a progress bar and the health check."""
 
 import math
 import time
@@ -12,28 +12,29 @@ from selfgraph.memory import reserved_heap, return_freed_memory
 from selfgraph.parallel import Context
 from selfgraph.training.batching import Batches
 from selfgraph.training.checkpoint import Checkpoint
-from selfgraph.training.health import Health, divergence, observe
+from selfgraph.training.health import Health, divergence, sample_vectors
 from selfgraph.training.loop import Callback, Plan, train
 from selfgraph.training.method import AnyBatch, Learner
 from selfgraph.training.progress import progress_bar
 from selfgraph.wording import counted
 
-_USUAL_STEPS = 500  # With many batches an epoch, default training ends after about this many.
+_DEFAULT_STEPS = 500  # With many batches an epoch, default training ends after about this many.
 
 
 @dataclass(eq=False)
 class Trainer:
-    """`plan` is given the most epochs that are worth their time. `say` is None for silence."""
+    """The settings of one training run, and afterwards its `losses` and `health`."""
 
     title: str
     plan: Callable[[int], Plan]
+    """Makes the plan, given the most epochs to use if the user set no number."""
     dtype: torch.dtype
     context: Context
     seed: int
-    """The same on every rank, whereas each has a `generator` of its own."""
+    """The same on every rank. Each rank's `generator` is seeded differently."""
     callback: Callback | None = None
     checkpoint: Checkpoint | None = None
-    say: Callable[[str], None] | None = None
+    log: Callable[[str], None] | None = None
     losses: list[float] = field(default_factory=list)
     health: Health | None = None
 
@@ -41,40 +42,40 @@ class Trainer:
         seed = self.seed + self.context.group.rank
         self.generator = torch.Generator(self.context.device).manual_seed(seed)
 
-    def train(self, learner: Learner[AnyBatch], batches: Batches[AnyBatch], how: object) -> None:
-        """Train, and refuse a result that has collapsed. `how` describes the batches."""
+    def train(
+        self, learner: Learner[AnyBatch], batches: Batches[AnyBatch], description: object
+    ) -> None:
+        """Train, and raise if that diverges or collapses. `description` names the batches."""
         if not batches:
             return
         device, group = self.context.device, self.context.group
-        say, start = self.say or (lambda _: None), time.perf_counter()
-        plan = self.plan(math.ceil(_USUAL_STEPS / len(batches)))
-        say(f"Training on {how}.")
+        log, start = self.log or (lambda _: None), time.perf_counter()
+        plan = self.plan(math.ceil(_DEFAULT_STEPS / len(batches)))
+        log(f"Training on {description}.")
         precision = str(self.dtype).removeprefix("torch.")
-        setup = f"{how} ({device.type}, {precision})"
+        setup = f"{description} ({device.type}, {precision})"
         if self.checkpoint and (done := self.checkpoint.begin(setup)):
-            say(f"Resuming after epoch {done:,}.")
+            log(f"Resuming after epoch {done:,}.")
         state = self.generator.get_state()
-        witness = next(iter(batches))
+        check_batch = next(iter(batches))
         self.generator.set_state(state)
-        untrained, initial = observe(learner, witness, group), _weights(learner)
-        bar = progress_bar(self.title, plan.epochs, visible=self.say is not None)
+        untrained, initial = sample_vectors(learner, check_batch, group), _weights(learner)
+        bar = progress_bar(self.title, plan.epochs, visible=self.log is not None)
         with reserved_heap(self.context.budget), bar as show:
             callbacks = [_trim_heap, show, *filter(None, [self.callback])]
             self.losses = train(
                 learner, batches, plan, self.generator, callbacks, self.checkpoint, group
             )
-        self.health = Health.of(
-            observe(learner, witness, group) if self.losses else untrained, untrained
-        )
-        remedy = f"so try a learning_rate below {plan.learning_rate:g}"
+        trained = sample_vectors(learner, check_batch, group) if self.losses else untrained
+        self.health = Health.of(trained, untrained)
+        remedy = f"so try a `learning_rate=` below {plan.learning_rate:g}"
         if sign := divergence(self.losses, _weights(learner) - initial, self.health):
             raise TrainingError(f"Training diverged: {sign}, {remedy}.")
         if self.health.collapsed(self.losses):
             raise TrainingError(f"Training collapsed: the vectors have {self.health}, {remedy}.")
-        say(
+        log(
             f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "
-            f"{time.perf_counter() - start:.1f} s "
-            f"({device}, {precision}), "
+            f"{time.perf_counter() - start:.1f} s ({device}, {precision}), "
             f"and it passed the health check: {self.health}."
         )
 

@@ -8,7 +8,6 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import selfgraph as sg
-from selfgraph.graph import Reading
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 TOPICS = [
@@ -18,7 +17,7 @@ TOPICS = [
 
 cora = sg.datasets.load("cora")
 topics = np.array(TOPICS)[cora.labels]
-graph = sg.Graph(cora.adjacency, cora.features, labels=topics, reading=Reading(labels=["topic"]))
+graph = sg.Graph(cora.adjacency, cora.features, labels=topics).replace(label_names=["topic"])
 model = sg.Embedder(random_state=0)
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:

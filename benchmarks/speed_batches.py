@@ -68,6 +68,6 @@ if __name__ == "__main__":
         model = sg.recipe("mvgrl", name).set_params(epochs=epochs)
         compare(f"MVGRL, {name}", model, sg.datasets.load(name))
     model = sg.recipe("gbt", "ppi").set_params(epochs=3)
-    compare("G-BT with GAT, 6 Facebook parts", model, facebook_parts().subset(range(6)))
+    compare("G-BT with GAT, 6 Facebook parts", model, facebook_parts()[:6])
     print("\n| Graph | Sampling | Million edges a second |\n|---|---|--:|")
     sampling_rates()

@@ -29,7 +29,7 @@ def heterophilous(name):
     with np.load(wild(f"heterophilous/{name}.npz")) as arrays:
         labels, edges = arrays["node_labels"], arrays["edges"]
         masks = [arrays[f"{part}_masks"] for part in ("train", "val", "test")]
-        graph = sg.Graph(sg.graph.linked(*edges.T, len(labels)), arrays["node_features"])
+        graph = sg.Graph(sg.graph.adjacency_of(*edges.T, len(labels)), arrays["node_features"])
     return graph, labels, lambda seed: Split(*(mask[seed].nonzero()[0] for mask in masks))
 
 

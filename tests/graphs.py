@@ -1,5 +1,7 @@
 """Graphs with known answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -8,7 +10,11 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
 
 import selfgraph as sg
+from selfgraph.features.columns import TableEncoder
+from selfgraph.graph import EdgeList
 from selfgraph.parallel import Context, current_group
+from selfgraph.schema import Table, TableSchema
+from selfgraph.schema.column_types import infer_types
 from selfgraph.sparse import BlockStore
 from selfgraph.training import EncodedGraph
 
@@ -17,6 +23,19 @@ def from_edges(size, edges, features=None, weights=None, **options):
     rows, columns = np.array(edges, dtype=int).reshape(-1, 2).T
     weights = np.ones(len(rows)) if weights is None else weights
     return sg.Graph(sparse.coo_array((weights, (rows, columns)), (size, size)), features, **options)
+
+
+def with_edge_columns(graph, sources, targets, frame):
+    """The graph with columns on these of its edges."""
+    types = infer_types(Table("The edges", frame), list(frame), chosen=frame)
+    schema = replace(graph.schema, edges=[TableSchema(columns=types)])
+    return graph.replace(edges=EdgeList(sources, targets, features=frame), schema=schema)
+
+
+def fitted_table(frame, scaling="auto"):
+    """The encoder of a frame's columns, with the types that inference gives them."""
+    types = infer_types(Table("The frame", frame), list(frame))
+    return TableEncoder.fit(frame, types, scaling)
 
 
 def random_graph(size=30, width=6, *, weighted=False, directed=False, density=1.0, seed=0):
@@ -44,7 +63,7 @@ def planted(size=600, classes=4, width=300, seed=0):
 def encoded(data, budget=2**33, **options):
     """The data with its features unscaled, as training and inference take it."""
     graphs, context = (
-        sg.Collection.around(data),
+        sg.Graph.of(data),
         Context(torch.device("cpu"), budget, current_group()),
     )
     store = BlockStore(graphs.nodes.n_nodes, context, **options)

@@ -35,8 +35,8 @@ def write_tu(data, folder):
     graphs = data.collection
     parts = {
         "A": np.transpose(graphs.nodes.adjacency.nonzero()) + 1,
-        "graph_indicator": graphs.owners + 1,
-        "node_labels": np.arange(len(graphs.owners)) % 7,
+        "graph_indicator": graphs.graph.graphs.owners + 1,
+        "node_labels": np.arange(len(graphs.graph.graphs.owners)) % 7,
         "graph_labels": graphs.labels,
     }
     for name, values in parts.items():

@@ -82,7 +82,7 @@ def fitting(source, variant, data, epochs=EPOCHS):
         partial(model.fit_transform, graphs),
         f"embed {data.prepared(source)} --method {method} {options} -o out.parquet",
         f"{EPOCHS} plain GCN steps",
-        plain_steps(sg.Collection.around(graphs).nodes, EPOCHS),
+        plain_steps(sg.Graph.of(graphs), EPOCHS),
     )
 
 
@@ -141,5 +141,5 @@ def applying(variant, data):
         lambda: sg.load(path).transform(graphs),
         f"apply {path} {data.prepared(source)} -o out.parquet",
         "1 plain GCN step",
-        plain_steps(sg.Collection.around(graphs).nodes, 1),
+        plain_steps(sg.Graph.of(graphs), 1),
     )

@@ -8,13 +8,13 @@ from selfgraph.lazy import on_first_use
 if TYPE_CHECKING:
     from selfgraph import datasets, evaluation, methods, nn
     from selfgraph.bench import recipe
-    from selfgraph.collection import Collection
     from selfgraph.evaluation import compare, evaluate, similar
-    from selfgraph.graph import Graph
+    from selfgraph.graph import Collection, Graph
     from selfgraph.io import prepare, read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, load
     from selfgraph.parallel import together
     from selfgraph.report import write_report
+    from selfgraph.schema import Schema
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Graph",
     "GraphBarlowTwins",
     "InputError",
+    "Schema",
     "SelfgraphError",
     "SelfgraphWarning",
     "TeamError",
@@ -49,18 +50,18 @@ __getattr__ = on_first_use(
     __name__,
     {
         "bench": ["recipe"],
-        "collection": ["Collection"],
         "datasets": [],
         "evaluation": [],
         "evaluation.checks.comparison": ["compare"],
         "evaluation.checks.neighbors": ["similar"],
         "evaluation.checks.scoring": ["evaluate"],
-        "graph": ["Graph"],
+        "graph": ["Collection", "Graph"],
         "io": ["prepare", "read_graph", "read_graphs"],
         "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "load"],
         "nn": [],
         "parallel": ["together"],
         "report": ["write_report"],
+        "schema": ["Schema"],
     },
 )
 

@@ -1,5 +1,7 @@
 """The errors that selfgraph raises on purpose. Each message is one sentence for the user."""
 
+import warnings
+
 
 class SelfgraphError(Exception):
     """The base of every error below."""
@@ -19,3 +21,9 @@ class TeamError(SelfgraphError, RuntimeError):
 
 class SelfgraphWarning(UserWarning):
     """There is a result, but something about the input has changed it."""
+
+
+def warn(message: str) -> str:
+    """Warn of something that changes the result, and return the message for the summary."""
+    warnings.warn(message, SelfgraphWarning, stacklevel=3)
+    return message

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import planted, random_graph, rings_and_trees
+from graphs import planted, random_graph, rings_and_trees, with_edge_columns
 
 import selfgraph as sg
 from selfgraph.cli import main
 from selfgraph.evaluation.checks import comparison
 from selfgraph.evaluation.checks.links import LinkSplit
-from selfgraph.graph import EdgeFeatures
 from selfgraph.io import read_vectors
 from selfgraph.methods.registry import ESTIMATORS
 
@@ -73,15 +72,15 @@ def test_without_labels_hidden_links_are_found_only_where_there_is_structure():
 @pytest.mark.parametrize("density", [0.1, 0.7])
 def test_nothing_is_left_of_a_hidden_link(directed, density):
     edges = np.random.default_rng(0).random((30, 30)) < density
-    known = EdgeFeatures(*edges.nonzero(), pd.DataFrame({"amount": np.arange(edges.sum())}))
-    graph = sg.Graph(edges, directed=directed, edge_features=known)
+    amounts = pd.DataFrame({"amount": np.arange(edges.sum())})
+    graph = with_edge_columns(sg.Graph(edges, directed=directed), *edges.nonzero(), amounts)
     links, hidden = LinkSplit.random(graph, 0), np.zeros((30, 30), bool)
     hidden[*links.positives.T] = hidden[*links.positives.T[::-1]] = True
     before, after = graph.adjacency.toarray(), links.train_graph.adjacency.toarray()
     assert (before + before.T)[hidden].all()
     np.testing.assert_array_equal(after, before * ~hidden)
-    kept = links.train_graph.edge_features
-    assert len(kept.values) == (edges & ~hidden).sum()
+    kept = links.train_graph.edges
+    assert len(kept.features) == (edges & ~hidden).sum()
     assert not hidden[kept.sources, kept.targets].any()
     assert not (before + before.T + np.eye(30))[*links.negatives.T].any()
 
@@ -98,7 +97,7 @@ def test_random_ratings_score_as_chance_and_the_verdict_says_so():
 
 def test_a_negative_pair_is_within_one_connected_component():
     graphs = sg.Collection.of(rings_and_trees(20)[0])
-    first, second = graphs.owners[LinkSplit.random(graphs.nodes, 0).negatives.T]
+    first, second = graphs.graph.graphs.owners[LinkSplit.random(graphs.nodes, 0).negatives.T]
     assert first.size
     np.testing.assert_array_equal(first, second)
 
@@ -106,11 +105,10 @@ def test_a_negative_pair_is_within_one_connected_component():
 def test_a_column_of_the_edges_is_a_feature_too():
     graph = planted(120)
     ends = graph.adjacency.nonzero()
-    known = EdgeFeatures(*ends, pd.DataFrame({"team": graph.labels[ends[0]]}))
+    teams = pd.DataFrame({"team": graph.labels[ends[0]]})
+    linked = with_edge_columns(sg.Graph(graph.adjacency), *ends, teams)
     with pytest.raises(sg.InputError, match="'team' as a feature"):
-        compare(
-            sg.Graph(graph.adjacency, edge_features=known), pd.Series(graph.labels, name="team")
-        )
+        compare(linked, pd.Series(graph.labels, name="team"))
 
 
 def test_a_complete_graph_has_no_links_to_find():

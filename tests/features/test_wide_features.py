@@ -5,13 +5,12 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import random_graph
+from graphs import fitted_table, random_graph
 from numpy.testing import assert_allclose
 from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import GivenFeatures
-from selfgraph.features.columns import TableEncoder
 from selfgraph.features.matrices import as_dense
 from selfgraph.methods.registry import ESTIMATORS
 
@@ -37,9 +36,9 @@ def test_columns_are_encoded_together_as_they_are_alone():
     ]
     frame = pd.DataFrame({str(i): kinds[i % 4](size=80) * 1.0 for i in range(24)})
     frame = frame.mask(random.random(frame.shape) < 0.03)
-    alone = [TableEncoder.fit(frame[[name]], "auto") for name in frame]
+    alone = [fitted_table(frame[[name]]) for name in frame]
     expected = np.hstack([as_dense(each.encode(frame)) for each in alone]) / np.sqrt(24)
-    assert_allclose(TableEncoder.fit(frame, "auto").encode(frame), expected, atol=1e-6)
+    assert_allclose(fitted_table(frame).encode(frame), expected, atol=1e-6)
 
 
 def hashed(width, seed=0):

@@ -36,7 +36,7 @@ def test_the_example_imports_only_public_names():
 def test_its_loss_is_half_the_papers():
     graph, generator = random_graph(), torch.Generator().manual_seed(0)
     method = CCASSG(dim=4, epochs=0, decorrelation=0.3).fit(graph).method_.double()
-    batch = method.prepare(Batch.whole(sg.Collection.around(graph), graph.features, torch.float64))
+    batch = method.prepare(Batch.whole(sg.Graph.of(graph), graph.features, torch.float64))
     found = method.loss(batch, generator)
     generator.manual_seed(0)
     views = [method.encoder(*method.random_view(batch, 0.1, 0.4, generator)) for _ in range(2)]

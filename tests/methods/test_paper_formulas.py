@@ -30,7 +30,7 @@ def nudged(module):
 
 def prepare(estimator, data, stored=np.asarray):
     """An estimator's method, its batch, and the dense A + I and X."""
-    graphs = sg.Collection.around(data)
+    graphs = sg.Graph.of(data)
     features = graphs.nodes.features
     method = nudged(estimator.build(Task.of(data, features.shape[1]), seeded()))
     batch = method.prepare(Batch.whole(graphs, stored(features), torch.float64))

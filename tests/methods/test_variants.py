@@ -183,7 +183,7 @@ def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block(pyg):
         device="cpu",
     )
     vectors, encoder = model.fit_transform(graph), model.method_.encoder
-    whole = Batch.whole(sg.Collection.around(graph), graph.features, torch.float32)
+    whole = Batch.whole(sg.Graph.of(graph), graph.features, torch.float32)
     block = model.method_.sample(whole, centres, torch.Generator())
     assert_allclose(
         encoder(block.features, encoder.view(block.adjacency)).detach(), vectors[centres], atol=1e-5

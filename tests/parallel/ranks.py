@@ -49,7 +49,7 @@ def gradient(case, backward=torch.Tensor.backward):
     """The gradient of the first batch. The first rank's generator is the one that deals it."""
     estimator, name = GRADIENTS[case]
     data = ODD if name == "graphs" else GRAPH
-    graphs, generator = sg.Collection.around(data), torch.Generator().manual_seed(0)
+    graphs, generator = sg.Graph.of(data), torch.Generator().manual_seed(0)
     task = Task.of(data, graphs.nodes.features.shape[1])
     method = estimator.set_params(dim=8).build(task, generator)
     how = Strategy(name, 21)

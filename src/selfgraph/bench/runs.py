@@ -11,11 +11,10 @@ from sklearn.base import clone
 
 from selfgraph import datasets, evaluation
 from selfgraph.bench.recipes import Recipe, find_recipe
-from selfgraph.collection import Collection
 from selfgraph.datasets import Dataset
 from selfgraph.errors import InputError
 from selfgraph.features.matrices import as_dense, one_hot
-from selfgraph.graph import Array, Matrix
+from selfgraph.graph import Array, Collection, Graph, Matrix
 from selfgraph.methods import Estimator
 
 PROTOCOLS = ("paper", "inductive", "cluster")
@@ -100,7 +99,7 @@ class _Experiment:
     @property
     def nodes(self) -> Dataset | None:
         """The labelled nodes; None if it is whole graphs that have labels."""
-        nodes = Collection.around(self.data).nodes
+        nodes = Graph.of(self.data)
         return nodes if isinstance(nodes, Dataset) else None
 
     @property
@@ -119,7 +118,7 @@ class _Experiment:
 
     def raw_features(self, model: Estimator) -> Matrix:
         """The model's own input; for a whole graph, its sum over the nodes."""
-        features, graphs = model.features_.transform(self.data), Collection.around(self.data)
+        features, graphs = model.features_.transform(self.data), Graph.of(self.data).graphs
         if self.nodes is not None:
             return features
         return sparse.csr_array(one_hot(graphs.owners, len(graphs)).T @ features)

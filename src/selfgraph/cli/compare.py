@@ -7,8 +7,9 @@ from typer import Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.printing import print_json, print_table, with_spread
-from selfgraph.cli.reading import check_outputs, input_files, reads_input, summary, tell
+from selfgraph.cli.outputs import check_outputs
+from selfgraph.cli.printing import print_json, print_table, tell, with_spread
+from selfgraph.cli.reading import input_files, read_input, reads_input, summary
 from selfgraph.wording import counted
 
 
@@ -32,12 +33,13 @@ def compare(
     quiet: options.Quiet = False,
 ) -> None:
     """Try every method and baseline, and say which to use. Labels are optional."""
-    from selfgraph.io import check_vector_file, read
+    from selfgraph.io import check_vector_file
+    from selfgraph.io.vectors import files_of
 
-    check_outputs(input_files(edges, reading), output)
-    data = read(edges, **reading)
+    check_outputs(input_files(edges, reading), *files_of(output) if output else ())
+    data = read_input(edges, reading)
     if output is not None:
-        check_vector_file(output, data.ids)
+        check_vector_file(output, data.items().index.ids)
     tell(summary(data), quiet)
     table = sg.compare(
         data,
@@ -63,18 +65,19 @@ def compare(
     print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]), sep="\n")
 
 
-def _write(output: Path, data: "sg.Graph | sg.Collection", name: str, dim: int | None) -> list[str]:
+def _write(output: Path, data: "sg.Graph", name: str, dim: int | None) -> list[str]:
     """Made anew from all the data, as link prediction hides some edges."""
     from selfgraph.evaluation.checks.inputs import feature_columns
-    from selfgraph.io import write_vectors
+    from selfgraph.graph import Embeddings
+    from selfgraph.io import write_embeddings
 
     vectors = sg.evaluation.candidates(data, dim=dim)[name](data, seed=0)
     metadata = {
         "method": name,
-        "level": "graph" if isinstance(data, sg.Collection) else "node",
+        "level": "graph" if data.is_collection else "node",
         "feature_columns": feature_columns(data),
     }
-    notes = write_vectors(output, data.ids, vectors, metadata)
+    notes = write_embeddings(output, Embeddings(data.items().index, vectors, metadata))
     return [*notes, f"Wrote {counted(len(vectors), 'vector')} by {name} to {output}."]
 
 

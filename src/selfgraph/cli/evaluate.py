@@ -7,8 +7,7 @@ from typer import Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.printing import print_json, print_table, with_spread
-from selfgraph.cli.reading import tell
+from selfgraph.cli.printing import print_json, print_table, tell, with_spread
 
 
 def evaluate(
@@ -27,6 +26,9 @@ def evaluate(
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the table has column names.")
     ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="That of the table, if it is not UTF-8.")
+    ] = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -41,6 +43,7 @@ def evaluate(
         level=level,
         id_column=id_column,
         header=header,
+        encoding=encoding,
     )
     tell(scores.attrs["notes"], quiet)
     if as_json:

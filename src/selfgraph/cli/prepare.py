@@ -7,7 +7,8 @@ from typer import Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.reading import reads_input, summary, tell
+from selfgraph.cli.printing import tell
+from selfgraph.cli.reading import read_input, reads_input, summary
 
 
 @reads_input
@@ -18,8 +19,8 @@ def prepare(
     quiet: options.Quiet = False,
 ) -> None:
     """Read the input once, into a folder. Every command opens that at once, in little memory."""
-    from selfgraph.io import check_prepared_folder, read
+    from selfgraph.io import check_prepared_folder
 
     check_prepared_folder(output)
-    sg.prepare(graph := read(edges, **reading), output)
+    sg.prepare(graph := read_input(edges, reading), output)
     tell([*summary(graph), f"Prepared it in {output}."], quiet)

@@ -1,7 +1,11 @@
-"""Tables of results on stdout, for people or as JSON."""
+"""Results on stdout, for people or as JSON, and summaries on stderr."""
 
 import json
+import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
+
+from selfgraph.cli.flags import as_flags
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -9,12 +13,18 @@ if TYPE_CHECKING:
 _TEXT = {"id", "neighbor", "label", "metric", "method"}
 
 
+def tell(lines: Iterable[str], quiet: bool) -> None:
+    if not quiet:
+        print(*map(as_flags, lines), sep="\n", file=sys.stderr)
+
+
 def print_json(name: str, table: "DataFrame", **more: Any) -> None:
     """One object, with the table's rows under `name`, and its notes. A gap is null."""
     cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     names = list(table.columns)
     rows = [dict(zip(names, row, strict=True)) for row in cells]
-    print(json.dumps({name: rows, **more, **table.attrs}, default=str))
+    notes = [*map(as_flags, table.attrs["notes"])]
+    print(json.dumps({name: rows, **more, **table.attrs, "notes": notes}, default=str))
 
 
 def print_table(table: "DataFrame", decimals: int = 1) -> None:

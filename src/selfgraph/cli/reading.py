@@ -1,7 +1,6 @@
-"""What the commands that read a graph share: their options, their summary and their outputs."""
+"""What the commands that read a graph share: their options and their summary."""
 
-import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Option
 
-import selfgraph as sg
-from selfgraph.errors import InputError
+from selfgraph.cli import options
+from selfgraph.cli.flags import as_flags
 
 if TYPE_CHECKING:
     from selfgraph.graph import Graph
@@ -24,23 +23,38 @@ def _option(kind: Any, flag: str, text: str, metavar: str | None = "COL") -> Any
 
 
 _OPTIONS = {
-    "nodes": _option(Path, "--nodes", "A node table. Its columns are the features.", "FILE"),
-    "features": _option(Path, "--features", "Features as npy, npz or a JSON map.", "FILE"),
+    "nodes": _option(
+        list[str], "--nodes", "A node table. Its columns are the features.", "[TYPE=]FILE"
+    ),
+    "features": _option(
+        list[str], "--features", "Features as npy, npz or a JSON map.", "[TYPE=]FILE"
+    ),
     "label": _option(list[str], "--label", "A column that is never a feature."),
     "keep": _option(list[str], "--keep", "A node column to use, leaving out the others."),
     "drop": _option(list[str], "--drop", "A node column to leave out."),
+    "types": _option(
+        list[str], "--type", "A column's type or role, such as zip=category.", "COL=TYPE"
+    ),
+    "schema": _option(Path, "--schema", "Read as this says; see `selfgraph schema`.", "FILE"),
     "directed": _option(bool, "--directed/--undirected", "Whether edges lead one way only.", None),
-    "bipartite": _option(bool, "--bipartite", "Sources and targets are different things.", None),
+    "bipartite": _option(
+        bool, "--bipartite/--no-bipartite", "Whether sources and targets are two types.", None
+    ),
     "source": _option(
         str, "--source", "The column where edges start: a name, or a position from 0."
     ),
     "target": _option(str, "--target", "The column where edges end."),
     "weight": _option(str, "--weight", "The column of the edges' weights."),
+    "relation": _option(str, "--relation", "The column of the edges' relations."),
+    "time": _option(str, "--time", "The column of the edges' times."),
+    "until": _option(str, "--until", "Leave out the edges that are later than this.", "DATE"),
     "edge_features": _option(list[str], "--edge-feature", "An edge column to make a feature of."),
     "id_column": _option(str, "--id", "The ids of the nodes, or of the molecules."),
     "graph_column": _option(str, "--graph", "Which graph of a collection an edge is in."),
     "graph_table": _option(Path, "--graph-table", "The labels of a collection's graphs.", "FILE"),
     "smiles": _option(str, "--smiles", "The molecules in a table."),
+    "matrix": _option(bool, "--matrix", "The table is an adjacency matrix.", None),
+    "encoding": _option(str, "--encoding", "That of the text files, if it is not UTF-8.", "NAME"),
     "header": _option(bool, "--header/--no-header", "Whether INPUT has column names.", None),
     "node_header": _option(
         bool, "--node-header/--no-node-header", "Whether the node table has column names.", None
@@ -51,7 +65,7 @@ _OPTIONS = {
 def reads_input(command: Command, without: Collection[str] = ()) -> Command:
     """Put the reading options in place of a command's parameter `reading`.
 
-    That parameter then gets the options that were given, as keywords for `selfgraph.io.read`.
+    That parameter then gets the options that were given, as keywords for `read_input`.
     """
     added = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -64,33 +78,46 @@ def reads_input(command: Command, without: Collection[str] = ()) -> Command:
     @wraps(command)
     def run(**arguments: Any) -> None:
         given = {option.name: arguments.pop(option.name) for option in added}
-        command(**arguments, reading={k: value for k, value in given.items() if value is not None})
+        command(**arguments, reading=_as_keywords(given))
 
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
+def read_input(path: Path, reading: dict[str, Any]) -> "Graph":
+    from selfgraph.io.pipeline import read_any
+    from selfgraph.schema import Options
+
+    graph = read_any(path, Options(**reading))
+    return graph.replace(notes=[*map(as_flags, graph.notes)])  # The report shows them too.
+
+
 def input_files(path: Path, reading: dict[str, Any]) -> list[Path]:
-    return [path, *(value for value in reading.values() if isinstance(value, Path))]
+    """All the files and folders that are read."""
+    given = [path, reading.get("schema"), reading.get("graph_table")]
+    for each in (*reading.get("nodes", ()), *reading.get("features", ())):
+        given += each.values() if isinstance(each, dict) else [each]
+    return [*filter(None, given)]
 
 
-def check_outputs(inputs: Iterable[Path], *outputs: Path | None) -> None:
-    """Refuse outputs that cannot be written, or that would replace an input or one another."""
-    from selfgraph.io import check_destination
-
-    taken = {path.expanduser().resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if (place := check_destination(path).resolve()) in taken:
-            raise InputError(f"Writing {path} would overwrite another file of this command.")
-        taken.add(place)
-
-
-def summary(data: "Graph | sg.Collection") -> list[str]:
+def summary(graph: "Graph") -> list[str]:
     """What was understood of the input."""
-    return [*sg.Collection.around(data).nodes.notes, f"Read {data}."]
+    return [*graph.notes, f"Read {graph}."]
 
 
-def tell(lines: Iterable[str], quiet: bool) -> None:
-    if not quiet:
-        print(*lines, sep="\n", file=sys.stderr)
+def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    keywords = {name: value for name, value in given.items() if value is not None}
+    for name in {"nodes", "features"} & keywords.keys():
+        keywords[name] = [*map(_typed_file, keywords[name])]
+    if "types" in keywords:
+        keywords["types"] = options.pairs("--type", "COL=TYPE", keywords["types"], str.rpartition)
+    return keywords
+
+
+def _typed_file(text: str) -> Path | dict[str, Path]:
+    """FILE, or TYPE=FILE unless a file has that very name."""
+    name, _, path = text.partition("=")
+    return (
+        {name: Path(path)} if path and "/" not in name and not Path(text).exists() else Path(text)
+    )

@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.printing import print_json, print_table
-from selfgraph.cli.reading import check_outputs, reads_input, tell
+from selfgraph.cli.outputs import check_outputs
+from selfgraph.cli.printing import print_json, print_table, tell
+from selfgraph.cli.reading import input_files, read_input, reads_input
 from selfgraph.errors import InputError
 from selfgraph.wording import counted
 
@@ -25,6 +26,7 @@ def similar(
     reading: dict[str, Any],
     ids: Annotated[list[str] | None, Argument(metavar="ID", help="By default, every id.")] = None,
     top: Annotated[int, Option(metavar="K", min=1, help="The most neighbours for each.")] = 10,
+    to: Annotated[str | None, Option(metavar="TYPE", help="List only nodes of this type.")] = None,
     exclude: Annotated[
         Path | None, Option(metavar="INPUT", help="Leave out the pairs that these edges link.")
     ] = None,
@@ -35,16 +37,16 @@ def similar(
     quiet: options.Quiet = False,
 ) -> None:
     """List the nearest neighbours, by cosine, of some ids or of all."""
-    from selfgraph.io import read
     from selfgraph.io.results import check_table_file, write_table
+    from selfgraph.io.vectors import files_of
 
     if reading and exclude is None:
         raise InputError("The options for reading edges need the edges: add --exclude INPUT.")
     if output is not None:
         check_table_file(output)
-        check_outputs(filter(None, [vectors, exclude]), output)
-    links = None if exclude is None else read(exclude, **reading)
-    table = sg.similar(vectors, ids or None, top=top, exclude=links)
+        check_outputs([*files_of(vectors), *input_files(exclude or vectors, reading)], output)
+    links = None if exclude is None else read_input(exclude, reading)
+    table = sg.similar(vectors, ids or None, top=top, to=to, exclude=links)
     notes = table.attrs["notes"]
     if output is not None:
         notes += [*write_table(output, table), f"Wrote {counted(len(table), 'row')} to {output}."]

@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.collection import Collection
 from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import DatasetFiles
-from selfgraph.graph import Array, linked
+from selfgraph.graph import Array, Collection, adjacency_of
 from selfgraph.split import Split
 
 _PARTS = ("train", "valid", "test")
@@ -29,7 +28,7 @@ def read_ppi(files: DatasetFiles) -> Collection:
             order = owners.argsort(kind="stable")
             graph = json.load(member(f"{part}_graph.json"))
             edges = np.array([(link["source"], link["target"]) for link in graph["links"]])
-            blocks.append(linked(edges[:, 0], edges[:, 1], len(order))[order][:, order])
+            blocks.append(adjacency_of(edges[:, 0], edges[:, 1], len(order))[order][:, order])
             features.append(np.load(member(f"{part}_feats.npy"))[order])
             labels.append(np.load(member(f"{part}_labels.npy"))[order].astype(np.int8))
             sizes.append(np.unique(owners, return_counts=True)[1])
@@ -45,7 +44,7 @@ def read_reddit(files: DatasetFiles) -> Dataset:
             np.load(io.BytesIO(member(f"reddit_{n}.npz").read())) for n in ("data", "graph")
         )
     split = Split(*(np.flatnonzero(data["node_types"] == kind) for kind in (1, 2, 3)))
-    adjacency = linked(graph["row"], graph["col"], len(data["label"]))
+    adjacency = adjacency_of(graph["row"], graph["col"], len(data["label"]))
     return Dataset(adjacency, data["feature"], data["label"].astype(np.int64), [split])
 
 
@@ -58,7 +57,7 @@ def read_ogb(files: DatasetFiles) -> Dataset:
 
         edges, labels = table("raw/edge"), table("raw/node-label")[:, 0]
         split = Split(*(table(part)[:, 0] for part in _PARTS))
-        adjacency = linked(edges[:, 0], edges[:, 1], len(labels))
+        adjacency = adjacency_of(edges[:, 0], edges[:, 1], len(labels))
         return Dataset(adjacency, table("raw/node-feat", np.float32), labels, [split])
 
 

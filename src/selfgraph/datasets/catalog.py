@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files as package_files
 
-from selfgraph.collection import Collection
 from selfgraph.datasets.archives import read_ogb, read_ppi, read_reddit
 from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import DatasetFiles
@@ -14,6 +13,7 @@ from selfgraph.datasets.gnn_benchmark import read_gnn_benchmark
 from selfgraph.datasets.planetoid import read_planetoid
 from selfgraph.datasets.wikics import read_wikics
 from selfgraph.errors import InputError
+from selfgraph.graph import Collection
 from selfgraph.io import read_graphs
 from selfgraph.wording import listed
 
@@ -37,7 +37,7 @@ class Entry:
 
 def _read_tu(files: DatasetFiles) -> Collection:
     graphs = read_graphs(files.fetch(*files.checksums))
-    graphs.nodes.edge_features = None  # The papers do not use the edges' labels.
+    graphs.graph.edges = None  # The papers do not use the edges' labels.
     return graphs
 
 

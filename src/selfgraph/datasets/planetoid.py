@@ -9,7 +9,7 @@ from scipy import sparse
 
 from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import DatasetFiles
-from selfgraph.graph import linked
+from selfgraph.graph import adjacency_of
 from selfgraph.split import Split
 
 _VALIDATION_NODES = 500
@@ -40,7 +40,7 @@ def read_planetoid(files: DatasetFiles) -> Dataset:
     neighbours = part("graph")
     size = len(neighbours)
     edges = np.array([(node, other) for node in neighbours for other in neighbours[node]])
-    adjacency = linked(edges[:, 0], edges[:, 1], size)
+    adjacency = adjacency_of(edges[:, 0], edges[:, 1], size)
 
     # Test rows are stored apart, in the order of an index that skips Citeseer's blank nodes.
     test = np.loadtxt(files.fetch(f"ind.{files.folder}.test.index"), dtype=np.int64)

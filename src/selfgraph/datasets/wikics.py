@@ -6,7 +6,7 @@ import numpy as np
 
 from selfgraph.datasets.dataset import Dataset
 from selfgraph.datasets.download import DatasetFiles
-from selfgraph.graph import linked
+from selfgraph.graph import adjacency_of
 from selfgraph.split import Split
 
 
@@ -18,7 +18,7 @@ def read_wikics(files: DatasetFiles) -> Dataset:
         Split(np.flatnonzero(train), np.flatnonzero(validation), test)
         for train, validation in zip(data["train_masks"], data["val_masks"], strict=True)
     ]
-    adjacency = linked(sources, np.concatenate(links).astype(np.int64), len(links))
+    adjacency = adjacency_of(sources, np.concatenate(links).astype(np.int64), len(links))
     return Dataset(
         adjacency, np.array(data["features"], np.float32), np.array(data["labels"]), splits
     )

@@ -1,7 +1,9 @@
 """The base class of all sources of features."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.features.state import Saved
@@ -27,8 +29,14 @@ class FeatureMap(Saved, ABC):
 
 
 def features_of(graph: Graph) -> Features:
-    if graph.features is None:
+    if (features := graph.features) is None:
         raise InputError(
             "The model needs node features, but this graph has none: add its node table."
         )
-    return graph.features
+    return features
+
+
+def edgeless(features: Any) -> Graph:
+    """Nodes that have these features, and no edges."""
+    adjacency = sparse.csr_array((features.shape[0],) * 2)
+    return Graph.from_parts(adjacency, features_by_type={None: features})

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.matrices import hstack
 from selfgraph.features.state import saved_as
-from selfgraph.graph import Array, EdgeFeatures, Graph, Matrix
+from selfgraph.graph import Array, Graph, Matrix
+
+_RELATION = "(relation)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class PooledEdges(FeatureMap, kind="edges"):
     @classmethod
     def fit(cls, graph: Graph, table: TableEncoder, length: float) -> Self:
         """The result's rows have a length of about `length`."""
-        width = table.encode(edges_of(graph).values[:1]).shape[1]
+        width = table.encode(edge_values(graph)[:1]).shape[1]
         self = cls(table, width, graph.directed, 1.0)
         squares = sum(np.mean(pool.sum(axis=1) ** 2) for pool in self._pools(graph))
         return replace(self, scale=float(length / np.sqrt(squares or 1)))
@@ -52,16 +53,17 @@ class PooledEdges(FeatureMap, kind="edges"):
         return self.table.frame_problems(self._values(graph)) if graph.n_edges else []
 
     def _values(self, graph: Graph) -> pd.DataFrame:
-        values = graph.edge_features.values if graph.edge_features else pd.DataFrame()
+        values = edge_values(graph)
         self.table.check_columns(values, "edge columns")
         return values
 
     def _pools(self, graph: Graph) -> list[sparse.csr_array]:
         """For each direction, the nodes × edges matrix that does the pooling."""
-        edges = edges_of(graph)
+        edges = graph.edges
+        assert edges is not None
         rows = np.flatnonzero(edges.sources != edges.targets)
         sources, targets = edges.sources[rows], edges.targets[rows]
-        shape = (graph.n_nodes, len(edges.values))
+        shape = (graph.n_nodes, len(edges))
         if self.directed and graph.directed:
             shares = _shares(sources, targets)
             return [self._pool(ends, rows, shares, shape) for ends in (targets, sources)]
@@ -77,10 +79,27 @@ class PooledEdges(FeatureMap, kind="edges"):
         return sparse.csr_array((weights.astype(np.float32), (ends, rows)), shape)
 
 
-def edges_of(graph: Graph) -> EdgeFeatures:
-    if graph.edge_features is None:
-        raise InputError("`features='edges'` needs edge columns, but this graph has none.")
-    return graph.edge_features
+def edge_columns(graph: Graph) -> dict[str, str]:
+    """The type of each column to pool. The relation is one, unless the ends' types tell it."""
+    if (edges := graph.edges) is None:
+        return {}
+    types = {} if edges.features is None else graph.schema.edge_features()
+    if edges.relations is not None and len(edges.relations.categories) > 1:
+        codes = (
+            np.zeros(graph.n_nodes, int) if graph.index.types is None else graph.index.types.codes
+        )
+        pairs = codes[edges.sources].astype(int) << 16 | codes[edges.targets]
+        if pd.Series(edges.relations.codes).groupby(pairs).nunique().max() > 1:
+            types[_RELATION] = "category"
+    return types
+
+
+def edge_values(graph: Graph) -> pd.DataFrame:
+    """The edges' features, and their relation."""
+    if (edges := graph.edges) is None:
+        return pd.DataFrame()
+    values = pd.DataFrame(index=range(len(edges))) if edges.features is None else edges.features
+    return values if edges.relations is None else values.assign(**{_RELATION: edges.relations})
 
 
 def _shares(sources: Array, targets: Array) -> Array:

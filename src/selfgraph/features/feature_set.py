@@ -3,24 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.features.base import FeatureMap, features_of
+from selfgraph.features.base import FeatureMap, edgeless, features_of
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.degrees import DegreeFeatures, RoleFeatures
-from selfgraph.features.edges import PooledEdges, edges_of
+from selfgraph.features.edges import PooledEdges, edge_columns, edge_values
 from selfgraph.features.given import GivenFeatures, Scaling
 from selfgraph.features.matrices import as_dense, hstack, varies
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.features.structure import PositionalFeatures, StructuralFeatures
-from selfgraph.graph import Graph, Matrix
+from selfgraph.features.typed import TypedFeatures
+from selfgraph.graph import Collection, Features, Graph, Matrix
 from selfgraph.memory import release
 from selfgraph.sparse import BlockStore
 
@@ -41,33 +41,30 @@ class FeatureSet(Saved, kind="feature set"):
     @classmethod
     def fit(
         cls,
-        data: Graph | Collection,
+        graph: Graph,
         choice: str,
         scaling: Scaling,
         seed: int,
         budget: float = math.inf,
     ) -> Self:
         """`choice` is the estimators' setting `features`."""
-        graph, many = Collection.around(data).nodes, isinstance(data, Collection)
         names = choice.split("+")
         if choice == "auto":
-            names = ["given"] * (graph.features is not None) + ["degrees"] * many
-            names += ["edges"] * (graph.edge_features is not None)
+            names = ["given"] * bool(graph.features_by_type) + ["degrees"] * graph.is_collection
+            names += ["edges"] * bool(edge_columns(graph))
         parts: list[FeatureMap] = []
         omissions: list[str] = []
         for name in names:
-            if name in ("given", "edges"):
-                part = _given(data, scaling) if name == "given" else _edges(data, scaling, parts)
-                if isinstance(part, TableEncoder) and not part.columns:
-                    omissions += part.omissions()
-                elif choice != "auto" or name == "edges" or many or _tells_nodes_apart(graph):
-                    parts.append(part)
+            if name == "given":
+                parts += _given(graph, scaling, choice == "auto", omissions)
+            elif name == "edges":
+                parts += _edges(graph, scaling, parts, omissions)
             elif name == "structure":
-                parts.append(StructuralFeatures.fit(_one_graph(data), seed, budget))
+                parts.append(StructuralFeatures.fit(_one_graph(graph), seed, budget))
             else:
                 parts.append(RoleFeatures() if name == "roles" else DegreeFeatures())
-        if choice == "auto" and isinstance(data, Graph) and not cls(parts).uses_given:
-            parts.insert(0, StructuralFeatures.fit(data, seed, budget))
+        if choice == "auto" and not graph.is_collection and not cls(parts).given:
+            parts.insert(0, StructuralFeatures.fit(graph, seed, budget))
         if not parts:
             raise InputError(
                 f"`features={choice!r}` leaves nothing to learn from ({'; '.join(omissions)}): "
@@ -81,9 +78,15 @@ class FeatureSet(Saved, kind="feature set"):
         return [*self.parts, *filter(None, [self.positional])]
 
     @property
+    def given(self) -> list[GivenFeatures | TableEncoder]:
+        """The encoders of the nodes' own features, one for each type that has some."""
+        parts = [e for p in self.parts for e in (p.parts if isinstance(p, TypedFeatures) else [p])]
+        return [part for part in parts if isinstance(part, GivenFeatures | TableEncoder)]
+
+    @property
     def columns(self) -> list[str]:
         """The names of the node columns that it reads."""
-        tables = [part for part in self.parts if isinstance(part, TableEncoder)]
+        tables = [part for part in self.given if isinstance(part, TableEncoder)]
         return [name for table in tables for name in table.columns]
 
     @property
@@ -91,22 +94,19 @@ class FeatureSet(Saved, kind="feature set"):
         tables = [part.table for part in self.parts if isinstance(part, PooledEdges)]
         return [name for table in tables for name in table.columns]
 
-    @property
-    def uses_given(self) -> bool:
-        """Whether it reads the nodes' own features."""
-        return any(isinstance(part, GivenFeatures | TableEncoder) for part in self.parts)
-
     def transform(self, data: Graph | Collection, store: BlockStore | None = None) -> Matrix:
         """The feature matrix. With `store`, a large one is made in blocks, perhaps in a file."""
-        keyed_by_id = any(isinstance(part, StructuralFeatures) for part in self.parts)
-        graph = _one_graph(data) if keyed_by_id else Collection.around(data).nodes
-        step = 1 + _BLOCK_CELLS // (features_of(graph).shape[1] if self.uses_given else 1)
-        if store is None or graph.n_nodes <= 2 * step or sparse.issparse(graph.features):
+        graph = Graph.of(data)
+        if any(isinstance(part, StructuralFeatures) for part in self.parts):
+            _one_graph(graph)
+        given: Any = features_of(graph) if any(part.row_wise for part in self.parts) else None
+        step = 1 + _BLOCK_CELLS // (1 if given is None else given.shape[1])
+        if store is None or graph.n_nodes <= 2 * step or sparse.issparse(given):
             return hstack([part.transform(graph) for part in self.parts])
         whole = {part: part.transform(graph) for part in self.parts if not part.row_wise}
 
         def block(rows: slice) -> Matrix:
-            some = graph.apart(rows) if len(whole) < len(self.parts) else graph
+            some = graph if given is None else edgeless(getattr(given, "iloc", given)[rows])
             release()
             return hstack([p.transform(some) if p.row_wise else whole[p][rows] for p in self.parts])
 
@@ -116,48 +116,60 @@ class FeatureSet(Saved, kind="feature set"):
         return sparse.vstack([sparse.csr_array(block(rows)) for rows in blocks], format="csr")
 
     def describe(self, data: Graph | Collection) -> str:
-        """A sentence for the summary: where the features of `data` come from."""
-        graph = Collection.around(data).nodes
-        unused = not self.uses_given and graph.features is not None
+        """A sentence for the summary: where the features of the graph come from."""
+        graph = Graph.of(data)
+        unused = not self.given and bool(graph.features_by_type)
         phrases = [part.describe(graph) for part in self.maps]
         phrases += ["the graph's own are not used"] * unused + [*self.omissions]
         return f"Features: {'; '.join(phrases)}."
 
-    def problems(self, data: Graph | Collection) -> list[str]:
-        """A warning for each way in which `data` does not suit the fit."""
-        graph = Collection.around(data).nodes
+    def problems(self, graph: Graph) -> list[str]:
+        """A warning for each way in which the graph does not suit the fit."""
         return [problem for part in self.maps for problem in part.problems(graph)]
 
 
-def _given(data: Graph | Collection, scaling: Scaling) -> FeatureMap:
-    graph = Collection.around(data).nodes
-    if isinstance(features := features_of(graph), pd.DataFrame):
-        return TableEncoder.fit(features, scaling, isinstance(data, Collection), graph.reading.kept)
-    return GivenFeatures.fit(graph, scaling)
+def _given(graph: Graph, scaling: Scaling, auto: bool, omissions: list[str]) -> list[FeatureMap]:
+    """The encoder of the nodes' own features, unless none is of use. It adds why to `omissions`."""
+
+    def fit(name: str | None, values: Features) -> FeatureMap | None:
+        if not isinstance(values, pd.DataFrame):
+            constant = not (graph.is_collection or graph.n_nodes == 1 or varies(values))
+            return None if auto and constant else GivenFeatures.fit(edgeless(values), scaling)
+        table = TableEncoder.fit(
+            values, graph.schema.node_features(name), scaling, graph.is_collection
+        )
+        omissions.extend([] if table.columns else table.omissions())
+        return table if table.columns else None
+
+    by_type = graph.features_by_type or {None: features_of(graph)}
+    parts = {name: part for name, values in by_type.items() if (part := fit(name, values))}
+    if None in parts or not parts:
+        return [*parts.values()]
+    firsts = {name: edgeless(by_type[name][:1]) for name in parts}
+    widths = [part.transform(firsts[name]).shape[1] for name, part in parts.items()]
+    return [TypedFeatures([*map(str, parts)], [*parts.values()], widths)]
 
 
-def _edges(data: Graph | Collection, scaling: Scaling, others: list[FeatureMap]) -> FeatureMap:
-    """The pooled edge columns, or their empty table if none is of use."""
-    graph = Collection.around(data).nodes
-    values = edges_of(graph).values
-    table = TableEncoder.fit(values, scaling, isinstance(data, Collection), list(values.columns))
+def _edges(
+    graph: Graph, scaling: Scaling, others: list[FeatureMap], omissions: list[str]
+) -> list[FeatureMap]:
+    """The pooled edge columns, unless none is of use."""
+    if not (types := edge_columns(graph)):
+        raise InputError("`features='edges'` needs edge columns, but this graph has none.")
+    table = TableEncoder.fit(edge_values(graph)[[*types]], types, scaling, graph.is_collection)
     if not table.columns:
-        return table
+        omissions += table.omissions()
+        return []
     # An edge column counts for no more than a node column.
-    node_weight = sum(part.weight for part in others if isinstance(part, TableEncoder))
-    return PooledEdges.fit(graph, table, min(1, table.weight / max(1, node_weight)) ** 0.5)
+    tables = [part for part in FeatureSet(others).given if isinstance(part, TableEncoder)]
+    node_weight = max((part.weight for part in tables), default=1)
+    return [PooledEdges.fit(graph, table, min(1, table.weight / node_weight) ** 0.5)]
 
 
-def _tells_nodes_apart(graph: Graph) -> bool:
-    """Whether the given features vary. A table's constant columns are already left out."""
-    features = features_of(graph)
-    return isinstance(features, pd.DataFrame) or graph.n_nodes == 1 or varies(features)
-
-
-def _one_graph(data: Graph | Collection) -> Graph:
-    if isinstance(data, Collection):
+def _one_graph(graph: Graph) -> Graph:
+    if graph.is_collection:
         raise InputError(
             "Structure features belong to the nodes of one graph, so a collection needs a model "
             "fitted with `features='roles'` or `features='degrees'`."
         )
-    return data
+    return graph

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Matrix
+from selfgraph.graph import Array, Matrix, Membership
 from selfgraph.wording import listed
 
 FEW_ROWS = 10
@@ -110,7 +109,7 @@ def map_rows(matrix: Matrix, change: Callable[[Array], Array]) -> Array:
     return changed
 
 
-def log_totals(graphs: Collection, features: Matrix) -> Matrix:
+def log_totals(graphs: Membership, features: Matrix) -> Matrix:
     """The sum of each graph's rows, on a signed logarithmic scale."""
     count = len(graphs.owners)
     members = np.ones(count, np.float32), (graphs.owners, np.arange(count))

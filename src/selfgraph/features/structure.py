@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from selfgraph.cells.ids import spelled
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph
+from selfgraph.index import NodeIndex
 from selfgraph.memory import check_budget
 from selfgraph.sparse import (
     Adjacency,
@@ -61,11 +63,9 @@ class StructuralFeatures(FeatureMap, kind="structure"):
             Chain([diffusion, affinity]), cls.rank, seed, rounds=rounds, centred=False
         )
         edges = (
-            _edge_keys(undirected, np.arange(graph.n_nodes))
-            if _are_row_numbers(graph.ids)
-            else None
+            _edge_keys(undirected, np.arange(graph.n_nodes)) if graph.index.is_enumeration else None
         )
-        return cls(list(map(str, graph.ids)), popularity, factor.numpy(), edges)
+        return cls(spelled(graph.ids).to_pylist(), popularity, factor.numpy(), edges)
 
     @classmethod
     def memory(cls, graph: Graph) -> float:
@@ -89,9 +89,13 @@ class StructuralFeatures(FeatureMap, kind="structure"):
         overlap = f" ({graph.n_nodes - new:,} nodes are known to the model and {new:,} are new)"
         return f"derived from the graph's structure{overlap if new else ''}"
 
+    @cached_property
+    def _index(self) -> NodeIndex:
+        return NodeIndex(np.array(self.ids, object))
+
     def _fitted_rows(self, graph: Graph) -> Array:
         """Each node's row in the fitted graph, or −1."""
-        return pd.Index(self.ids).get_indexer(pd.Index(graph.ids).astype(str))
+        return self._index.align(graph.index.ids)
 
     def _positions(self, walk: sparse.csr_array, rows: Array) -> Array:
         known = rows >= 0
@@ -145,13 +149,6 @@ def _affinity(walk: sparse.csr_array, popularity: Array) -> sparse.csr_array:
     affinity = walk.copy()
     affinity.data = np.log1p(walk.data / popularity[walk.indices])
     return affinity
-
-
-def _are_row_numbers(ids: Array) -> bool:
-    """Whether the ids count up from about zero, as those of many unrelated graphs do."""
-    # Failing to parse is slow, and the first few nearly always settle it.
-    parts = (pd.to_numeric(pd.Series(some), errors="coerce") for some in (ids[:100], ids))
-    return all(numbers.between(0, 2 * len(ids) + 1).all() for numbers in parts)
 
 
 def _edge_keys(graph: Graph, rows: Array) -> Array:

@@ -4,18 +4,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.collection import Collection
-from selfgraph.graph import Array, Matrix
+from selfgraph.graph import Array, Graph, Matrix
 
 _MAX_VOCABULARY = 2**15
 
 
-def colours(graphs: Collection, features: Matrix | None, rounds: int) -> Array:
+def colours(graph: Graph, features: Matrix | None, rounds: int) -> Array:
     """Each node's colour in each round. It starts as a hash of its features, or else its degree.
 
     The hashes depend on no order and no seed, so they mean the same in any collection.
     """
-    adjacency = graphs.nodes.adjacency
+    adjacency = graph.adjacency
     colour = np.diff(adjacency.indptr).astype(np.uint64)
     if features is not None:
         rows = sparse.csr_array(features)
@@ -29,31 +28,31 @@ def colours(graphs: Collection, features: Matrix | None, rounds: int) -> Array:
     return np.stack(found).view(np.int64)
 
 
-def choose_colours(graphs: Collection, features: Matrix, rounds: int) -> tuple[Array, bool]:
+def choose_colours(graph: Graph, features: Matrix, rounds: int) -> tuple[Array, bool]:
     """The colours, and whether they start from the features.
 
     They start from degrees if most nodes' features are unique, as measurements are.
     """
-    found = colours(graphs, features, rounds)
+    found = colours(graph, features, rounds)
     if 2 * len(pd.unique(found[0])) <= max(found.shape[1], 200):
         return found, True
-    return colours(graphs, None, rounds), False
+    return colours(graph, None, rounds), False
 
 
-def common_colours(graphs: Collection, colours: Array) -> Array:
+def common_colours(graph: Graph, colours: Array) -> Array:
     """The vocabulary: the colours that occur in the most graphs, and if possible in two or more."""
     vocabulary = pd.unique(colours.ravel())
-    frequency = np.bincount(count_colours(graphs, colours, vocabulary).indices)
+    frequency = np.bincount(count_colours(graph, colours, vocabulary).indices)
     best = np.lexsort((vocabulary, -frequency))[:_MAX_VOCABULARY]
     return np.asarray(vocabulary[best[frequency[best] >= min(2, frequency.max())]])
 
 
-def count_colours(graphs: Collection, colours: Array, vocabulary: Array) -> sparse.csr_array:
+def count_colours(graph: Graph, colours: Array, vocabulary: Array) -> sparse.csr_array:
     """log(1 + count) of each colour of the vocabulary in each graph."""
     indices = pd.Index(vocabulary).get_indexer(pd.Index(colours.ravel()))
-    owners, known = np.tile(graphs.owners, len(colours)), indices >= 0
+    owners, known = np.tile(graph.graphs.owners, len(colours)), indices >= 0
     entries = np.ones(known.sum(), np.float32), (owners[known], indices[known])
-    return sparse.csr_array(entries, (len(graphs), len(vocabulary))).log1p()
+    return sparse.csr_array(entries, (len(graph.graphs), len(vocabulary))).log1p()
 
 
 def _row_sums(matrix: sparse.csr_array, values: Array) -> Array:

@@ -23,12 +23,13 @@ def existing_file(path: str | PathLike[str]) -> Path:
 def check_destination(path: str | PathLike[str]) -> Path:
     """Refuse a path that cannot be written, before any time is spent on its contents."""
     path = Path(path).expanduser()
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    folder = Path(os.path.realpath(path)).parent if path.is_symlink() else path.parent
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {folder}.")
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {folder} is read-only.")
     return path
 
 

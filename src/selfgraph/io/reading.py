@@ -1,97 +1,115 @@
 """The functions that users call to read a graph or a collection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any, TypeAlias
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Graph
-from selfgraph.io.inputs import one_graph, read_any
-from selfgraph.io.options import Options
-from selfgraph.io.prepared import spilled
-from selfgraph.io.tables import Column, Source
+from selfgraph.graph import Collection, Graph
+from selfgraph.io.pipeline import one_graph, read_any
+from selfgraph.io.prepared import moved_to_files
 from selfgraph.memory import budget_of
+from selfgraph.schema import Column, Options, Schema
 
 Columns: TypeAlias = Column | Sequence[Column]
 
 
-def read(path: Any, budget: int | None = None, **options: Any) -> Graph | Collection:
-    """Read whichever `path` holds, with the options of `read_graph` or of `read_graphs`.
-
-    If its edges would take much of a `budget` of bytes, it is moved to files.
-    """
-    data = read_any(path, Options(**options))
-    return data if budget is None else spilled(data, budget)
+def read(given: Any, memory: str | None = None, **keywords: Any) -> Graph | Collection:
+    """Whichever the input holds, with the keywords of `read_graph` or of `read_graphs`."""
+    graph = read_any(given, Options(**keywords))
+    graph = graph if memory is None else moved_to_files(graph, budget_of(memory))
+    return Collection(graph) if graph.is_collection else graph
 
 
 def read_graph(
-    edges: Source,
-    nodes: Source | None = None,
+    edges: Any,
+    nodes: Any = None,
     *,
     features: Any = None,
     label: Columns = (),
     keep: Columns = (),
     drop: Columns = (),
+    types: Mapping[Column, str] | None = None,
+    schema: Schema | str | PathLike[str] | None = None,
     directed: bool | None = None,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
     source: Column | None = None,
     target: Column | None = None,
     weight: Column | None = None,
+    relation: Column | None = None,
+    time: Column | None = None,
+    until: Any = None,
     edge_features: Columns = (),
     id_column: Column | None = None,
+    matrix: bool | None = None,
     header: bool | None = None,
     node_header: bool | None = None,
+    encoding: str | None = None,
     memory: str | None = None,
 ) -> Graph:
     """Read an edge table, a graph file or another library's graph, and what describes its nodes.
 
-    Columns are given by name or by position from 0. `graph.notes` says what was understood.
+    Columns are given by name or by position from 0. `graph.schema` and `graph.notes` say what was
+    understood. If the input can be read in two ways, an error names the keyword for each.
 
     Parameters
     ----------
+    edges
+        A path or an object; or a dict from (source type, relation, target type) to one.
     nodes, features
-        A node table; and a matrix, a file of one, or a JSON map from id to a list.
+        A node table; and a matrix, a file of one, or a JSON map from id to a list. Either may be
+        a dict by node type, and `nodes` may be a list.
     label
         Node columns that become `graph.labels`, and never features. The default is those named
         like "label", "class" or "target".
     keep, drop
         The only node columns to make features of; and ones to leave out.
+    types
+        The type or role of any column, as in `{"zip": "category", "notes": "ignore"}`.
+    schema
+        A `Schema` or its TOML file, to follow in place of inference. Other keywords override it.
     directed
         Whether an edge leads from its source to its target only. None follows a graph file or
         object, and takes a table as undirected.
     bipartite
-        Whether sources and targets are different things, even where their ids are equal.
-    source, target, weight, id_column
+        Whether sources and targets are two types of node. None goes by the columns' names.
+    source, target, weight, relation, time, id_column
         The columns with these roles, where their names or positions are not the usual ones.
+    until
+        The last date, or number, whose edges are read.
     edge_features
         Other columns of the edges to make features of.
+    matrix
+        Whether a table is an adjacency matrix.
     header, node_header
         Whether the edge file, and the node file, start with column names. None works it out.
+    encoding
+        That of the text files, if it is not UTF-8.
     memory
         The estimator's budget, such as "8GB". A graph whose edges take over a sixteenth of it is
         moved to temporary files, as the commands move it, and its arrays cannot then be changed.
 
     Examples
     --------
-    >>> import pandas as pd
-    >>> read_graph(pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"]})).ids.tolist()
+    >>> read_graph([("ann", "bo"), ("bo", "cy")]).ids.tolist()
     ['ann', 'bo', 'cy']
+    >>> read_graph({("user", "rated", "film"): [(1, 1), (2, 1)]}).ids.tolist()
+    ['user:1', 'film:1', 'user:2']
     """
-    options = dict(locals())
-    edges, budget = options.pop("edges"), _budget(options.pop("memory"))
-    return one_graph(read(edges, budget, **options, graph_column=""))
+    keywords = dict(locals())
+    return one_graph(Graph.of(read(keywords.pop("edges"), **keywords, graph_column="")))
 
 
 def read_graphs(
     path: Any,
-    nodes: Source | None = None,
+    nodes: Any = None,
     *,
     label: Columns | None = None,
     graph_column: Column | None = None,
-    graph_table: Source | None = None,
+    graph_table: Any = None,
     smiles: Column | None = None,
     memory: str | None = None,
-    **options: Any,
+    **keywords: Any,
 ) -> Collection:
     """Read many graphs: an edge table with a graph column, a folder of graph files, JSON edge
     lists, a TU folder or zip, a table of SMILES, an SDF file, or a list of NetworkX graphs,
@@ -105,18 +123,14 @@ def read_graphs(
         The columns with these roles, where their names are not the usual ones.
     graph_table
         A table with a row for each graph, which holds its labels.
-    memory, options
+    memory, keywords
         Those of `read_graph` that apply to the input.
     """
     own = dict(graph_column=graph_column, graph_table=graph_table, smiles=smiles)
-    data = read(path, _budget(memory), nodes=nodes, label=label, **own, **options)
-    if not isinstance(data, Collection):
+    graph = read(path, memory, nodes=nodes, label=label, **own, **keywords)
+    if not isinstance(graph, Collection):
         raise InputError(
-            f"Expected many graphs, not one of {data}: name the column that tells them apart "
-            "as graph_column, or see selfgraph.read_graph."
+            f"Expected many graphs, not one of {graph}: name the column that tells them apart "
+            "with `graph_column=`, or see selfgraph.read_graph."
         )
-    return data
-
-
-def _budget(memory: str | None) -> int | None:
-    return None if memory is None else budget_of(memory)
+    return graph

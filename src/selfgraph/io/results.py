@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from selfgraph.cells.formulas import escape_formulas
+from selfgraph.cells.ids import spelled
 from selfgraph.errors import InputError
-from selfgraph.graph import as_text
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import escape_formulas
 from selfgraph.wording import counted
 
 
@@ -28,7 +28,7 @@ def write_table(path: str | PathLike[str], frame: pd.DataFrame) -> list[str]:
         if column.dtype.kind in "biuf":
             columns[name] = pa.array(column.to_numpy())
             continue
-        text = as_text(column.to_numpy(object))
+        text = spelled(column.to_numpy(object))
         columns[name], count = escape_formulas(text) if as_csv else (text, 0)
         escaped += count
     with replacing(path) as file:

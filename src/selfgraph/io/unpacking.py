@@ -91,29 +91,37 @@ def read_bytes(path: Path) -> bytes:
         return b"".join(blocks)
 
 
-def mapped(path: Path) -> Bytes:
-    """As `read_bytes`, but a large plain file stays in the system's cache and is not copied."""
+def utf8(path: Path, encoding: str | None) -> Bytes:
+    """Its text as UTF-8. A large plain file stays in the system's cache and is not copied."""
+    if encoding is not None:
+        return read_text(path, encoding).encode()
     if inner_name(path).name != path.name or path.is_dir() or path.stat().st_size < 2**24:
         return read_bytes(path)
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def decoded(path: Path, data: Bytes) -> str:
+def decoded(path: Path, data: Bytes, encoding: str | None = None) -> str:
     try:
-        return str(data, "utf-8-sig")
+        text = str(data, encoding or "utf-8").removeprefix("\ufeff")
+        line = text.count("\n", 0, text.index("\0")) + 1 if "\0" in text else None
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}.") from None
+    if line is not None:
         raise InputError(
-            f"{path}, line {line}, is not UTF-8 text: save the file as UTF-8."
-        ) from None
+            f"{path}, line {line}, is not {encoding or 'UTF-8'} text: name its encoding, as in "
+            "`encoding='cp1252'` or `encoding='utf-16'`."
+        )
+    return text
 
 
-def read_text(path: Path) -> str:
-    return decoded(path, read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
+def read_text(path: Path, encoding: str | None) -> str:
+    return decoded(path, read_bytes(path), encoding).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, encoding: str | None) -> Any:
     def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
             repeated = next(key for key, _ in pairs if found.pop(key, pairs) is pairs)
@@ -121,4 +129,4 @@ def read_json(path: Path) -> Any:
         return found
 
     with parsing(path, "JSON"):
-        return json.loads(read_text(path), object_pairs_hook=distinct)
+        return json.loads(read_text(path, encoding), object_pairs_hook=distinct)

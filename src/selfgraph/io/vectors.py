@@ -14,16 +14,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from selfgraph.cells.formulas import escape_formulas
+from selfgraph.cells.ids import spelled
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, RowNumbers, as_text
+from selfgraph.graph import Array, Embeddings
+from selfgraph.index import NodeIndex
 from selfgraph.io.files import check_destination, replacing
-from selfgraph.io.ids import escape_formulas
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
 METADATA_KEY = "selfgraph"
 
-_BLOCK = 2**22  # Numbers written at a time, so that a memory-mapped matrix is never loaded whole.
+_MAX_PADDING = 2**26  # Bytes. NumPy pads every id to the length of the longest.
 
 
 def check_vector_file(path: str | PathLike[str], ids: Array | None = None) -> None:
@@ -43,19 +45,29 @@ def write_vectors(
 
     Parquet and npz files keep `metadata`, as JSON. The text formats have no place for it.
     """
-    kind, column = _format_of(path), _id_column(ids)
-    kind.check(path, column)
-    if vectors.ndim != 2 or len(vectors) != len(column):
-        raise InputError(f"There are {counted(len(column), 'id')} for {vectors.shape} vectors.")
-    column, escaped = (
-        escape_formulas(column) if kind.spreadsheet and _is_text(column) else (column, 0)
-    )
-    numbering = {"row_numbers": True} if isinstance(ids, RowNumbers) else {}
-    text = json.dumps({**(metadata or {}), **numbering}, default=_plain)
+    index = ids if isinstance(ids, NodeIndex) else NodeIndex(np.asarray(ids))
+    return write_embeddings(path, Embeddings(index, vectors, dict(metadata or {})))
+
+
+def write_embeddings(
+    path: str | PathLike[str], embeddings: Embeddings, block_values: int = 2**22
+) -> list[str]:
+    """It writes `block_values` numbers at a time, so that a mapped matrix is never loaded whole."""
+    index, kind, ids = embeddings.index, _format_of(path), _id_column(embeddings.ids)
+    kind.check(path, ids)
+    ids, escaped = escape_formulas(ids) if kind.spreadsheet and _is_text(ids) else (ids, 0)
+    types = None if index.types is None else pa.array(index.types).cast(pa.string())
+    text = json.dumps(embeddings.description(), default=_plain)
     with replacing(path) as file:
-        notes = kind.write(file, _Rows(Path(path), column, vectors, text)) or []
+        rows = _Contents(Path(path), ids, types, embeddings.vectors, text, block_values)
+        notes = kind.write(file, rows) or []
     note = f"Put an apostrophe before {counted(escaped, 'id')} that a spreadsheet would run."
     return [*notes, note] if escaped else notes
+
+
+def files_of(path: Path) -> list[Path]:
+    """All the files that hold the vectors at this path."""
+    return [path, projector_ids(path)] if path.suffix.lower() == ".tsv" else [path]
 
 
 def projector_ids(path: Path) -> Path:
@@ -64,73 +76,96 @@ def projector_ids(path: Path) -> Path:
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
+class _Contents:
     path: Path
     ids: pa.Array
+    types: pa.Array | None
     vectors: Array
     metadata: str
+    block_values: int
 
-    def blocks(self) -> Iterator[tuple[pa.Array, Array]]:
-        step = max(1, _BLOCK // self.vectors.shape[1])
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        step = max(1, self.block_values // self.vectors.shape[1])
         for start in range(0, max(1, len(self.ids)), step):
             rows = slice(start, start + step)
-            yield self.ids[rows], np.ascontiguousarray(self.vectors[rows], np.float32)
+            yield rows, np.ascontiguousarray(self.vectors[rows], np.float32)
             release(self.vectors)
 
 
-def _write_parquet(file: BinaryIO, rows: _Rows) -> None:
-    fields = {"id": rows.ids.type, "embedding": pa.list_(pa.float32(), rows.vectors.shape[1])}
-    schema = pa.schema(fields, {METADATA_KEY: rows.metadata})
+def _write_parquet(file: BinaryIO, contents: _Contents) -> None:
+    fields = {
+        "id": contents.ids.type,
+        "embedding": pa.list_(pa.float32(), contents.vectors.shape[1]),
+    }
+    types = [] if contents.types is None else [contents.types]
+    schema = pa.schema(
+        fields | dict.fromkeys(["type"] * len(types), pa.string()),
+        {METADATA_KEY: contents.metadata},
+    )
     # Floats neither repeat nor compress, so only the ids are worth the time.
     with pyarrow.parquet.ParquetWriter(
-        file, schema, use_dictionary=False, write_statistics=["id"], compression={"id": "snappy"}
+        file, schema, use_dictionary=["type"], write_statistics=["id"], compression={"id": "snappy"}
     ) as writer:
-        for ids, block in rows.blocks():
-            writer.write_table(pa.table([ids, _lists(block)], schema=schema))
+        for rows, block in contents.blocks():
+            columns = [contents.ids[rows], _lists(block), *(each[rows] for each in types)]
+            writer.write_table(pa.table(columns, schema=schema))
 
 
-def _write_npz(file: BinaryIO, rows: _Rows) -> None:
-    ids = rows.ids.to_numpy(zero_copy_only=False)
-    ids = ids.astype(str) if _is_text(rows.ids) else ids
-    vectors = np.asarray(rows.vectors, np.float32)  # NumPy writes it in blocks.
-    np.savez(file, ids=ids, vectors=vectors, selfgraph=rows.metadata, allow_pickle=False)
+def _write_npz(file: BinaryIO, contents: _Contents) -> None:
+    ids = contents.ids.to_numpy(zero_copy_only=False)
+    ids = ids.astype(str) if _is_text(contents.ids) else ids
+    vectors = np.asarray(contents.vectors, np.float32)  # NumPy writes it in blocks.
+    types = {} if contents.types is None else {"types": np.array(contents.types).astype(str)}
+    np.savez(
+        file, ids=ids, vectors=vectors, selfgraph=contents.metadata, allow_pickle=False, **types
+    )
 
 
-def _write_csv(file: BinaryIO, rows: _Rows) -> None:
-    names = ["id", *(f"dim_{index}" for index in range(rows.vectors.shape[1]))]
-    for number, (ids, block) in enumerate(rows.blocks()):
+def _write_csv(file: BinaryIO, contents: _Contents) -> None:
+    names = ["id", *(f"dim_{index}" for index in range(contents.vectors.shape[1]))]
+    for number, (rows, block) in enumerate(contents.blocks()):
         options = pyarrow.csv.WriteOptions(include_header=not number)
-        pyarrow.csv.write_csv(pa.table([ids, *block.T], names), file, options)
+        pyarrow.csv.write_csv(pa.table([contents.ids[rows], *block.T], names), file, options)
 
 
-def _write_word2vec(file: BinaryIO, rows: _Rows) -> None:
-    file.write(b"%d %d\n" % rows.vectors.shape)
-    for ids, block in rows.blocks():
-        _write_lines(file, pc.binary_join_element_wise(ids.cast("str"), _joined(block, " "), " "))
+def _write_word2vec(file: BinaryIO, contents: _Contents) -> None:
+    file.write(b"%d %d\n" % contents.vectors.shape)
+    for rows, block in contents.blocks():
+        _write_lines(
+            file,
+            pc.binary_join_element_wise(contents.ids[rows].cast("str"), _joined(block, " "), " "),
+        )
 
 
-def _write_projector(file: BinaryIO, rows: _Rows) -> list[str]:
-    for _, block in rows.blocks():
+def _write_projector(file: BinaryIO, contents: _Contents) -> list[str]:
+    for _, block in contents.blocks():
         _write_lines(file, _joined(block, "\t"))
     # The vectors are safe on disk before the ids take their name, so a full disk splits no pair.
     file.flush()
     os.fsync(file.fileno())
-    with replacing(projector_ids(rows.path)) as labels:
-        for ids, _ in rows.blocks():
-            _write_lines(labels, ids.cast("str"))
-    return [f"Wrote the ids to {projector_ids(rows.path)}, the projector's metadata file."]
+    with replacing(projector_ids(contents.path)) as labels:
+        for rows, _ in contents.blocks():
+            _write_lines(labels, contents.ids[rows].cast("str"))
+    return [f"Wrote the ids to {projector_ids(contents.path)}, the projector's metadata file."]
 
 
 @dataclass(frozen=True)
 class _Format:
-    write: Callable[[BinaryIO, _Rows], list[str] | None]
+    write: Callable[[BinaryIO, _Contents], list[str] | None]
     unfit: str | None = None
     """A pattern for the ids that it cannot hold."""
     spreadsheet: bool = False
+    padded: bool = False
 
     def check(self, path: str | PathLike[str], ids: pa.Array) -> None:
         if self.unfit is None or not _is_text(ids):
             return
+        longest = pc.max(pc.utf8_length(ids)).as_py() or 0
+        if self.padded and 4 * longest * len(ids) > max(_MAX_PADDING, 40 * ids.nbytes):
+            raise InputError(
+                f"The format of {path} would pad every id to the longest, which has "
+                f"{longest:,} characters: write Parquet instead."
+            )
         if len(bad := ids.filter(pc.match_substring_regex(ids, self.unfit))):
             raise InputError(
                 f"The format of {path} cannot hold the blanks or control characters of the "
@@ -142,7 +177,7 @@ _WORD2VEC = _Format(_write_word2vec, unfit=r"^$|[\pZ\pC]")
 _FORMATS = {
     ".parquet": _Format(_write_parquet),
     ".csv": _Format(_write_csv, spreadsheet=True),
-    ".npz": _Format(_write_npz, unfit=r"\x00$"),
+    ".npz": _Format(_write_npz, unfit=r"\x00$", padded=True),
     ".tsv": _Format(_write_projector, unfit=r"^\pZ*$|\p{Cc}", spreadsheet=True),
     **dict.fromkeys((".txt", ".vec", ".emb", ".w2v"), _WORD2VEC),
 }
@@ -152,14 +187,14 @@ def _format_of(path: str | PathLike[str]) -> _Format:
     suffix = check_destination(path).suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"Cannot tell the format of {path}: end it in {', '.join(_FORMATS)}.")
-    if suffix == ".tsv":
-        check_destination(projector_ids(Path(path)))
+    for file in files_of(Path(path)):
+        check_destination(file)
     return _FORMATS[suffix]
 
 
 def _id_column(ids: Array) -> pa.Array:
     ids = np.asarray(ids)
-    return pa.array(ids) if ids.dtype.kind in "iu" else as_text(ids).cast(pa.string())
+    return pa.array(ids) if ids.dtype.kind in "iu" else spelled(ids).cast(pa.string())
 
 
 def _is_text(ids: pa.Array) -> bool:

@@ -2,13 +2,12 @@
 
 import csv
 import json
-import re
 import zipfile
 from io import TextIOWrapper
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,24 +15,20 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from selfgraph.cells.formulas import unescape_formulas
+from selfgraph.cells.ids import as_integers
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, RowNumbers, as_ids
+from selfgraph.graph import Array, Embeddings
+from selfgraph.index import NodeIndex
 from selfgraph.io.files import existing_file
-from selfgraph.io.ids import as_integers, unescape_formulas
+from selfgraph.io.formats.delimited import find_separator, first_lines
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
 from selfgraph.wording import counted
 
-
-class VectorFile(NamedTuple):
-    """Ids, a float32 row for each, and what the file says of how they were made."""
-
-    ids: Array
-    vectors: Array
-    metadata: dict[str, Any]
-    """Empty for a text file or another tool's, whose feature columns are therefore unknown."""
+_Contents: TypeAlias = tuple[Array, Array, dict[str, Any]]
 
 
-def read_vectors(path: str | PathLike[str]) -> VectorFile:
+def read_vectors(path: str | PathLike[str]) -> Embeddings:
     """Read what `write_vectors` wrote, or any table of an id column and then numbers."""
     path = existing_file(path)
     if path.suffix.lower() == ".npy":
@@ -44,7 +39,7 @@ def read_vectors(path: str | PathLike[str]) -> VectorFile:
     readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".npz": _read_npz}
     try:
         ids, vectors, metadata = readers.get(path.suffix.lower(), _read_text)(path)
-        ids = as_ids(ids)
+        index = NodeIndex.of(ids)
     except (ValueError, OSError, EOFError, csv.Error, pa.ArrowException, zipfile.BadZipFile) as why:
         raise InputError(f"Cannot read vectors from {path}: {str(why).rstrip('.')}.") from None
     if not vectors.size:
@@ -54,12 +49,10 @@ def read_vectors(path: str | PathLike[str]) -> VectorFile:
     if not (finite := np.isfinite(vectors).all(axis=1)).all():
         bad = str(ids[finite.argmin()])
         raise InputError(f"{path} has a gap or an infinite value in the vector of {bad!r}.")
-    return VectorFile(
-        ids.view(RowNumbers) if metadata.get("row_numbers") else ids, vectors, metadata
-    )
+    return Embeddings.restore(index, vectors, metadata)
 
 
-def _read_parquet(path: Path) -> VectorFile:
+def _read_parquet(path: Path) -> _Contents:
     with pyarrow.parquet.ParquetFile(path) as file:
         table = file.read()
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
@@ -70,7 +63,7 @@ def _read_parquet(path: Path) -> VectorFile:
     lists = [column for column in values.columns if pa.types.is_nested(column.type)]
     vectors = _from_lists(lists[0]) if len(lists) == 1 else _from_columns(values)
     metadata = (table.schema.metadata or {}).get(METADATA_KEY.encode(), "{}")
-    return VectorFile(table[key].to_numpy(), vectors, json.loads(metadata))
+    return table[key].to_numpy(), vectors, json.loads(metadata)
 
 
 def _from_lists(column: pa.ChunkedArray) -> Array:
@@ -91,15 +84,15 @@ def _from_columns(table: pa.Table) -> Array:
     return vectors
 
 
-def _read_npz(path: Path) -> VectorFile:
+def _read_npz(path: Path) -> _Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         if not {"ids", "vectors"} <= {*arrays} or (vectors := arrays["vectors"]).ndim != 2:
             raise ValueError("it needs an array 'ids' and a matrix 'vectors'")
         metadata = json.loads(str(arrays.get(METADATA_KEY, "{}")))
-        return VectorFile(arrays["ids"], vectors.astype(np.float32, copy=False), metadata)
+        return arrays["ids"], vectors.astype(np.float32, copy=False), metadata
 
 
-def _read_text(path: Path) -> VectorFile:
+def _read_text(path: Path) -> _Contents:
     with TextIOWrapper(pa.input_stream(path), "utf-8-sig") as file:
         head = [line.rstrip("\n") for line in islice(file, 20)]
     if not any(head):
@@ -108,9 +101,11 @@ def _read_text(path: Path) -> VectorFile:
         lines = projector_ids(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
         table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, key=None)
         ids = as_integers(unescape_formulas(pa.array(lines)))
-        return VectorFile(np.asarray(ids), _from_columns(table), {})
+        return np.asarray(ids), _from_columns(table), {}
     count = _word2vec_count(head)
-    separator = " " if count is not None else _separator(head)
+    separator = (
+        " " if count is not None else find_separator(first_lines("\n".join(head).encode()))[0]
+    )
     line = head[count is not None]
     first = line.split(" ") if separator == " " else next(csv.reader([line], delimiter=separator))
     skip = count is not None or _is_header(first)
@@ -129,15 +124,7 @@ def _read_text(path: Path) -> VectorFile:
         kept = ~(np.asarray(blank) & np.isnan(vectors).all(axis=1))
         ids, vectors = ids.filter(kept), vectors[kept]
     ids = as_integers(ids if separator == " " else unescape_formulas(ids))
-    return VectorFile(np.asarray(ids), vectors, {})
-
-
-def _separator(lines: list[str]) -> str:
-    """What stands before a row's last number. Ids and names may hold any separator."""
-    ends = (
-        re.search(r"([\t;, ])(?:(?<=;)-?\d+,)? ?[-+.\deE]+[ ,;]?$", line) for line in lines[::-1]
-    )
-    return next((end[1] for end in ends if end), max(",;\t", key=lines[0].count))
+    return np.asarray(ids), vectors, {}
 
 
 def _word2vec_count(head: list[str]) -> int | None:

@@ -9,19 +9,20 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from selfgraph.collection import Collection
+from selfgraph.features.edges import edge_values
 from selfgraph.features.matrices import column_blocks, frame_matrix
 from selfgraph.graph import Array, Graph
 from selfgraph.memory import release, row_chunks
 
 
-def checksum(data: Graph | Collection) -> str:
+def checksum(graph: Graph) -> str:
     """It covers all but the labels. It hashes the input, as features differ between processors."""
-    graphs = Collection.around(data)
-    graph, digest = graphs.nodes, hashlib.sha256()
-    parts = [graphs.sizes, graphs.ids, graph.ids, graph.directed, graph.adjacency, graph.features]
-    if edges := graph.edge_features:
-        parts += [edges.sources, edges.targets, edges.values]
+    graphs, digest = graph.graphs, hashlib.sha256()
+    parts = [graphs.sizes, graphs.index.ids, graph.ids, graph.directed, graph.adjacency]
+    types = [*map(graph.schema.node_features, graph.features_by_type), graph.schema.edge_features()]
+    parts += [*graph.features_by_type.values(), np.array([*map(str, types)], object)]
+    if graph.edges is not None:
+        parts += [graph.edges.sources, graph.edges.targets, edge_values(graph)]
     for array in (array for part in parts for array in _arrays(part)):
         digest.update(str(array.shape).encode())
         for rows in row_chunks(array):

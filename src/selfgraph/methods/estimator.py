@@ -2,7 +2,6 @@
 
 import itertools
 import sys
-import warnings
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -18,12 +17,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
 from typing_extensions import TypeVar
 
-from selfgraph.collection import Collection
-from selfgraph.errors import InputError, SelfgraphWarning, TrainingError
+from selfgraph.errors import InputError, TrainingError, warn
 from selfgraph.features import FeatureSet, Scaling
 from selfgraph.features.state import Saved
-from selfgraph.graph import Graph, Matrix
-from selfgraph.io import as_data
+from selfgraph.graph import Collection, Embeddings, Graph, Matrix
+from selfgraph.io import as_graph
 from selfgraph.memory import (
     all_finite,
     budget_of,
@@ -37,6 +35,7 @@ from selfgraph.methods.frames import FrameOutput
 from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.task import Task
 from selfgraph.parallel import Context, ProcessGroup, current_group
+from selfgraph.schema import Schema
 from selfgraph.sparse import BlockStore, baseline_memory
 from selfgraph.training import (
     Callback,
@@ -95,6 +94,7 @@ class Estimator(
     ----------
     method_ : the trained PyTorch module
     features_ : the fitted map from a graph to its feature matrix
+    schema_ : how the fitted graph was read; pass it as `schema=` to read the next one alike
     task_ : the number of features, and the kind of data that was fitted
     losses_ : each epoch's loss
     health_ : the spread and effective rank of the trained and the untrained output
@@ -139,8 +139,8 @@ class Estimator(
     def embed(self, method: Networks, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
         """The data's vectors from fitted networks."""
 
-    def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
-        return FeatureSet.fit(data, self.features, self.scaling, seed, budget)
+    def fit_features(self, graph: Graph, seed: int, budget: int) -> FeatureSet:
+        return FeatureSet.fit(graph, self.features, self.scaling, seed, budget)
 
     def check(self) -> None:
         """Refuse any setting that makes no sense by itself. `fit` does this first."""
@@ -166,25 +166,23 @@ class Estimator(
         `callback(epoch, loss)` stops training by returning true. Progress is saved to the file
         `checkpoint` every few seconds, and with `resume` training goes on from there.
         """
-        data = as_data(X)
-        store = self._store(data)
+        graph = as_graph(X)
+        store = self._store(graph)
         context, group = store.context, store.context.group
         if not store.n_rows:
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = group.broadcast_object(drawn)
-        progress_file = self._checkpoint(checkpoint, resume, data, seeds, group)
-        feature_set = group.broadcast_object(self.fit_features(data, seeds[0], context.budget))
-        features = feature_set.transform(data, store)
-        task = Task.of(data, features.shape[1], feature_set.maps)
+        progress_file = self._checkpoint(checkpoint, resume, graph, seeds, group)
+        feature_set = group.broadcast_object(self.fit_features(graph, seeds[0], context.budget))
+        features = feature_set.transform(graph, store)
+        task = Task.of(graph, features.shape[1], feature_set.maps)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
         method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
         group.broadcast_state(method)  # A user's module brings weights of its own.
-        self._describe(feature_set, data)
-        encoded = EncodedGraph(
-            Collection.around(data), features, self.embeds_graphs(data, task), store
-        )
+        self._describe(feature_set, graph)
+        encoded = EncodedGraph(graph, features, self.embeds_graphs(graph, task), store)
         trainer = Trainer(
             type(self).__name__,
             lambda most: self.plan(
@@ -203,49 +201,46 @@ class Estimator(
                 "Training diverged: the vectors are not finite, "
                 f"so try a `learning_rate=` below {self.learning_rate:g}."
             )
-        self._set_fitted(method, feature_set, task, trainer.losses, trainer.health)
+        self._set_fitted(method, graph.schema, feature_set, task, trainer.losses, trainer.health)
         self._warn_if_all_equal(vectors)
-        return self._output(vectors, data)
+        return self._output(vectors, graph)
 
     def transform(self, X: Any) -> Vectors:
         """One row per node or per graph of `X`, which need not be what was fitted."""
         check_is_fitted(self)
-        data = as_data(X)
-        store = self._store(data)
+        graph = as_graph(X)
+        store = self._store(graph)
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)
         if store.n_rows:  # Empty graphs need no columns.
-            features = self.features_.transform(data, store)
-            self._describe(self.features_, data)
-            for problem in self.features_.problems(data):
-                warnings.warn(problem, SelfgraphWarning, stacklevel=2)
-        encoded = EncodedGraph(Collection.around(data), features, self.embeds_graphs(data), store)
+            features = self.features_.transform(graph, store)
+            self._describe(self.features_, graph)
+            for problem in self.features_.problems(graph):
+                warn(problem)
+        encoded = EncodedGraph(graph, features, self.embeds_graphs(graph), store)
         vectors = self.embed(self.method_.to(store.device), self.features_, encoded)
         if not all_finite(vectors):
             raise InputError("These features are too large for the model: check their units.")
         self._warn_if_all_equal(vectors)
-        return self._output(vectors, data)
+        return self._output(vectors, graph)
 
-    def embeds_graphs(self, data: Graph | Collection, task: Task | None = None) -> bool:
-        """Whether the vectors of `data` are its graphs', rather than its nodes'."""
+    def embeds_graphs(self, graph: Graph, task: Task | None = None) -> bool:
+        """Whether the vectors of the graph are its graphs', rather than its nodes'."""
         if self.level != "auto":
             return self.level == "graph"
         task = task or getattr(self, "task_", None)
-        return isinstance(data, Collection) or (task is not None and task.collection)
+        return graph.is_collection or (task is not None and task.collection)
 
-    def ids_of(self, data: Graph | Collection) -> NDArray[Any]:
-        """The id of each of the vectors of `data`."""
-        graphs = Collection.around(data)
-        return graphs.ids if self.embeds_graphs(data) else graphs.named_nodes.ids
-
-    def provenance(self, data: Graph | Collection) -> dict[str, Any]:
-        """The metadata for its vectors, so that they are never scored on one of their features."""
-        columns = [*self.features_.columns, *self.features_.edge_columns]
-        return {
+    def as_embeddings(self, data: Graph | Collection, vectors: Vectors) -> Embeddings:
+        """The model's vectors of `data`, with their ids and how they were made."""
+        graph = Graph.of(data)
+        of_graphs = self.embeds_graphs(graph)
+        metadata = {
             "method": self.name,
-            "level": "graph" if self.embeds_graphs(data) else "node",
+            "level": "graph" if of_graphs else "node",
             "settings": self._fitted_settings,
-            "feature_columns": columns,
+            "feature_columns": [*self.features_.columns, *self.features_.edge_columns],
         }
+        return Embeddings(graph.items(of_graphs).index, vectors, metadata)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to one file, which `selfgraph.load` opens."""
@@ -253,7 +248,7 @@ class Estimator(
         self.check()
         weights = {name: value.cpu().numpy() for name, value in self.method_.state_dict().items()}
         saved = self._fitted_settings | {"level": self.level}
-        fitted = self.features_, self.task_, self.losses_, self.health_
+        fitted = self.schema_, self.features_, self.task_, self.losses_, self.health_
         architecture = self.method_.state() if isinstance(self.method_, Saved) else None
         SavedModel(self.name, saved, architecture, weights, *fitted).write(path)
 
@@ -269,17 +264,19 @@ class Estimator(
             method = self.build(saved.task, torch.Generator())
         method.float()  # Whatever torch's default dtype is.
         method.load_state_dict({name: torch.tensor(value) for name, value in saved.weights.items()})
-        self._set_fitted(method, saved.features, saved.task, saved.losses, saved.health)
+        self._set_fitted(
+            method, saved.schema, saved.features, saved.task, saved.losses, saved.health
+        )
         return self
 
     @property
     def _n_features_out(self) -> Any:
         return self.method_.width
 
-    def _store(self, data: Graph | Collection) -> BlockStore:
+    def _store(self, graph: Graph) -> BlockStore:
         """The store for this call's matrices, with the context in which the call runs."""
         self.check()
-        graph, group = Collection.around(data).nodes, current_group()
+        group = current_group()
         budget = min(group.all_gather_object(budget_of(self.memory)))
         return_freed_memory()
         check_budget(baseline_memory(graph), budget)
@@ -289,13 +286,13 @@ class Estimator(
         self,
         path: str | PathLike[str] | None,
         resume: bool,
-        data: Graph | Collection,
+        graph: Graph,
         seeds: list[int],
         group: ProcessGroup,
     ) -> Checkpoint | None:
         about = self._saved_settings() | {"random_state": seeds, "ranks": group.size}
         fingerprint = cache(
-            lambda: f"{self.name} {checksum(data)} {zlib.crc32(repr(about).encode())}"
+            lambda: f"{self.name} {checksum(graph)} {zlib.crc32(repr(about).encode())}"
         )
         if group.size > 1 and len(set(group.all_gather_object(fingerprint()))) > 1:
             raise InputError("The ranks were given different data or settings.")
@@ -308,22 +305,23 @@ class Estimator(
     def _set_fitted(
         self,
         method: Networks,
+        schema: Schema,
         features: FeatureSet,
         task: Task,
         losses: list[float],
         health: Health | None,
     ) -> None:
         self.method_, self.features_, self.task_ = method, features, task
-        self.losses_, self.health_ = losses, health
+        self.schema_, self.losses_, self.health_ = schema, losses, health
         # Copied now, as a later `set_params` must not make the file disagree with its weights.
         self._fitted_settings = self._saved_settings()
 
     def _saved_settings(self) -> dict[str, Any]:
         return {k: v for k, v in self.get_params(deep=False).items() if k not in _UNSAVED_SETTINGS}
 
-    def _describe(self, features: FeatureSet, data: Graph | Collection) -> None:
+    def _describe(self, features: FeatureSet, graph: Graph) -> None:
         if self.verbose:  # Counting gaps and known ids is another pass over the data.
-            self._say(features.describe(data))
+            self._say(features.describe(graph))
 
     def _warn_if_all_equal(self, vectors: Vectors) -> None:
         """The health check sees only the network's output on one batch, so it can miss this."""
@@ -336,7 +334,7 @@ class Estimator(
                 f"All {len(vectors):,} vectors are equal, as the model finds nothing in the edges "
                 "or the features that tells them apart."
             )
-            warnings.warn(message, SelfgraphWarning, stacklevel=3)
+            warn(message)
             if self.verbose:
                 self._say(message)
 

@@ -1,15 +1,14 @@
 """`set_output`: return the vectors as a data frame with their ids."""
 
 from abc import abstractmethod
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, Embeddings, Graph
 
 
 # Scikit-learn's own wrapping would index the rows like the input's, which are edges.
@@ -18,10 +17,7 @@ class FrameOutput(TransformerMixin):
         super().__init_subclass__(auto_wrap_output_keys=None)
 
     @abstractmethod
-    def ids_of(self, data: Graph | Collection) -> Array: ...
-
-    @abstractmethod
-    def provenance(self, data: Graph | Collection) -> dict[str, Any]: ...
+    def as_embeddings(self, data: Graph, vectors: Array) -> Embeddings: ...
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """With "pandas", give a frame indexed by id; with "polars", one that starts with `id`."""
@@ -33,17 +29,18 @@ class FrameOutput(TransformerMixin):
             self._sklearn_output_config = {"transform": transform}  # `clone` copies this name.
         return self
 
-    def _output(self, vectors: Array, data: Graph | Collection) -> Array:
+    def _output(self, vectors: Array, graph: Graph) -> Array:
         """The vectors as `set_output` chose. As in scikit-learn, it is typed as the default."""
         chosen = getattr(self, "_sklearn_output_config", {})
         kind = chosen.get("transform", get_config()["transform_output"])
         if kind == "default":
             return vectors
-        index = pd.Index(self.ids_of(data), name="id", tupleize_cols=False)
+        embeddings = self.as_embeddings(graph, vectors)
+        index = pd.Index(embeddings.ids, name="id", tupleize_cols=False)
         frame = pd.DataFrame(vectors, index, self.get_feature_names_out(), copy=False)
         if kind == "polars":
             import polars
 
             return cast(Array, polars.from_pandas(frame, include_index=True))
-        frame.attrs.update({k: v for k, v in self.provenance(data).items() if k != "settings"})
+        frame.attrs.update({k: v for k, v in embeddings.description().items() if k != "settings"})
         return cast(Array, frame)

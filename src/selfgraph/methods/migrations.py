@@ -1,13 +1,15 @@
-"""Bring an older model file up to date as it loads. No other module knows an old format.
+"""Bring an older model file up to date as it loads. No runtime class knows an old format.
 
 A step changes the description, which has its arrays in place, and the weights. It uses no class
-or constant of the library, so that it keeps its meaning when those change. To change the format,
+of the model, so that it keeps its meaning when those change. To change the format,
 add a step to `_STEPS`, and a model of the outgoing format to `tests/models`.
 """
 
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from selfgraph.schema.legacy import schema_of_keywords
 
 Data: TypeAlias = dict[str, Any]
 
@@ -26,11 +28,14 @@ def _from_2_to_3(model: Data, weights: Data) -> None:
 
 
 def _from_3_to_4(model: Data, weights: Data) -> None:
-    """Format 4 gives each part explicit fields, and lists the default model's stages."""
+    """Format 4 gives each part explicit fields, and adds the schema and the list of stages."""
     parts, task = [_feature_map(part) for part in model["features"]], model["task"]
     derived, n_places = task.pop("derived"), task.pop("n_places")
     task |= {"kind": "task", "feature_kinds": [part["kind"] for part in parts]}
     task["n_features"] -= n_places
+    nodes = _column_types([part for part in parts if part["kind"] == "table"])
+    edges = _column_types([part["table"] for part in parts if part["kind"] == "edges"])
+    model["schema"] = schema_of_keywords(task["columns"], task["directed"], nodes, edges).to_dict()
     positional = parts.pop() if n_places else None
     model["features"] = {"kind": "feature set", "parts": parts, "positional": positional}
     model["architecture"] = None
@@ -45,6 +50,17 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
         for name in list(weights):
             old = next((prefix for prefix in _RENAMED if name.startswith(prefix)), "")
             weights[_RENAMED.get(old, "") + name.removeprefix(old)] = weights.pop(name)
+
+
+def _column_types(tables: list[Data]) -> dict[str, str]:
+    types = {
+        "numbers": "number",
+        "column matrix": "number",
+        "dates": "date",
+        "sparse vector": "vector",
+    }
+    encodings = [each for table in tables for each in table["encodings"]]
+    return {name: types.get(e["kind"], e["kind"]) for e in encodings for name in e["columns"]}
 
 
 def _feature_map(part: Data) -> Data:

@@ -16,6 +16,7 @@ from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
 from selfgraph.methods.migrations import FORMAT, migrate
 from selfgraph.methods.task import Task
+from selfgraph.schema import Schema
 from selfgraph.training import Health
 
 _FORMAT_KEY = "selfgraph_format"
@@ -31,6 +32,7 @@ class SavedModel:
     architecture: State | None
     """The default model's stages. Other methods' networks are built again from their settings."""
     weights: dict[str, Array]
+    schema: Schema
     features: FeatureSet
     task: Task
     losses: list[float]
@@ -42,6 +44,7 @@ class SavedModel:
             "method": self.method,
             "settings": self.settings,
             "architecture": _take_arrays(self.architecture, "architecture", arrays),
+            "schema": self.schema.to_dict(),
             "features": _take_arrays(self.features.state(), "features", arrays),
             "task": _take_arrays(self.task.state(), "task", arrays),
             "losses": self.losses,
@@ -75,6 +78,7 @@ class SavedModel:
             {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()},
             description["architecture"],
             weights,
+            Schema.from_dict(description["schema"]),
             FeatureSet.from_state(description["features"]),
             Task.from_state(description["task"]),
             description["losses"],

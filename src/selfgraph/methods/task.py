@@ -1,10 +1,9 @@
 """What an estimator has to know of its data in order to build its networks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from selfgraph.collection import Collection
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Graph
@@ -20,9 +19,6 @@ class Task(Saved, kind="task"):
     """The number of graphs that have nodes."""
     largest: int = saved_as("largest", default=1)
     """The number of nodes in the largest graph."""
-    directed: bool = saved_as("directed", default=False)
-    columns: Mapping[str, str | int] = saved_as("columns", default_factory=dict)
-    """The columns that were named when the data was read."""
     feature_kinds: list[str] = saved_as("feature_kinds", default_factory=list)
     """Where the features come from, in order, such as "table", "edges" and "positional"."""
 
@@ -31,9 +27,6 @@ class Task(Saved, kind="task"):
         return self.n_graphs > 1 and batch_size != 1
 
     @classmethod
-    def of(cls, data: Graph | Collection, n_features: int, maps: Sequence[FeatureMap] = ()) -> Self:
-        graphs = Collection.around(data)
-        filled, largest = int((graphs.sizes > 0).sum()), int(graphs.sizes.max())
-        directed, columns = graphs.nodes.directed, dict(graphs.nodes.reading.columns)
-        kinds = [each.kind for each in maps]
-        return cls(n_features, graphs is data, filled, largest, directed, columns, kinds)
+    def of(cls, graph: Graph, n_features: int, maps: Sequence[FeatureMap] = ()) -> Self:
+        sizes, kinds = graph.graphs.sizes, [each.kind for each in maps]
+        return cls(n_features, graph.is_collection, int((sizes > 0).sum()), int(sizes.max()), kinds)

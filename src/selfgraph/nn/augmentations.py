@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor
 
 from selfgraph.errors import InputError
-from selfgraph.graph import linked
+from selfgraph.graph import adjacency_of
 from selfgraph.nn.parts import dropout, keep_mask
 from selfgraph.parallel import collectives
 from selfgraph.sparse import (
@@ -96,7 +96,7 @@ def _toggle(
     draws = torch.rand(len(rows), generator=generator, device=device, dtype=torch.float64)
     columns = graphs.starts[owners] + (draws * graphs.sizes[owners]).long()
     ends = torch.stack([rows, columns])[:, rows != columns].cpu().numpy()
-    chosen = linked(ends[0], ends[1], weights.shape[0])
+    chosen = adjacency_of(ends[0], ends[1], weights.shape[0])
     chosen = chosen + chosen.T if weights.symmetric else chosen
     old = weights.to_scipy()
     # A new edge weighs what its ends' edges do on average, which is the weight of their self-loops.

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from selfgraph.collection import Collection
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common.clusters import k_means
 from selfgraph.evaluation.common.nearest import nearest
@@ -18,8 +17,8 @@ _LISTED_NEIGHBORS = 5
 _MAX_CLUSTERS = 8
 
 
-def map_data(items: Graph | Collection, vectors: Array, targets: list[Target]) -> dict[str, Any]:
-    """The points and colourings that map.js draws. `items` present an id for each vector."""
+def map_data(graph: Graph, vectors: Array, targets: list[Target]) -> dict[str, Any]:
+    """The points and colourings that map.js draws. `graph` present an id for each vector."""
     count = min(len(vectors), MAX_POINTS)
     rows = np.sort(np.random.default_rng(0).choice(len(vectors), count, replace=False))
     # The neighbours are those that `similar` gives, among the drawn rows.
@@ -28,11 +27,11 @@ def map_data(items: Graph | Collection, vectors: Array, targets: list[Target]) -
     x, y = layout(centred, near).astype(float).round(3).T
     colorings = [_color_by_label(target, rows) for target in targets]
     return {
-        "ids": [str(each) for each in items.ids[rows]],
+        "ids": [str(each) for each in graph.items().index.ids[rows]],
         "x": x.tolist(),
         "y": y.tolist(),
         "near": near[:, :_LISTED_NEIGHBORS].tolist(),
-        "colorings": [*colorings, _color_by_cluster(centred), _color_by_size(items, rows)],
+        "colorings": [*colorings, _color_by_cluster(centred), _color_by_size(graph, rows)],
     }
 
 
@@ -54,10 +53,10 @@ def _color_by_cluster(vectors: Array) -> dict[str, Any]:
     return {"name": "cluster", "values": clusters.tolist(), "classes": names}
 
 
-def _color_by_size(items: Graph | Collection, rows: Array) -> dict[str, Any]:
-    if isinstance(items, Collection):
-        return {"name": "nodes", "values": items.sizes[rows].tolist(), "classes": None}
-    degrees = np.diff(items.adjacency.indptr)
-    if items.directed:
-        degrees = degrees + np.bincount(items.adjacency.indices, minlength=items.n_nodes)
+def _color_by_size(graph: Graph, rows: Array) -> dict[str, Any]:
+    if graph.is_collection:
+        return {"name": "nodes", "values": graph.graphs.sizes[rows].tolist(), "classes": None}
+    degrees = np.diff(graph.adjacency.indptr)
+    if graph.directed:
+        degrees = degrees + np.bincount(graph.adjacency.indices, minlength=graph.n_nodes)
     return {"name": "degree", "values": degrees[rows].tolist(), "classes": None}

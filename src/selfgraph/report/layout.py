@@ -8,7 +8,7 @@ moves at once, as a complex number, so that a step is a few array operations. On
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from selfgraph.graph import Array, linked
+from selfgraph.graph import Array, adjacency_of
 
 _STEPS = 250
 _NEIGHBOR_SAMPLES, _NEGATIVE_SAMPLES = 6, 24  # Pairs drawn for each point at each step.
@@ -21,7 +21,7 @@ def layout(vectors: Array, neighbors: Array, seed: int = 0) -> Array:
     points = _principal_plane(vectors, seed) + 0.01 * random.normal(size=(size, 2))
     if not neighbors.size:
         return np.asarray(points)
-    graph = linked(np.arange(size).repeat(neighbors.shape[1]), neighbors.ravel(), size)
+    graph = adjacency_of(np.arange(size).repeat(neighbors.shape[1]), neighbors.ravel(), size)
     graph = graph + graph.T
     starts, degrees = graph.indptr[:-1], np.diff(graph.indptr).astype(np.float32)
     positions = points.astype(np.float32).view(np.complex64).ravel()

@@ -7,16 +7,12 @@ from os import PathLike
 from string import Template
 from typing import Any
 
-import numpy as np
-
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.evaluator import Evaluator
-from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids
+from selfgraph.evaluation.checks.inputs import as_embeddings, match_labels
 from selfgraph.evaluation.checks.targets import Target, all_binary, targets_of
-from selfgraph.graph import Array, Graph
-from selfgraph.io import as_data, check_destination, replacing
-from selfgraph.io.ids import Ids, find_rows
+from selfgraph.graph import Array, Embeddings, Graph, Items
+from selfgraph.io import as_graph, check_destination, replacing
 from selfgraph.methods import Estimator
 from selfgraph.report.drawing import map_data
 from selfgraph.report.scores import label_panels, link_panel
@@ -45,54 +41,59 @@ def write_report(
     map and are scored.
     """
     check_report_file(path)
-    data = as_data(data)
-    graphs = Collection.around(data)
-    items, noun = (graphs, "graph") if model.embeds_graphs(data) else (graphs.named_nodes, "node")
-    vectors = _align_vectors(vectors, items)
-    if vectors.ndim != 2 or len(vectors) != len(items.ids):
-        raise InputError(f"There are {counted(len(items.ids), noun)} for {vectors.shape} vectors.")
-    targets, notes = _targets(items)
-    scores = label_panels(items, vectors, targets) if targets else [link_panel(items, vectors)]
+    data = as_graph(data)
+    noun = "graph" if model.embeds_graphs(data) else "node"
+    # From here on, the graph is a collection if and only if the vectors are of graphs.
+    graph = data.replace(membership=data.graphs)
+    if noun == "node":
+        graph = data.replace(membership=None, index=data.items(of_graphs=False).index)
+    vectors = _align_vectors(vectors, graph.items(), noun)
+    targets, notes = _targets(graph)
+    scores = label_panels(graph, vectors, targets) if targets else [link_panel(graph, vectors)]
     facts = {
         "title": title,
         "noun": noun,
         "count": len(vectors),
         "subtitle": f"{data} · {type(model).__name__}, {vectors.shape[1]:,} wide",
-        "map": map_data(items, vectors, targets),
+        "map": map_data(graph, vectors, targets),
         "scores": scores,
         "losses": [float(loss) for loss in model.losses_],
         "health": model.health_ and asdict(model.health_),
-        "notes": [*graphs.nodes.notes, model.features_.describe(data), *notes],
+        "notes": [*data.notes, model.features_.describe(data), *notes],
     }
     with replacing(path) as file:
         file.write(_render_html(facts).encode())
 
 
-def _align_vectors(vectors: Any, items: Graph | Collection) -> Array:
+def _align_vectors(vectors: Any, items: Items, noun: str) -> Array:
     """The vectors as a matrix in the order of `items`. Without ids, they are taken to be in it."""
-    if not has_ids(vectors):
-        return np.asarray(vectors, np.float32)
-    ids, matrix, _ = as_vectors(vectors)
-    rows = find_rows(Ids.of(items.ids), Ids.of(ids))
+    given = as_embeddings(vectors)
+    if not isinstance(given, Embeddings):
+        if len(given) != len(items.index):
+            raise InputError(
+                f"There are {counted(len(items.index), noun)} for {given.shape} vectors."
+            )
+        return given
+    rows = given.index.align(items.index.ids)
     if (rows < 0).any():
-        raise InputError(f"There is no vector for {listed(items.ids[rows < 0])}.")
-    ordered: Array = matrix[rows]
+        raise InputError(f"There is no vector for {listed(items.index.ids[rows < 0])}.")
+    ordered: Array = given.vectors[rows]
     return ordered
 
 
-def _targets(items: Graph | Collection) -> tuple[list[Target], list[str]]:
+def _targets(graph: Graph) -> tuple[list[Target], list[str]]:
     """The labels to score, and notes on them. One that cannot be scored is skipped with a note."""
-    if items.labels is None:
+    if (items := graph.items()).labels is None:
         return [], []
     try:
-        table = as_labels(items, items.ids)[0]
+        table = match_labels(graph, items.index)[0]
     except InputError as error:
         return [], [f"The labels are not used: {error}"]
     parts = [table] if all_binary(table) else [table[[name]] for name in table]
     targets, notes = [], []
     for part in parts[:_MAX_LABELS]:
         try:
-            target = next(targets_of(part, items.ids))
+            target = next(targets_of(part, items.index.ids))
             Evaluator(target)  # It refuses too few rows.
         except InputError as error:
             notes.append(f"A label is not used: {error}")

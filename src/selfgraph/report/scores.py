@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from selfgraph.collection import Collection
 from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std
 from selfgraph.evaluation.checks.links import link_auc, sample_pairs
 from selfgraph.evaluation.checks.targets import Target
@@ -19,14 +18,12 @@ _SEEDS = range(3)
 _MODEL_NAME = "this model"
 
 
-def label_panels(
-    items: Graph | Collection, vectors: Array, targets: list[Target]
-) -> list[dict[str, Any]]:
+def label_panels(graph: Graph, vectors: Array, targets: list[Target]) -> list[dict[str, Any]]:
     """A panel for each label. The baselines are made once, for all the rows that are scored."""
     rows = np.unique(np.concatenate([target.sample(_MAX_SCORED_ROWS).rows for target in targets]))
-    baselines, caveat = _baselines(items, rows, _MAX_BASELINE_SIZE)
+    baselines, caveat = _baselines(graph, rows, _MAX_BASELINE_SIZE)
     candidates = {_MODEL_NAME: vectors[rows], **baselines}
-    graph_level = isinstance(items, Collection)
+    graph_level = graph.is_collection
     return [_label_panel(target, graph_level, rows, candidates, caveat) for target in targets]
 
 
@@ -59,17 +56,17 @@ def _label_panel(
 
 
 def link_panel(
-    items: Graph | Collection, vectors: Array, max_baseline_size: int = _MAX_BASELINE_SIZE
+    graph: Graph, vectors: Array, max_baseline_size: int = _MAX_BASELINE_SIZE
 ) -> dict[str, Any]:
     """The panel for data without labels: how close linked nodes are, on the training edges."""
-    if isinstance(items, Collection):
+    if graph.is_collection:
         return _empty_panel("Whole graphs are scored on labels: embed again with a --label.")
-    positives, negatives = sample_pairs(items, _MAX_SCORED_ROWS, seed=0)
+    positives, negatives = sample_pairs(graph, _MAX_SCORED_ROWS, seed=0)
     if not len(positives):
         return _empty_panel("There are no labels, and too few edges or too many, for a score.")
     rows, positions = np.unique(np.vstack([positives, negatives]), return_inverse=True)
     pairs = np.split(positions.reshape(-1, 2), [len(positives)])
-    baselines, caveat = _baselines(items, rows, max_baseline_size)
+    baselines, caveat = _baselines(graph, rows, max_baseline_size)
     scores = {
         name: link_auc(matrix, *pairs)
         for name, matrix in {_MODEL_NAME: vectors[rows], **baselines}.items()
@@ -91,17 +88,15 @@ def _empty_panel(reason: str) -> dict[str, Any]:
     return {"title": "Scores", "metric": None, "rows": [], "caption": reason}
 
 
-def _baselines(
-    items: Graph | Collection, rows: Array, max_size: int
-) -> tuple[dict[str, Array], str]:
+def _baselines(graph: Graph, rows: Array, max_size: int) -> tuple[dict[str, Array], str]:
     """Each baseline's vectors for these rows, and a note on any that are left out."""
-    if isinstance(items, Collection):
-        subset, baselines = items.subset(rows), baselines_for(items)
+    if graph.is_collection:
+        subset, baselines = graph.select_graphs(rows), baselines_for(graph)
         return {f"{name} features": embed(subset) for name, embed in baselines.items()}, ""
-    if items.n_nodes + items.n_edges <= max_size:
-        raw = raw_features(items)
-        return {"raw features": raw[rows], "diffused features": diffuse(items, raw)[rows]}, ""
+    if graph.n_nodes + graph.n_edges <= max_size:
+        raw = raw_features(graph)
+        return {"raw features": raw[rows], "diffused features": diffuse(graph, raw)[rows]}, ""
     caveat = "At this size, baselines that need the edges are left to selfgraph compare."
-    if items.features is None:
+    if not graph.features_by_type:
         return {}, caveat
-    return {"raw features": raw_features(items.subgraph(rows))}, caveat
+    return {"raw features": raw_features(graph.subgraph(rows))}, caveat

@@ -11,8 +11,7 @@ import torch
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 
-from selfgraph.collection import Collection
-from selfgraph.graph import Matrix
+from selfgraph.graph import Graph, Matrix
 from selfgraph.sparse import Adjacency, NeighborSampler, NodeFeatures, Operator, Segments, ranges
 
 _PART_PAIRS = 16  # Fixed, so that a seed's draws do not depend on the number of threads.
@@ -33,7 +32,7 @@ class Batch:
     @classmethod
     def whole(
         cls,
-        data: Collection,
+        graph: Graph,
         features: Matrix,
         dtype: torch.dtype,
         device: torch.device | str = "cpu",
@@ -41,8 +40,8 @@ class Batch:
         """All the data as one batch. Everything computed from it has precision `dtype`."""
         return cls(
             NodeFeatures.from_matrix(features, dtype, device),
-            Adjacency.from_graph(data.nodes, dtype, device),
-            Segments(torch.tensor(data.sizes, device=device)),
+            Adjacency.from_graph(graph, dtype, device),
+            Segments(torch.tensor(graph.graphs.sizes, device=device)),
         )
 
     def select_graphs(self, graphs: Tensor) -> "Batch":

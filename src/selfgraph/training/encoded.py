@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from selfgraph.collection import Collection
-from selfgraph.graph import Matrix
+from selfgraph.graph import Graph, Matrix
 from selfgraph.sparse import BlockStore
 from selfgraph.training.batch import Batch
 
@@ -15,7 +14,7 @@ from selfgraph.training.batch import Batch
 class EncodedGraph:
     """A graph or a collection with its numeric features, and the store for its node matrices."""
 
-    graphs: Collection
+    graph: Graph
     features: Matrix
     graph_level: bool
     """Whether each graph gets a vector, rather than each node."""
@@ -23,9 +22,9 @@ class EncodedGraph:
 
     def as_batch(self, dtype: torch.dtype = torch.float32) -> Batch:
         """All the data as one batch."""
-        return Batch.whole(self.graphs, self.features, dtype, self.store.device)
+        return Batch.whole(self.graph, self.features, dtype, self.store.device)
 
     def edges_batch(self) -> Batch:
         """The same batch without features, for work that reads those block by block."""
         no_features = np.empty((self.store.n_rows, 0), np.float32)
-        return Batch.whole(self.graphs, no_features, torch.float32, self.store.device)
+        return Batch.whole(self.graph, no_features, torch.float32, self.store.device)

@@ -42,19 +42,16 @@ _InputSource: TypeAlias = Callable[[RowIndex], LayerInput]
 @torch.no_grad()
 def infer(method: Method, encoded: EncodedGraph, *, calibrate: bool = False) -> Array:
     """The vectors of all nodes or graphs, in order. `calibrate` first sets the batch norms."""
-    store, largest = encoded.store, int(encoded.graphs.sizes.max())
+    store, largest = encoded.store, int(encoded.graph.graphs.sizes.max())
     modules = list(method.eval().modules())
     calibrate = calibrate and any(isinstance(each, torch.nn.BatchNorm1d) for each in modules)
     values = largest * max((each.widest for each in modules if isinstance(each, Layer)), default=0)
-    graphs = Segments(torch.tensor(encoded.graphs.sizes, device=store.device))
+    graphs = Segments(torch.tensor(encoded.graph.graphs.sizes, device=store.device))
     parts = split_by_size(graphs.starts, max(1, _PART_VALUES // method.width))
     # Evenly spaced graphs, because a collection may be sorted by label.
     calibration = graphs.sizes.nonzero()[:: math.ceil(len(parts) / _CALIBRATION_PARTS), 0]
     if encoded.graph_level or not method.is_layered or values <= _max_layer_values(store):
-        needed = (
-            baseline_memory(encoded.graphs.nodes)
-            + _OUTPUT_COPIES * 4 * largest * method.total_width
-        )
+        needed = baseline_memory(encoded.graph) + _OUTPUT_COPIES * 4 * largest * method.total_width
         check_budget(needed, store.context.budget, ", or lower `dim=`")
         return _graph_by_graph(method, encoded, parts, calibration if calibrate else None)
     sample = store.sample if calibrate else None
@@ -99,7 +96,7 @@ def _graph_by_graph(
         with calibrate_batch_norm(method):
             embed_part(calibration)
     if encoded.graph_level:
-        store = replace(store, n_rows=len(encoded.graphs))
+        store = replace(store, n_rows=len(encoded.graph.graphs))
     return store.collect(embed_part, parts)
 
 

@@ -50,7 +50,7 @@ def choose_strategy(
     collection: bool,
 ) -> Strategy:
     """The strategy for this size of data and these settings. The budget can only refuse it."""
-    count, context, sizes = encoded.store.n_rows, encoded.store.context, encoded.graphs.sizes
+    count, context, sizes = encoded.store.n_rows, encoded.store.context, encoded.graph.graphs.sizes
     options = _allowed_strategies(method, choice, batch_size, collection, context.group.size)
     if count > _MAX_WHOLE_NODES:
         options.sort(key=lambda option: option.name == "whole")
@@ -67,9 +67,7 @@ def choose_strategy(
         dense = dtype.itemsize * (_DENSE_COPIES if option.name == "whole" else 1)
         stored = features.size * (dense if isinstance(features, np.ndarray) else 24)
         step = _OUTPUT_COPIES * dtype.itemsize * nodes * method.total_width
-        return float(
-            baseline_memory(encoded.graphs.nodes) + step + stored * (option.name != "rows")
-        )
+        return float(baseline_memory(encoded.graph) + step + stored * (option.name != "rows"))
 
     chosen, *others = options
     fitting = [each.name for each in others if needed(each) <= context.budget]

@@ -7,10 +7,9 @@ from typing import Any, TypeAlias
 
 from sklearn.base import clone
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.common.baselines import baselines_for
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, Collection, Graph
 from selfgraph.methods import MVGRL, Estimator
 from selfgraph.methods.registry import ESTIMATORS, estimator_class
 
@@ -33,7 +32,10 @@ def candidates(
         return lambda data, seed: clone(model).set_params(random_state=seed).fit_transform(data)
 
     by_name: dict[str, Candidate] = {
-        **{name: partial(baseline, **width) for name, baseline in baselines_for(data).items()},
+        **{
+            name: partial(baseline, **width)
+            for name, baseline in baselines_for(Graph.of(data)).items()
+        },
         UNTRAINED: as_candidate(MVGRL(epochs=0)),
     }
     for model in _estimators(methods):

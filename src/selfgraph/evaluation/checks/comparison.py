@@ -3,25 +3,22 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError, TrainingError
 from selfgraph.evaluation.checks.candidates import UNTRAINED, Methods, candidates
 from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
-from selfgraph.evaluation.checks.inputs import as_labels, feature_columns, opened
+from selfgraph.evaluation.checks.inputs import feature_columns, match_labels, opened
 from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
-from selfgraph.io import as_data
-from selfgraph.io.tables import Column
+from selfgraph.io import as_graph
+from selfgraph.schema import Column
 from selfgraph.wording import counted
-
-Data: TypeAlias = Graph | Collection
 
 _CHANCE_AUC: Scores = {"roc_auc": {"test": 50.0, "validation": 50.0}}
 
@@ -59,7 +56,7 @@ def compare(
     `validation` score, the `seconds` that its vectors took, any `error`, and whether it is the
     one `recommended`. `attrs` has the `verdict` and the `notes`.
     """
-    data = as_data(data)
+    data = as_graph(data)
     embedders = candidates(data, methods, dim)
     evaluator, notes = _make_evaluator(data, labels, label, task, train_share)
 
@@ -98,17 +95,17 @@ def compare(
 
 
 def _make_evaluator(
-    data: Data, labels: Any, label: Any, task: str | None, train_share: float
+    data: Graph, labels: Any, label: Any, task: str | None, train_share: float
 ) -> tuple[Evaluator | None, list[str]]:
     """The evaluator for the first label, or None for link prediction; and notes for the summary."""
     notes: list[str] = []
-    graph_level = isinstance(data, Collection)
+    graph_level, items = data.is_collection, data.items()
     labels_requested = labels is not None or task is not None
-    if task != "links" and (labels_requested or data.labels is not None):
+    if task != "links" and (labels_requested or items.labels is not None):
         labels, label = opened(data if labels is None else labels, label)
         try:
-            table, notes = as_labels(labels, data.ids, label, feature_columns(data))
-            target = next(targets_of(table, data.ids, task)).sample(MAX_ROWS)
+            table, notes = match_labels(labels, items.index, label, feature_columns(data))
+            target = next(targets_of(table, items.index.ids, task)).sample(MAX_ROWS)
         except InputError as error:
             if labels_requested or graph_level:
                 raise
@@ -125,11 +122,11 @@ def _make_evaluator(
 
 
 def _setup_seed(
-    data: Data, evaluator: Evaluator | None, seed: int
-) -> tuple[Data, Callable[..., Scores], Scores, int]:
+    data: Graph, evaluator: Evaluator | None, seed: int
+) -> tuple[Graph, Callable[..., Scores], Scores, int]:
     """The data to train on, the scoring function, the trivial scores and the validation size."""
     if evaluator is None:
-        links = LinkSplit.random(Collection.around(data).nodes, seed)
+        links = LinkSplit.random(data, seed)
         return links.train_graph, links.scores, _CHANCE_AUC, len(links.positives)
 
     def score(vectors: Array) -> Scores:

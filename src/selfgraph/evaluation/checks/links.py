@@ -11,7 +11,7 @@ from selfgraph.errors import InputError
 from selfgraph.evaluation.common.metrics import roc_auc
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.evaluation.common.scaling import unit_rows
-from selfgraph.graph import Array, EdgeFeatures, Graph
+from selfgraph.graph import Array, Graph
 
 _HIDDEN_SHARE = 0.15
 _MAX_HIDDEN = 40_000
@@ -88,20 +88,12 @@ def without_links(graph: Graph, pairs: Array) -> Graph:
         keys: Array = np.minimum(first, second).astype(np.int64) * graph.n_nodes
         return keys + np.maximum(first, second)
 
-    hidden, edges = keys(*pairs.T), graph.adjacency.tocoo(copy=True)
-    edges.data[np.isin(keys(edges.row, edges.col), hidden)] = 0
-    if (edge_features := graph.edge_features) is not None:
-        sources, targets = edge_features.sources, edge_features.targets
-        kept = ~np.isin(keys(sources, targets), hidden)
-        edge_features = EdgeFeatures(sources[kept], targets[kept], edge_features.values.loc[kept])
-    return Graph(
-        edges,
-        graph.features,
-        ids=graph.ids,
-        directed=graph.directed,
-        edge_features=edge_features,
-        reading=graph.reading,
-    )
+    hidden, entries, edges = keys(*pairs.T), graph.adjacency.tocoo(copy=True), graph.edges
+    entries.data[np.isin(keys(entries.row, entries.col), hidden)] = 0
+    entries.eliminate_zeros()
+    if edges is not None:
+        edges = edges[~np.isin(keys(edges.sources, edges.targets), hidden)]
+    return graph.replace(adjacency=entries.tocsr(), edges=edges, membership=None)
 
 
 def link_auc(vectors: Array, positives: Array, negatives: Array) -> float:

@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.inputs import as_vectors, has_ids
+from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.graph import Array, Graph, linked
-from selfgraph.io import as_data, read
-from selfgraph.io.ids import Ids, find_rows
+from selfgraph.graph import Array, Collection, Embeddings, Graph, adjacency_of
+from selfgraph.index import NodeIndex
+from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
 
-_MOST_SEARCHED = 50_000  # For the spelling of an unknown id.
+_MAX_SEARCHED = 50_000  # For the spelling of an unknown id.
 
 
 def similar(
@@ -26,6 +25,7 @@ def similar(
     ids: Any = None,
     *,
     top: int = 10,
+    to: str | None = None,
     exclude: Any = None,
     graph: Graph | Collection | None = None,
 ) -> pd.DataFrame:
@@ -37,6 +37,8 @@ def similar(
     ids : an id or a list of them, optional
     top : int
         The most neighbours for each.
+    to : str, optional
+        The only type of node to list.
     exclude : edge file or graph, optional
         Pairs with an edge here are left out, so what remains are suggestions.
     graph : Graph or Collection, optional
@@ -54,23 +56,26 @@ def similar(
     0  ann     1       bo    0.707107
     """
     if top < 1:
-        raise InputError(f"top must be 1 or more, not {top!r}.")
-    # A file of edges does not tell the order of the nodes, which a node table may have set.
-    source = graph
-    if isinstance(exclude, str | PathLike):
-        exclude = read(exclude)
+        raise InputError(f"`top=` must be 1 or more, not {top!r}.")
+    source = None if graph is None else Graph.of(graph)
+    if isinstance(exclude, str | PathLike):  # It does not tell the order of the nodes.
+        exclude = Graph.of(read(exclude))
     elif exclude is not None:
-        exclude = as_data(exclude)
-        source = exclude if graph is None else graph
-    known, matrix, _ = as_vectors(vectors, source)
-    if not has_ids(vectors, source) and (ids is not None or exclude is not None):
-        raise InputError(
-            "These vectors have no ids, and their rows may be in any order: pass a matrix with "
-            "its graph=, or pandas.DataFrame(vectors, graph.ids)."
-        )
-    queries = np.arange(len(known)) if ids is None else _find(ids, known)
-    banned, notes = (None, []) if exclude is None else _links(exclude, known)
-    rows, scores = nearest(matrix, queries, top, banned)
+        exclude = as_graph(exclude)
+        source = source or exclude
+    given = as_embeddings(vectors, source and source.items().index)
+    if not isinstance(given, Embeddings):
+        if ids is not None or exclude is not None:
+            raise InputError(
+                "These vectors have no ids, and their rows may be in any order: pass a matrix with "
+                "its graph=, or pandas.DataFrame(vectors, graph.ids)."
+            )
+        given = Embeddings(NodeIndex.positions(len(given)), given)
+    index, known = given.index, given.ids
+    queries = np.arange(len(index)) if ids is None else _find(ids, index)
+    banned, notes = (None, []) if exclude is None else _links(exclude, index)
+    candidates = None if to is None else index.rows_of_type(to.lower())
+    rows, scores = nearest(given.vectors, queries, top, banned, candidates)
     asked, ranks = np.isfinite(scores).nonzero()
     result = pd.DataFrame(
         {
@@ -84,11 +89,12 @@ def similar(
     return result
 
 
-def _find(ids: Any, known: Array) -> Array:
+def _find(ids: Any, index: NodeIndex) -> Array:
+    known = index.ids
     wanted: Sequence[Any] = [ids] if _is_one(ids, known) else list(ids)
-    rows = find_rows(wanted, Ids.of(known))
+    rows = index.align(wanted)
     if missing := [str(each) for each, row in zip(wanted, rows, strict=True) if row < 0]:
-        names = {str(each).casefold(): each for each in known[:_MOST_SEARCHED]}
+        names = {str(each).casefold(): each for each in known[:_MAX_SEARCHED]}
         close = [names[name] for name in get_close_matches(missing[0].casefold(), names)]
         hint = (
             f"the closest ids are {listed(close)}" if close else f"the ids are {listed(known, 3)}"
@@ -102,17 +108,17 @@ def _is_one(ids: Any, known: Array) -> bool:
     return not pd.api.types.is_list_like(ids) or type(ids) is type(known[0]) is tuple
 
 
-def _links(graph: Graph | Collection, known: Array) -> tuple[sparse.csr_array, list[str]]:
+def _links(graph: Graph, index: NodeIndex) -> tuple[sparse.csr_array, list[str]]:
     """The graph's edges between rows of the vectors, and a note of those that have none."""
-    graph = Collection.around(graph).named_nodes
-    rows = find_rows(Ids.of(graph.ids), Ids.of(known))
+    own, known = graph.items(of_graphs=False).index.ids, index.ids
+    rows = index.align(own)
     if (rows < 0).all():
         raise InputError(
-            f"The edges share no id with the vectors: they have {listed(graph.ids, 3)}, "
+            f"The edges share no id with the vectors: they have {listed(own, 3)}, "
             f"and the vectors {listed(known, 3)}."
         )
     ends = rows[np.array(graph.adjacency.nonzero())]
     sources, targets = ends[:, (ends >= 0).all(axis=0)]
-    absent = graph.ids[rows < 0]
+    absent = own[rows < 0]
     note = f"Edges: {counted(len(absent), 'id')} without a vector ({listed(absent, 3)})."
-    return linked(sources, targets, len(known)), [note] if len(absent) else []
+    return adjacency_of(sources, targets, len(known)), [note] if len(absent) else []

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
-from selfgraph.evaluation.checks.inputs import as_labels, as_vectors, has_ids, opened
+from selfgraph.evaluation.checks.inputs import as_embeddings, match_labels, opened
 from selfgraph.evaluation.checks.targets import targets_of
-from selfgraph.graph import Graph
-from selfgraph.io.tables import Column
+from selfgraph.graph import Embeddings, Graph
+from selfgraph.index import NodeIndex
+from selfgraph.schema import Column
 from selfgraph.wording import counted
 
 
@@ -26,6 +27,7 @@ def evaluate(
     level: Literal["node", "graph"] | None = None,
     id_column: Column | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Score vectors by how well a linear model predicts labels from them.
 
@@ -45,7 +47,7 @@ def evaluate(
         The share of rows that train the probe. As many validate it, but at most half of the rest.
     level : {"node", "graph"}, optional
         Which probe to use. By default it is what the vectors or labels say they are of.
-    id_column, header : optional
+    id_column, header, encoding : optional
         How to read the table, if it is not recognised.
 
     Returns
@@ -62,18 +64,24 @@ def evaluate(
     if level not in (None, "node", "graph"):
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
     labels, label = opened(labels, label)
-    ids, matrix, metadata = as_vectors(vectors, labels)
-    bare, recorded = not has_ids(vectors, labels), metadata.get("level")
-    # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
-    if recorded == "node" and isinstance(labels, Collection):
-        labels = labels.nodes if ids.dtype.kind == "i" else labels.named_nodes
-    elif recorded == "graph" and isinstance(labels, Graph):
-        raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
-    level = level or ("graph" if isinstance(labels, Collection) else recorded)
-    features = metadata.get("feature_columns")
-    table, notes = as_labels(
-        labels, ids, label, features or (), bare, id_column=id_column, header=header
+    graph = labels if isinstance(labels, Graph) else None
+    given = as_embeddings(vectors, graph and graph.items().index)
+    ids, matrix, metadata = (
+        given if isinstance(given, Embeddings) else (np.arange(len(given)), given, {})
     )
+    recorded, features = metadata.get("level"), metadata.get("feature_columns")
+    # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
+    if graph and graph.is_collection and recorded == "node":
+        nodes = (
+            NodeIndex(graph.ids) if ids.dtype.kind == "i" else graph.items(of_graphs=False).index
+        )
+        labels = graph = graph.replace(membership=None, index=nodes)
+    elif graph and not graph.is_collection and recorded == "graph":
+        raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
+    level = level or ("graph" if graph and graph.is_collection else recorded)
+    index = given.index if isinstance(given, Embeddings) else len(given)
+    reading = dict(id_column=id_column, header=header, encoding=encoding)
+    table, notes = match_labels(labels, index, label, features or (), **reading)
     frames = []
     for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
         target = whole.sample(MAX_ROWS)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from selfgraph.cells.numbers import parse_numbers
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.spelling import parse_numbers
 from selfgraph.wording import counted, listed
 
 Task: TypeAlias = Literal["classification", "multi-label", "regression", "clustering"]

@@ -9,20 +9,19 @@ import torch
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet, subtrees
 from selfgraph.features.matrices import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
-from selfgraph.io import as_data
+from selfgraph.io import as_graph
 from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
 
 _MIN_VOCABULARY = 32
 _WL_ROUNDS = 2
 
 
-def baselines_for(data: Graph | Collection) -> dict[str, Callable[..., Array]]:
+def baselines_for(graph: Graph) -> dict[str, Callable[..., Array]]:
     """The baselines that suit this data, by name, the simplest first."""
-    if isinstance(data, Collection):
+    if graph.is_collection:
         return {"raw": raw_features, "subtree": subtree_features}
     return {"raw": raw_features, "diffused": diffused_features}
 
@@ -33,11 +32,11 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     Sparse features and counts are weighted by TF-IDF. A graph without features gets those derived
     from its structure. In a collection, each graph gets the logarithm of the sum over its nodes.
     """
-    data = as_data(data)
-    counts = isinstance(data, Graph) and _are_counts(data.features)
-    features = FeatureSet.fit(data, "auto", "l2" if counts else "auto", seed).transform(data)
-    if isinstance(data, Collection):
-        return _reduce_width(log_totals(data, features), dim, seed)
+    graph = as_graph(data)
+    counts = not graph.is_collection and _are_counts(graph.features)
+    features = FeatureSet.fit(graph, "auto", "l2" if counts else "auto", seed).transform(graph)
+    if graph.is_collection:
+        return _reduce_width(log_totals(graph.graphs, features), dim, seed)
     if counts or sparse.issparse(features):
         features = sparse.csr_array(TfidfTransformer().fit_transform(features))
     return _reduce_width(features, dim, seed)
@@ -45,7 +44,7 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
 
 def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
     """`raw_features`, spread along the edges by personalised PageRank."""
-    graph = Collection.around(as_data(graph)).nodes
+    graph = as_graph(graph).replace(membership=None)
     return diffuse(graph, raw_features(graph, dim, seed))
 
 
@@ -55,7 +54,8 @@ def diffuse(graph: Graph, features: Array) -> Array:
 
 def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
-    graphs = Collection.around(as_data(graphs))
+    graphs = as_graph(graphs)
+    graphs = graphs.replace(membership=graphs.graphs)
     features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
     colours, _ = subtrees.choose_colours(graphs, features, _WL_ROUNDS)
     counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))

@@ -8,38 +8,47 @@ from scipy import sparse
 
 from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array
-
-_TILE = 512, 8192  # Queries by candidates: 16 MB of scores, however many vectors there are.
+from selfgraph.graph.features import inverse
 
 
 def nearest(
-    vectors: Array, queries: Array, top: int, excluded: sparse.csr_array | None = None
+    vectors: Array,
+    queries: Array,
+    top: int,
+    excluded: sparse.csr_array | None = None,
+    candidates: Array | None = None,
+    tile: tuple[int, int] = (512, 8192),
 ) -> tuple[Array, Array]:
     """For each row number in `queries`, the `top` most similar other rows and their cosines.
 
     Pairs with an entry in `excluded` are skipped. Where too few rows remain, the cosine is −∞.
+    `candidates` are the only rows to offer. A `tile` of queries by candidates is scored at a time.
     """
-    unit, top = unit_rows(vectors), min(top, len(vectors))
+    unit = unit_rows(vectors)
+    offered = np.arange(len(unit)) if candidates is None else candidates
+    targets, top = unit if candidates is None else unit[offered], min(top, len(offered))
+    positions = inverse(offered, len(unit))
     rows = np.empty((len(queries), top), np.intp)
     scores = np.empty((len(queries), top), np.float32)
-    for start in range(0, len(queries), _TILE[0]):
-        batch = slice(start, start + _TILE[0])
-        rows[batch], scores[batch] = _search(unit, queries[batch], top, excluded)
-    return rows, scores
+    for start in range(0, len(queries), tile[0]):
+        batch = slice(start, start + tile[0])
+        skipped = np.array([np.arange(len(some := queries[batch])), some])  # Each row itself.
+        if excluded is not None:
+            skipped = np.hstack([skipped, excluded[some].nonzero()])
+        skipped[1] = positions[skipped[1]]
+        rows[batch], scores[batch] = _search(unit[some], targets, top, skipped, tile[1])
+    return offered[rows], scores
 
 
 def _search(
-    unit: Array, queries: Array, top: int, excluded: sparse.csr_array | None
+    queries: Array, targets: Array, top: int, skipped: Array, width: int
 ) -> tuple[Array, Array]:
     """`nearest` for one batch of queries. It merges each tile's best into the best so far."""
-    skip_queries, skip_rows = np.arange(len(queries)), queries  # No row is its own neighbour.
-    if excluded is not None:
-        pairs = excluded[queries].nonzero()
-        skip_queries, skip_rows = np.hstack([(skip_queries, skip_rows), pairs])
+    skip_queries, skip_rows = skipped
     rows, scores = np.empty((len(queries), 0), np.intp), np.empty((len(queries), 0), np.float32)
-    for start in range(0, len(unit), _TILE[1]):
-        tile = unit[queries] @ unit[start : start + _TILE[1]].T
-        inside = (skip_rows >= start) & (skip_rows < start + _TILE[1])
+    for start in range(0, len(targets), width):
+        tile = queries @ targets[start : start + width].T
+        inside = (skip_rows >= start) & (skip_rows < start + width)
         tile[skip_queries[inside], skip_rows[inside] - start] = -np.inf
         kept = min(top, tile.shape[1])
         columns = np.sort(tile.argpartition(-kept, axis=1)[:, -kept:], axis=1)

@@ -9,10 +9,9 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score
 from sklearn.model_selection import ParameterGrid
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
 from selfgraph.evaluation.papers.probes import Probe, logistic_probe
-from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.graph import Array, Collection, Graph, Matrix
 from selfgraph.methods import Estimator
 from selfgraph.split import Split
 
@@ -40,11 +39,11 @@ def embed_inductively(estimator: Estimator, data: Graph | Collection, hidden: Ar
 
     In a collection, a graph with a hidden node is hidden altogether.
     """
-    visible: Graph | Collection
-    if isinstance(data, Collection):
-        visible = data.subset(np.setdiff1d(np.arange(len(data)), data.owners[hidden]))
+    if (graph := Graph.of(data)).is_collection:
+        graphs = graph.graphs
+        visible = graph.select_graphs(np.setdiff1d(np.arange(len(graphs)), graphs.owners[hidden]))
     else:
-        visible = data.subgraph(np.setdiff1d(np.arange(data.n_nodes), hidden))
+        visible = graph.subgraph(np.setdiff1d(np.arange(graph.n_nodes), hidden))
     estimator.level = "node"
     return estimator.fit(visible).transform(data)
 
@@ -63,7 +62,7 @@ def search(
     grid = grid or {"feature_mask": _RATES, "edge_drop": _RATES}
     if unknown := set(grid) - set(estimator.get_params()):
         raise InputError(f"{estimator.name} has no setting {min(unknown)!r} to search.")
-    if (labels := Collection.around(data).nodes.labels) is None:
+    if (labels := Graph.of(data).labels) is None:
         raise InputError("A search is scored on node labels, and this data has none.")
     without_test, rows = Split(split.train, split.validation, split.test[:0]), []
     for settings in ParameterGrid(grid):

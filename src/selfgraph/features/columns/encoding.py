@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,18 +9,10 @@ from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Matrix
 
 CONSTANT = "the same in every row"
-IDENTIFIER = "identifiers"
 
 
 class Unusable(Exception):
     """A column is of no use as a feature. The argument is the reason, for the summary."""
-
-
-class Keep(NamedTuple):
-    """Which kinds of column to use although they would usually be left out."""
-
-    constant: bool = False
-    identifiers: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """Encode columns of numbers, and flags."""
 
 import math
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from selfgraph.features.columns.cells import as_numbers
+from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.text import sample_rows
 from selfgraph.features.columns.encoding import Encoding
 from selfgraph.features.given import FAR
 from selfgraph.features.matrices import (
@@ -22,13 +22,12 @@ from selfgraph.features.matrices import (
 )
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
+from selfgraph.memory import release
 
 _MAX_SCORE = 5  # Standard deviations.
 _MIN_STD = 0.05  # Scores that vary less than this suggest a smaller unit than at fit.
 _SKEWED = np.e  # How much longer the upper tail is than the lower. No ratio of counts ties with it.
 _BLOCK_CELLS = 2**16
-_SERIAL_COLLISIONS = 8  # Distinct values are serial if chance would give this many equal pairs.
-_SERIAL_NAME = re.compile(r"(?i:(.*[_ ])?(id|key|index|serial([_ ]?(no|number))?))|.*[a-z]I[dD]")
 
 
 def fit_curves(samples: Array) -> tuple[Array, list[str]]:
@@ -118,22 +117,19 @@ class Numbers(Encoding, kind="numbers"):
         return [name for name, is_changed in zip(self.columns, changed, strict=True) if is_changed]
 
 
-def plain_number_samples(frame: pd.DataFrame, rows: Array) -> dict[str, Array]:
-    """Samples of the numeric columns that cannot be dates or serial numbers, many at a time.
-
-    These need no call of `fit_column`, whose cost would dominate in a wide table. A table that is
-    tall enough to be sampled gains nothing, and gets none.
-    """
-    samples: dict[str, Array] = {}
-    if not 0 < len(rows) == len(frame):
-        return samples
-    for block in column_blocks(frame.loc[:, [dtype.kind in "biuf" for dtype in frame.dtypes]]):
-        values = np.ascontiguousarray(frame_matrix(block).T, float)
-        ordered = np.sort(values)
-        repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1) & (ordered[:, 0] < 1900_00_00)
-        plain = (repeats | (values > values.round()).any(axis=1)) & ~np.isinf(values).any(axis=1)
-        for name, column in zip(block.columns[plain], values[plain], strict=True):
-            samples[name] = column[~np.isnan(column)]
+def number_samples(frame: pd.DataFrame) -> dict[str, Array]:
+    """Each column's numbers: those of some rows, or all if those are too few or all alike."""
+    rows, samples = sample_rows(len(frame)), {}
+    for block in column_blocks(frame):
+        values = np.ascontiguousarray(frame_matrix(numeric(block)).T)
+        refuse_infinities(values.T, list(block.columns))
+        for name, column in zip(block.columns, values, strict=True):
+            sample = column if len(rows) == len(column) else column[rows]
+            sample = sample[~np.isnan(sample)]
+            if len(rows) < len(column) and (len(sample) < 100 or not np.ptp(sample)):
+                sample = column[~np.isnan(column)]
+            samples[name] = sample.astype(float, copy=False)
+        release()
     return samples
 
 
@@ -142,34 +138,3 @@ def numeric(frame: pd.DataFrame) -> pd.DataFrame:
     others = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
     parsed = {str(name): as_numbers(frame[name]) for name in others}
     return frame.assign(**parsed) if parsed else frame
-
-
-def is_serial(column: pd.Series, sample: Array) -> bool:
-    """Whether it holds whole numbers that name rows rather than measure them."""
-    if not _whole_and_distinct(sample) or not _whole_and_distinct(values := _known(column)):
-        return False
-    count, span = len(values), np.ptp(values) + 1
-    packed = span == count or count**2 / (2 * span) >= _SERIAL_COLLISIONS
-    return bool(count >= FEW_ROWS and packed) or bool(_SERIAL_NAME.fullmatch(str(column.name)))
-
-
-def sample_of(column: pd.Series, rows: Array) -> Array:
-    """The numbers in these rows, or in all rows if those are too few or all alike."""
-    if len(rows) < len(column):
-        # Text is read whole, as any cell may show which mark is the decimal one.
-        is_text = column.dtype.kind in "OU"
-        sample = as_numbers(column)[rows] if is_text else as_numbers(column.iloc[rows])
-        if len(sample := sample[np.isfinite(sample)]) >= 100 and np.ptp(sample) > 0:
-            return sample
-    return _known(column)
-
-
-def _known(column: pd.Series) -> Array:
-    values = as_numbers(column)
-    refuse_infinities(values[:, None], [str(column.name)])
-    return np.compress(~np.isnan(values), values)
-
-
-def _whole_and_distinct(values: Array) -> bool:
-    whole = len(values) > 1 and (values == values.round()).all()
-    return bool(whole and len(pd.unique(values)) == len(values))

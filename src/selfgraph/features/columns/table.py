@@ -1,7 +1,7 @@
 """Encode a whole data frame: one encoding for each column, balanced and side by side."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,21 +10,28 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from selfgraph.cells.numbers import as_numbers
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap, features_of
-from selfgraph.features.columns.cells import as_numbers, sample_rows
-from selfgraph.features.columns.encoding import Encoding, Keep, Unusable
-from selfgraph.features.columns.kinds import fit_column, fit_lone_number
-from selfgraph.features.columns.numbers import Numbers, plain_number_samples
-from selfgraph.features.columns.vectors import ColumnMatrix
+from selfgraph.features.columns.dates import Dates
+from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
+from selfgraph.features.columns.numbers import Numbers, number_samples
+from selfgraph.features.columns.terms import Category, Tags, Terms, Text
+from selfgraph.features.columns.vectors import ColumnMatrix, fit_vectors
 from selfgraph.features.given import Scaling, check_width, unit_warnings
 from selfgraph.features.matrices import as_dense, hstack, spaced_rows, sparse_enough
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.graph.features import MATRIX_COLUMN, as_column
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
 _PERCENT = 0.01
+_LEFT_OUT = {
+    "serial": "serial numbers",
+    "identifier": "identifiers",
+    "ignore": "an unsupported type",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,34 +54,40 @@ class TableEncoder(FeatureMap, kind="table"):
     def fit(
         cls,
         frame: pd.DataFrame,
-        scaling: Scaling,
+        types: Mapping[str, str],
+        scaling: Scaling = "auto",
         keep_constant: bool = False,
-        chosen: Collection[str] = (),
     ) -> Self:
-        """`keep_constant` keeps a category that has one value, as later graphs may have others.
+        """`types` are the schema's. A column that it lacks holds a matrix, as vectors.
 
-        The `chosen` columns are used even if they look like serial numbers or identifiers.
+        `keep_constant` keeps a category that has one value, as later graphs may have others.
         """
         if frame.iloc[:, :1].isna().any(axis=None) and frame.isna().any().all():
             # Nodes that the table does not list must not make a constant column seem to vary.
             frame = frame.dropna(how="all")
-        rows = sample_rows(len(frame))
-        plain = plain_number_samples(frame, rows)
-        left_out: dict[str, str] = {}
-        found: dict[str, Encoding | Array] = {}
-        for name in frame.columns:
-            if name in plain:
-                found[name] = plain[name]
-                continue
+        # A user who sets the scaling has said what to do with numbers of any type.
+        numeric = [
+            types.get(name) == "number"
+            or (scaling != "auto" and dtype.kind in "biuf" and types.get(name) != "category")
+            for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
+        ]
+        samples = number_samples(frame.loc[:, numeric])
+        left_out = {name: "blank" for name, sample in samples.items() if not len(sample)}
+        filled = {name: sample for name, sample in samples.items() if len(sample)}
+        encodings = _fit_numbers(frame, filled, scaling, left_out)
+        for name in (name for name in frame.columns if name not in samples):
             with _recording(left_out, [name]):
-                keep = Keep(keep_constant, name in chosen)
-                found[name] = fit_column(frame[name], rows, scaling, keep)
+                kind = types.get(name, "vector")
+                encodings.append(_fit_column(frame[name], kind, scaling, keep_constant))
             release()
-        samples = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
-        encodings = fit_numbers(frame, samples, scaling, left_out)
-        encodings += [each for each in found.values() if isinstance(each, Encoding)]
+        left_out = {name: left_out[name] for name in frame.columns if name in left_out}
         columns = [name for name in frame.columns if name not in left_out]
         return cls(columns, encodings, scaling == "auto", left_out)
+
+    @property
+    def width(self) -> int:
+        """The number of columns that it reads."""
+        return len(self.columns)
 
     @property
     def weight(self) -> int:
@@ -151,7 +164,7 @@ class TableEncoder(FeatureMap, kind="table"):
             if len(self._numeric_columns()) == len(self.columns):
                 check_width(features, len(self.columns))
                 return pd.DataFrame(as_dense(features), columns=self.columns, copy=False)
-            features = pd.DataFrame()
+            features = as_column(features).to_frame(MATRIX_COLUMN)
         self.check_columns(features, "columns")
         return features
 
@@ -162,7 +175,20 @@ class TableEncoder(FeatureMap, kind="table"):
             )
 
 
-def fit_numbers(
+def _fit_column(column: pd.Series, kind: str, scaling: Scaling, keep_constant: bool) -> Encoding:
+    if kind in _LEFT_OUT:
+        raise Unusable(_LEFT_OUT[kind])
+    if column.isna().all():
+        raise Unusable("blank")
+    if kind == "date":
+        return Dates.fit(column)
+    if kind == "vector":
+        return fit_vectors(column, scaling)
+    terms: dict[str, type[Terms]] = {"category": Category, "tags": Tags, "text": Text}
+    return terms[kind].fit(column, keep_constant)
+
+
+def _fit_numbers(
     frame: pd.DataFrame, samples: dict[str, Array], scaling: Scaling, left_out: dict[str, str]
 ) -> list[Encoding]:
     """Encodings for all the numeric columns at once, given a sample of each one's finite values.
@@ -179,8 +205,10 @@ def fit_numbers(
             encodings.append(ColumnMatrix.fit(frame[list(matrix)], scaling))
     constant = [name for name in rest if name not in varied]
     for name in constant:
-        with _recording(left_out, [name]):
-            encodings.append(fit_lone_number(frame[name]))
+        if np.isnan(as_numbers(frame[name])).any():  # A tick, say, tells rows apart by its gaps.
+            encodings.append(Category.fit(frame[name]))
+        else:
+            left_out[name] = CONSTANT
     return encodings
 
 

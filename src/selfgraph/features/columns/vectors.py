@@ -10,16 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.text import BETWEEN_NUMBERS, CellError, as_lists, real_lists
 from selfgraph.errors import InputError
-from selfgraph.features.columns.cells import as_lists, as_numbers, real_lists, refuse
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.columns.numbers import numeric
 from selfgraph.features.given import GivenFeatures, Scaling
 from selfgraph.features.matrices import column_blocks, frame_matrix, refuse_infinities, varies
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Matrix
-
-BETWEEN_NUMBERS = r"[,;|\s]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +85,11 @@ class SparseVector(MatrixEncoding, kind="sparse vector"):
         return rows
 
 
+def fit_vectors(column: pd.Series, scaling: Scaling) -> Encoding:
+    is_map = isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_map(column.dtype.pyarrow_dtype)
+    return (SparseVector if is_map else Vector).fit(column, scaling)
+
+
 def _fit_scaler(matrix: Matrix, scaling: Scaling) -> GivenFeatures:
     if not varies(matrix):
         raise Unusable(CONSTANT)
@@ -117,7 +121,8 @@ def _stacked(column: pd.Series, width: int | None) -> Array:
     filled = lengths > 0
     width = width or int(lengths[filled][0])
     if (odd := np.flatnonzero(filled & (lengths != width))).size:
-        refuse(column, lists[odd[0]].as_py(), f"among its vectors of {width:,} numbers")
+        complaint = f"among the vectors of {width:,} numbers in {column.name!r}"
+        raise CellError(lists[odd[0]].as_py(), complaint)
     items = pc.list_flatten(lists)
     try:
         numbers = np.asarray(items if items.type == pa.float32() else items.cast("double", False))

@@ -8,9 +8,8 @@ import pandas as pd
 from rdkit import Chem
 
 from selfgraph.graph import Array
-from selfgraph.io.joining.network import Network
-from selfgraph.io.joining.roles import Described
-from selfgraph.io.tables import Table
+from selfgraph.index import NodeIndex
+from selfgraph.io.source import Source, edge_table, node_table
 
 _YES_NO = ("no", "yes").__getitem__
 _ATOMS: dict[str, tuple[Any, Any]] = {
@@ -32,8 +31,8 @@ _BONDS: tuple[Any, ...] = (
 _BUT_VALENCES = Chem.SanitizeFlags.SANITIZE_ALL ^ Chem.SanitizeFlags.SANITIZE_PROPERTIES
 
 
-def tabulate(molecules: Iterable[Any]) -> tuple[Network, Array, Array]:
-    """All atoms as one network; each molecule's size, 0 if unreadable; and those of odd valence."""
+def tabulate(molecules: Iterable[Any]) -> tuple[Source, Array, Array]:
+    """The atoms and bonds; each molecule's size, 0 if unreadable; and those of odd valence."""
     atoms: list[list[int]] = [[] for _ in _ATOMS]
     bonds: list[list[int]] = [[] for _ in _BONDS]
     counts, unusual = [], []
@@ -57,15 +56,15 @@ def tabulate(molecules: Iterable[Any]) -> tuple[Network, Array, Array]:
     }
     columns["atom_degree"] = _categories(np.bincount(ends.ravel(), minlength=sizes.sum()), int)
     kinds = _categories(bonds[2], lambda kind: str(Chem.BondType.values[kind]).lower())
-    network = Network(
-        np.arange(sizes.sum()),
-        ends[0],
-        ends[1],
+    index, types = NodeIndex.positions(sizes.sum()), dict.fromkeys(columns, "category")
+    source = Source(
+        [edge_table("The bonds", *ends, {"bond_type": kinds}, columns={"bond_type": "category"})],
+        [node_table("The atoms", index.ids, columns, columns=types)],
+        index=index,
         directed=False,
-        edge_columns=Table("The bonds", pd.DataFrame({"bond_type": kinds})),
-        attributes=Described(Table("The table of atoms", pd.DataFrame(columns))),
+        molecules=True,
     )
-    return network, sizes, np.array(unusual, np.int64)
+    return source, sizes, np.array(unusual, np.int64)
 
 
 def _sanitized(molecule: Any) -> tuple[Any, bool]:

@@ -1,29 +1,27 @@
 """A folder with a file for each graph."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from selfgraph.collection import Collection, qualified
+from selfgraph.cells.ids import from_text
 from selfgraph.errors import InputError
-from selfgraph.graph import Array
-from selfgraph.io.arrays import ARRAYS
-from selfgraph.io.formats.attributed import ATTRIBUTED, read_attributed
-from selfgraph.io.formats.collections import collect, nodes_by_graph
-from selfgraph.io.formats.edges import from_edge_table
-from selfgraph.io.formats.ends import EdgeHeader
-from selfgraph.io.formats.matrices import read_array_graph
-from selfgraph.io.ids import from_text
-from selfgraph.io.joining.network import Network, side_by_side
-from selfgraph.io.options import Options
-from selfgraph.io.tables import Table, read_table
-from selfgraph.io.tables.body import body_of
-from selfgraph.io.tables.delimited import parse_grid
-from selfgraph.io.unpacking import format_of, inner_name, read_bytes
+from selfgraph.graph import Array, Membership
+from selfgraph.index import NodeIndex
+from selfgraph.io.formats import graph_files, networks
+from selfgraph.io.formats.arrays import ARRAYS
+from selfgraph.io.formats.delimited import parse_grid
+from selfgraph.io.formats.matrices import read_matrices
+from selfgraph.io.formats.tables import open_table
+from selfgraph.io.source import EDGE_TABLE, MANY_GRAPHS, Source, edge_table, node_table
+from selfgraph.io.unpacking import format_of, inner_name, utf8
+from selfgraph.schema import Options, Table
+from selfgraph.schema.input_table import holds_matrix, input_table
 from selfgraph.wording import listed
 
 _EDGE_LISTS = (".csv", ".tsv", ".txt", ".edgelist", ".edges", ".el")
@@ -32,8 +30,9 @@ _ITS_OWN = rb'\r[^\n]|["{#%]|\xef\xbb\xbf'
 _NO_NUMBER = rb"\r[^\n]|[^\d\s.,;|-]"
 
 
-def read_folder(folder: Path, options: Options) -> Collection:
+def read_folder(folder: Path, options: Options) -> Source:
     """Each graph is named as its file is. Tables count only if there is no graph file."""
+    options.allow(f"{folder}, a folder of graphs", *MANY_GRAPHS, *EDGE_TABLE)
     table = options.graph_table
     labels = Path(table).resolve() if isinstance(table, str | PathLike) else None
     entries = sorted(
@@ -41,63 +40,94 @@ def read_folder(folder: Path, options: Options) -> Collection:
         key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name),
     )
     readable = [entry for entry in entries if entry.is_file() and entry.stem.lower() != "readme"]
-    graph_files = [file for file in readable if format_of(file) in (*ATTRIBUTED, *ARRAYS)]
-    files = graph_files or [file for file in readable if format_of(file) in _EDGE_LISTS]
-    if not files:
-        raise InputError(f"{folder} is a folder without graph files, edge lists or Parquet files.")
-    names = [inner_name(file).stem for file in files]
-    if {"edges", "nodes"} <= {name.lower() for name in names}:
+    readers = {(*graph_files.PARSERS,): _graph_files, ARRAYS: _matrices, _EDGE_LISTS: _edge_lists}
+    for formats, read in readers.items():
+        if files := [file for file in readable if format_of(file) in formats]:
+            names = [inner_name(file).stem for file in files]
+            if {"edges", "nodes"} <= {name.lower() for name in names}:
+                raise InputError(
+                    f"{folder} holds one graph: name its edge table, and the other as `nodes=`."
+                )
+            source = read(files, NodeIndex.of(from_text(names)), options)
+            if skipped := sorted({entry.name for entry in entries} - {file.name for file in files}):
+                source.notes.append(f"{folder}: did not use {listed(skipped)}.")
+            return source
+    raise InputError(f"{folder} is a folder without graph files, edge lists or Parquet files.")
+
+
+def _graph_files(files: list[Path], graphs: NodeIndex, options: Options) -> Source:
+    parsed = [graph_files.parse_graph_file(file, options.encoding) for file in files]
+    source = networks.from_list(parsed, options, str(files[0].parent), graphs.ids)
+    graph_files.mark_file_conventions(source.nodes[0], format_of(files[0]))
+    own = [graph_files.node_names(file, graph) for file, graph in zip(files, parsed, strict=True)]
+    assert source.membership is not None
+    source.index = source.membership.qualified(np.array([n for each in own for n in each], object))
+    return source
+
+
+def _matrices(files: list[Path], graphs: NodeIndex, options: Options) -> Source:
+    title, parts = str(files[0].parent), [read_matrices(file, options) for file in files]
+    own = [part.index.ids for part in parts if part.index is not None]
+    membership = Membership(graphs, sizes=np.array([*map(len, own)]))
+    edges, nodes = [part.edges[0] for part in parts], [part.nodes[0] for part in parts]
+    ends = np.hstack([t.nodes + start for t, start in zip(edges, membership.starts, strict=True)])
+    weights = [t.frame.get("weight", np.ones(len(t))) for t in edges]
+    columns = {"weight": np.concatenate(weights)} if any(t.names for t in edges) else None
+    if len(shapes := {str({k: m.shape[1] for k, m in t.matrices.items()}) for t in nodes}) > 1:
         raise InputError(
-            f"{folder} holds one graph: name its edge table, and the other as --nodes."
+            f"The files in {title} hold different arrays: {listed(sorted(shapes), 2)}."
         )
-    together = None
-    with suppress(InputError):  # Read alone, the file at fault is named.
-        together = None if graph_files else _as_one_table(folder, files, options)
-    network, sizes = together or _one_by_one(folder, files, options)
-    skipped = sorted({entry.name for entry in entries} - {file.name for file in files})
-    notes = [f"{folder}: did not use {listed(skipped)}."] if skipped else []
-    # What is said of each graph's edges is said once.
-    notes += dict.fromkeys(note for note in network.notes if note.startswith("Edges"))
-    ids = from_text(names)
-    network = replace(network, ids=qualified(ids, sizes, network.ids), notes=notes)
-    return collect(network, sizes, ids, options)
+    blocks = {name: _stacked([t.matrices[name] for t in nodes]) for name in nodes[0].matrices}
+    index = membership.qualified(np.concatenate(own))
+    described = node_table(
+        title, np.arange(len(index)), None, blocks, columns=nodes[0].schema.columns
+    )
+    return Source([edge_table(title, *ends, columns)], [described], [], index, membership)
 
 
-def _edge_table(file: Path, options: Options) -> Table:
-    return read_table(file, "The edge table", EdgeHeader(options), options.header)
+def _stacked(parts: list[Any]) -> Any:
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
 
 
-def _one_by_one(folder: Path, files: list[Path], options: Options) -> tuple[Network, Array]:
-    def read(file: Path) -> Network:
-        if format_of(file) in _EDGE_LISTS:
-            return from_edge_table(_edge_table(file, options), options)
-        return (read_array_graph if format_of(file) in ARRAYS else read_attributed)(file, options)
+def _edge_lists(files: list[Path], graphs: NodeIndex, options: Options) -> Source:
+    def opened(row: int) -> Table:
+        table = input_table(open_table(files[row], "", options.encoding), options)
+        if holds_matrix(table, options):
+            raise InputError(
+                f"{files[row]} is an adjacency matrix, but should have a row per edge."
+            )
+        return _in_graphs(table, np.full(len(table), row))
 
-    networks = list(map(read, files))
-    own = np.concatenate([each.ids for each in networks], dtype=object)
-    sizes = np.array([len(each.ids) for each in networks])
-    return replace(side_by_side(str(folder), networks), ids=own), sizes
+    joined = _as_one_table(files, opened(0), options)
+    tables = [*map(opened, range(len(files)))] if joined is None else [joined]
+    return Source(tables, graph_index=graphs, qualify_ids=True)
 
 
-def _as_one_table(
-    folder: Path, files: list[Path], options: Options
-) -> tuple[Network, Array] | None:
+def _in_graphs(table: Table, rows: Array) -> Table:
+    table.frame["(file)"], table.notes = rows, []
+    table.schema.assign("(file)", "graph")
+    return table
+
+
+def _as_one_table(files: list[Path], first: Table, options: Options) -> Table | None:
     """Many times as fast, but only for edge lists that share a header or are bare numbers."""
-    first = _edge_table(files[0], options)
-    from_edge_table(first, options)  # It refuses a matrix, which several end to end would hide.
-    texts = [read_bytes(file).removesuffix(b"\n") + b"\n" for file in files]
+    texts = [utf8(file, options.encoding)[:].removesuffix(b"\n") + b"\n" for file in files]
     headers = {text[: text.index(b"\n")] for text in texts} if first.named else set()
     data = b"".join(texts)
     if len(headers) > 1 or re.search(_ITS_OWN if first.named else _NO_NUMBER, data):
         return None
-    grid = parse_grid(folder, data)
-    frame, named, _ = body_of(folder, grid, EdgeHeader(options), first.named)
-    owners = np.cumsum([text.count(b"\n") for text in texts]).searchsorted(frame.index)
-    titled = named and list(frame.columns) != list(grid.cells.iloc[0])
-    if titled or not np.bincount(owners, minlength=len(files)).all():
+    if (grid := parse_grid(files[0].parent, data)).misfits:
         return None
-    network = from_edge_table(Table(str(folder), frame, named, grid.separator), options)
-    places = np.stack([network.sources, network.targets], axis=1).ravel()
-    ends, homes, own = nodes_by_graph(owners.repeat(2), places)
-    nodes = replace(network, ids=network.ids[own], lists_nodes=True)
-    return replace(nodes, sources=ends[::2], targets=ends[1::2]), np.bincount(homes)
+    table = input_table(grid, replace(options, header=first.named))
+    ends = np.cumsum([0, *(text.count(b"\n") for text in texts)])
+    rows = ends.searchsorted(table.frame.index) - 1
+    titled = table.named and table.frame.index[0] > 2
+    if titled or not np.bincount(rows, minlength=len(files)).all():
+        return None
+
+    def locate(line: int) -> str:
+        row = int(ends.searchsorted(line)) - 1
+        return f"{files[row]}, line {line - ends[row]}"
+
+    table.locate = locate
+    return _in_graphs(table, rows)

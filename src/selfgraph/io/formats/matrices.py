@@ -1,20 +1,23 @@
-"""A graph in a file of matrices: its adjacency, and the features and labels beside it."""
+"""A graph whose edges are a matrix: in a file of arrays, in a table, or as an object."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from selfgraph.cells.ids import from_text
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.io.arrays import FEATURES, as_matrix, read_arrays, usual_name
-from selfgraph.io.joining.network import Network, from_matrix
+from selfgraph.index import NodeIndex
+from selfgraph.io.formats.arrays import FEATURES, as_matrix, read_arrays, usual_name
 from selfgraph.io.limits import check_declared
-from selfgraph.io.options import Options
-from selfgraph.io.tables.headers import plain
+from selfgraph.io.source import NODE_FILES, Source, edge_table, node_table
 from selfgraph.io.unpacking import format_of
+from selfgraph.schema import Options, Table, TableSchema
+from selfgraph.schema.input_table import row_labels
+from selfgraph.schema.names import plain
+from selfgraph.schema.values import read_numbers
 from selfgraph.wording import listed
 
 _EDGES = ("edges", "edgeindex", "edgelist")
@@ -22,82 +25,143 @@ _ADJACENCY = ("network", "adjacency", "adj", "adjmatrix", "a", "graph", "w", "g"
 _LABELS = ("nodelabels", "labels", "label", "y")
 
 
-def read_array_graph(path: Path, options: Options) -> Network:
-    """The adjacency in a file, with the features and labels that are stored beside it."""
-    arrays = read_arrays(path)
-    links = _links(path, arrays, options)
-    others = {name: array for name, array in arrays.items() if name != links}
-    claimed = {
-        role: [name for name in map(str, names) if name in others and name not in options.drop]
-        for role, names in {"label": options.label, "keep": options.keep}.items()
-    }
-    free = {n: a for n, a in others.items() if n not in (*options.drop, *claimed["label"])}
-    # In MATLAB files the labels go by any name, so nothing there is a feature unless it is named.
-    usual = None if format_of(path) == ".mat" else usual_name(free, FEATURES)
-    features = claimed["keep"] or list(filter(None, [usual]))
-    features = [name for name in features if name in free]
-    labels = claimed["label"] or list(filter(None, [usual_name(free, _LABELS)]))
-    labels = [name for name in labels if name not in features]
+def is_bipartite(options: Options) -> bool:
+    if options.bipartite is not None:
+        return options.bipartite
+    return any(table.bipartite or table.source_type for table in options.schema.edges)
 
-    matrix = arrays[links]
-    if plain(links) in _EDGES:
-        sizes = [others[name].shape[0] for name in (*features, *labels)]
-        matrix = _from_pairs(path, links, matrix, max(sizes, default=0))
-    check_declared(path, max(matrix.shape), 0)
-    network = from_matrix(path, matrix, int(format_of(path) == ".mtx"), options.bipartite)
-    size = len(network.ids)
-    roles = {
-        "the edges are in": [links] * bool(others),
-        "the features are in": features,
-        "kept as labels, not as features": labels,
-        "left out": [name for name in others if name not in (*features, *labels)],
-    }
-    marks = _joined(path, {name: others[name] for name in labels}, size)
-    marks = marks.toarray() if isinstance(marks, sparse.csr_array) else marks
-    return replace(
-        network,
-        matrix=_joined(path, {name: others[name] for name in features}, size),
-        labels=marks[:, 0] if marks is not None and marks.shape[1] == 1 else marks,
-        label_names=labels,
-        claimed=claimed | {"drop": [name for name in others if name in options.drop]},
-        notes=[f"{path}: {role} {listed(names, 10)}." for role, names in roles.items() if names],
+
+def from_matrix(
+    title: str, matrix: Any, bipartite: bool = False, rows: Any = 0, columns: Any = None
+) -> Source:
+    """An adjacency. `rows` and `columns` are their ids, or `rows` the number from which all count."""
+    entries = sparse.coo_array(matrix)
+    height, width = entries.shape
+    if columns is None:
+        rows, columns = (np.arange(rows, rows + size) for size in entries.shape)
+    index = NodeIndex(rows)
+    if bipartite:
+        sides = {"row": rows, "column": columns}
+        index = NodeIndex.typed(np.array([f"{s}:{n}" for s in sides for n in sides[s]], object))
+    elif height != width:
+        raise InputError(
+            f"{title} is a matrix of {height:,} by {width:,}: an adjacency is square, "
+            "unless it is read with `bipartite=True`."
+        )
+    weights = entries.data
+    if weights.dtype.kind not in "biuf":
+        raise InputError(f"{title} must have one real number as the weight of each edge.")
+    # A Laplacian or a correlation matrix would pass for a signed graph.
+    for bad in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+        raise InputError(
+            f"{title} has the weight {weights[bad]} at ({rows[entries.row[bad]]}, "
+            f"{columns[entries.col[bad]]}), but a matrix's must be finite numbers of 0 or more."
+        )
+    frame = None if (weights == 1).all() else {"weight": weights}
+    edges = edge_table(title, entries.row, entries.col + height * bipartite, frame)
+    edges.schema = TableSchema(
+        bipartite=bipartite or None, columns=dict.fromkeys(frame or (), "weight")
     )
+    return Source([edges], index=index)
 
 
-def _links(path: Path, arrays: dict[str, Any], options: Options) -> str:
+def from_table(table: Table, options: Options) -> Source:
+    """Its rows may start with their ids, and its columns are then named by theirs."""
+    key, bipartite = row_labels(table), is_bipartite(options)
+    names = [name for name in table.names[table.n_index :] if name != key]
+    rows = np.arange(len(table)) if key is None else from_text(table.frame[key].tolist())
+    columns = from_text(names) if table.named else np.arange(len(names))
+    if key is None and len(names) == len(table) and not bipartite:
+        rows = columns
+    order = (
+        np.arange(len(names)) if bipartite or not table.named else NodeIndex.of(columns).align(rows)
+    )
+    if (order < 0).any() or (len(order) != len(names)):
+        raise InputError(
+            f"{table.title} has the rows {listed(rows, 3)} and the columns {listed(columns, 3)}: "
+            "if they are different things, read it with `bipartite=True`."
+        )
+    values = np.nan_to_num(np.column_stack([read_numbers(table, names[place]) for place in order]))
+    source = from_matrix(table.title, values, bipartite, NodeIndex.of(rows).ids, columns[order])
+    source.edges[0].schema.matrix, source.edges[0].schema.header = True, table.schema.header
+    source.edges[0].notes = [*table.notes, f"{table.title}: read as an adjacency matrix."]
+    return source
+
+
+def read_matrices(path: Path, options: Options) -> Source:
+    """The adjacency in a file, with the features and labels that are stored beside it."""
+    options.allow(f"{path}, a file of matrices", *NODE_FILES, "source", "bipartite")
+    arrays, suffix = read_arrays(path), format_of(path)
+    name = _adjacency_name(path, arrays, options)
+    matrix, first = arrays.pop(name), int(suffix == ".mtx")
+    # In MATLAB files the labels go by any name, so nothing there is a feature unless it is named.
+    usual = {
+        usual_name(arrays, _LABELS): "label",
+        usual_name(arrays, FEATURES * (suffix != ".mat")): "vector",
+    }
+    kept = any(name in arrays for name in options.keep)
+    roles = dict.fromkeys(arrays, "ignore") | {
+        n: r for n, r in usual.items() if n and not (kept and r == "vector")
+    }
+    used = [n for n in arrays if roles[n] != "ignore" or n in (*options.keep, *options.label)]
+    if plain(name) in _EDGES:
+        size = max(
+            (arrays[n].size if 1 in arrays[n].shape else arrays[n].shape[0] for n in used),
+            default=0,
+        )
+        matrix, first = _from_pairs(path, name, matrix, size)
+    check_declared(path, max(matrix.shape), 0)
+    source = from_matrix(str(path), matrix, is_bipartite(options), first)
+    assert source.index is not None
+    size, blocks = len(source.index), {}
+    for key, array in arrays.items():
+        array = array.T if array.shape == (1, size) else array
+        if array.shape[0] == size:
+            blocks[key] = as_matrix(path, array)
+        elif key in used:
+            raise InputError(f"In {path}, {key!r} has {array.shape[0]:,} rows for {size:,} nodes.")
+    roles = {key: roles[key] for key in blocks}
+    source.nodes = [node_table(str(path), np.arange(size), None, blocks, columns=roles)]
+    if options.source is not None:
+        source.edges[0].schema.assign(name, "source")
+        options.found.add(("source", options.source))
+    if arrays:
+        source.notes.append(f"{path}: the edges are in {name!r}.")
+    return source
+
+
+def _adjacency_name(path: Path, arrays: dict[str, Any], options: Options) -> str:
     matrices = {name: array for name, array in arrays.items() if array.ndim == 2}
     square = [name for name, array in matrices.items() if array.shape[0] == array.shape[1] > 1]
     sole = next((names[0] for names in (square, list(matrices)) if len(names) == 1), None)
-    name = (
-        (usual_name(matrices, _ADJACENCY) or sole)
-        if options.source is None
-        else str(options.source)
+    saved = [
+        name
+        for table in options.schema.edges
+        for name in table.having("source")
+        if name in matrices
+    ]
+    name = str(
+        next(iter([*options.columns("source"), *saved]), usual_name(matrices, _ADJACENCY) or sole)
     )
     if name not in matrices:
         raise InputError(
-            f"{path} holds {listed(matrices) or 'no matrix'}: name the adjacency with --source."
+            f"{path} holds {listed(matrices) or 'no matrix'}: name the adjacency with `source=`."
         )
     return name
 
 
-def _from_pairs(path: Path, name: str, pairs: Array, size: int) -> sparse.coo_array:
+def _from_pairs(path: Path, name: str, pairs: Array, size: int) -> tuple[sparse.coo_array, int]:
+    """The adjacency, and the number from which its nodes count. MATLAB counts from 1."""
     pairs = pairs if plain(name) == "edgeindex" or pairs.shape[1] != 2 else pairs.T
-    if len(pairs) != 2 or pairs.dtype.kind not in "iu" or (pairs < 0).any():
-        raise InputError(f"In {path}, {name!r} should hold pairs of node numbers from 0.")
-    size = max(size, int(pairs.max(initial=0)) + 1)
-    return sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (size, size))
-
-
-def _joined(path: Path, arrays: dict[str, Any], size: int) -> Any:
-    """These arrays side by side, each with a row per node."""
-    parts: list[Any] = []
-    for name, array in arrays.items():
-        part = as_matrix(path, array.T if array.shape == (1, size) else array)
-        if part.shape[0] != size:
-            raise InputError(f"In {path}, {name!r} has {part.shape[0]:,} rows for {size:,} nodes.")
-        parts.append(part)
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    if any(map(sparse.issparse, parts)):
-        return sparse.hstack(list(map(sparse.csr_array, parts)), format="csr")
-    return np.hstack(parts)
+    if (
+        len(pairs) != 2
+        or not isinstance(pairs, np.ndarray)
+        or (pairs % 1).any()
+        or (pairs < 0).any()
+    ):
+        raise InputError(f"In {path}, {name!r} should hold pairs of node numbers.")
+    low, high = int(pairs.min(initial=1)), int(pairs.max(initial=0))
+    first = int(low > 0 and (size == high or format_of(path) == ".mat"))
+    size = max(size, high + 1 - first)
+    ends = tuple(pairs.astype(np.int64) - first)
+    return sparse.coo_array((np.ones(pairs.shape[1], bool), ends), (size, size)), first

@@ -12,14 +12,14 @@ _WORD = re.compile(r'"([^"]*)"|(\S+)')
 _LINKS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
-def parse_pajek(path: Path) -> Any:
+def parse_pajek(path: Path, encoding: str | None) -> Any:
     """A NetworkX graph. Its nodes have only their labels, as the rest is how to draw them."""
     import networkx as nx
 
     labels: dict[int, str] = {}
     links: dict[bool, list[tuple[int, int, dict[str, float]]]] = {False: [], True: []}
     section, size, row = "", 0, 0
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, encoding).splitlines(), 1):
         words = [quoted or bare for quoted, bare in _WORD.findall(line)]
         if not words or words[0].startswith("%"):
             continue

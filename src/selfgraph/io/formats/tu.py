@@ -11,15 +11,15 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from selfgraph.collection import Collection
 from selfgraph.errors import InputError
-from selfgraph.graph import Array, EdgeFeatures, Graph, Reading, linked
-from selfgraph.io.options import Options
+from selfgraph.graph import Array, Membership
+from selfgraph.graph.features import inverse
+from selfgraph.index import NodeIndex
+from selfgraph.io.source import Source, edge_table, node_table
 from selfgraph.io.unpacking import members, open_zip
-from selfgraph.wording import counted, listed
-
-_EDGES = ("edge_labels", "edge_attributes")
-_LABELS = ("graph_labels", "graph_attributes", "node_labels", "node_attributes")
+from selfgraph.schema import Options, Table
+from selfgraph.schema.nodes import infer_graphs
+from selfgraph.wording import counted
 
 
 def is_tu(path: Path) -> bool:
@@ -33,23 +33,29 @@ def is_tu(path: Path) -> bool:
     return any(name.lower().endswith("_graph_indicator.txt") for name in names)
 
 
-def read_tu(path: Path, options: Options) -> Collection:
-    """Graphs and nodes keep their numbers, from 1, as ids. Options name parts, not columns."""
-    wanted = list(map(str, options.label))
+def read_tu(path: Path, options: Options) -> Source:
+    """Graphs and nodes keep their numbers, from 1, as ids. Keywords name parts, not columns."""
+    options.allow(f"{path}, a TU collection", "label", "drop")
     with ExitStack() as opened:
         parts = _Parts(path, opened)
-        if absent := [name for name in wanted if name not in _LABELS or name not in parts.files]:
-            available = [name for name in _LABELS if name in parts.files]
-            raise InputError(
-                f"{path} has no label {listed(absent)}, only {listed(available) or 'edges'}."
-            )
-        droppable = [name for name in (*_LABELS[2:], *_EDGES) if name in parts.files]
-        if absent := [str(name) for name in options.drop if name not in droppable]:
-            raise InputError(
-                f"{path} has no features {listed(absent)}, only {listed(droppable) or 'edges'}."
-            )
-        used = [name for name in droppable if name not in (*options.drop, *wanted)]
-        return _assemble(parts, wanted, used, bool(options.directed))
+        owners, ends = parts.read("graph_indicator", int)[:, 0] - 1, parts.read("a", int).T - 1
+        size = len(owners)
+        if not size or owners.min() < 0 or owners.max() > 2 * size + 1000:
+            raise parts.error("graph_indicator", "should give each node's graph, numbered from 1")
+        if len(ends) != 2 or ((ends < 0) | (ends >= size)).any():
+            raise parts.error("a", f"should hold pairs of node numbers from 1 to {size:,}")
+        order = owners.argsort(kind="stable")
+        rows = inverse(order, size)
+        nodes = _with_parts(node_table(str(path), rows), parts, "node")
+        edges = _with_parts(edge_table(str(path), *rows[ends]), parts, "edge")
+        graphs = _graph_table(parts, owners.max() + 1, options)
+    if edges.groups:  # The files list an undirected edge both ways, and here it is listed once.
+        pairs = ends if options.directed else np.sort(ends, axis=0)
+        edges = edges.take(~pd.DataFrame(pairs.T).duplicated().to_numpy())
+    sizes = np.bincount(owners, minlength=len(graphs))
+    membership = Membership(NodeIndex(np.arange(1, len(sizes) + 1)), sizes=sizes)
+    membership.check(order + 1, *rows[ends])
+    return Source([edges], [nodes], [graphs], NodeIndex(order + 1), membership)
 
 
 class _Parts:
@@ -100,76 +106,32 @@ class _Parts:
         return InputError(f"{PurePosixPath(self.files[part]).name} in {self.path} {complaint}.")
 
 
-def _assemble(parts: _Parts, wanted: list[str], used: list[str], directed: bool) -> Collection:
-    owners, edges = parts.read("graph_indicator", int)[:, 0] - 1, parts.read("a", int) - 1
-    size = len(owners)
-    if not size or owners.min() < 0 or owners.max() > 2 * size + 1000:
-        raise parts.error("graph_indicator", "should give each node's graph, numbered from 1")
-    if edges.shape[1] != 2 or ((edges < 0) | (edges >= size)).any():
-        raise parts.error("a", f"should hold pairs of node numbers from 1 to {size:,}")
-    graph_parts = [name for name in wanted if name in _LABELS[:2]]
-    graph_parts = graph_parts or [name for name in _LABELS[:2] if name in parts.files][:1]
-    labels = _labels(parts, graph_parts, None)
-    # Only the labels can tell of empty graphs at the end.
-    sizes = np.bincount(owners, minlength=0 if labels is None else len(labels))
-    if labels is not None and len(labels) != len(sizes):
-        raise parts.error(graph_parts[0], f"has {len(labels):,} rows for {len(sizes):,} graphs")
-
-    node_parts = [name for name in wanted if name in _LABELS[2:]]
-    unused = sorted(set(parts.files) - {"a", "graph_indicator", *used, *node_parts, *graph_parts})
-    loops = np.count_nonzero(edges[:, 0] == edges[:, 1])
-    notes = {
-        f"Kept as labels, not as features: {listed(graph_parts + node_parts)}.": graph_parts
-        + node_parts,
-        f"Did not use {listed(unused)}.": unused,
-        f"Edges: left out {counted(loops, 'self-loop')}.": loops,
-    }
-    nodes = Graph(
-        linked(edges[:, 0], edges[:, 1], size),
-        _columns(parts, [name for name in used if name not in _EDGES], size),
-        ids=np.arange(1, size + 1),
-        labels=_labels(parts, node_parts, size),
-        directed=directed,
-        edge_features=_edge_features(
-            parts, [name for name in used if name in _EDGES], edges, directed
-        ),
-    )
-    if (np.diff(owners) < 0).any():
-        nodes = nodes.subgraph(owners.argsort(kind="stable"))
-    said = [note for note, applies in notes.items() if applies]
-    nodes.reading = Reading(said, labels=node_parts, graph_labels=graph_parts)
-    return Collection(nodes, sizes, ids=np.arange(1, len(sizes) + 1), labels=labels)
-
-
-def _columns(parts: _Parts, names: list[str], rows: int) -> pd.DataFrame:
+def _with_parts(table: Table, parts: _Parts, prefix: str) -> Table:
+    """Labels are categories, and attributes are numbers."""
     columns = {}
-    for part in names:
-        categorical = part.endswith("labels")
-        for index, column in enumerate(parts.read(part, int if categorical else float, rows).T):
-            columns[f"{part[:-1]}_{index}"] = pd.Categorical(column) if categorical else column
-    return pd.DataFrame(columns)
+    for part in (f"{prefix}_labels", f"{prefix}_attributes") if len(table) else ():
+        if part in parts.files:
+            categorical = part.endswith("labels")
+            values = parts.read(part, int if categorical else float, len(table))
+            table.groups[part] = [f"{part[:-1]}_{place}" for place in range(values.shape[1])]
+            for name, column in zip(table.groups[part], values.T, strict=True):
+                columns[name] = pd.Categorical(column) if categorical else column
+                table.schema.columns[name] = "category" if categorical else "number"
+    table.frame = pd.DataFrame(columns or None, table.frame.index)
+    return table
 
 
-def _edge_features(
-    parts: _Parts, names: list[str], edges: Array, directed: bool
-) -> EdgeFeatures | None:
-    """The files list an undirected edge both ways, and here it is listed once."""
-    if not names or not len(edges):
-        return None
-    repeats = pd.DataFrame(edges if directed else np.sort(edges, axis=1)).duplicated().to_numpy()
-    once = ~repeats & (edges[:, 0] != edges[:, 1])
-    values = _columns(parts, names, len(edges)).loc[once].reset_index(drop=True)
-    return EdgeFeatures(edges[once, 0], edges[once, 1], values)
-
-
-def _labels(parts: _Parts, names: list[str], rows: int | None) -> Array | None:
-    columns: list[Array] = []
-    for name in names:
-        columns.append(parts.read(name, float, len(columns[0]) if columns else rows))
-    if not columns:
-        return None
-    labels = np.hstack(columns)
-    labels = (
-        labels.astype(np.int64) if np.array_equal(labels, np.nan_to_num(labels).round()) else labels
-    )
-    return labels[:, 0] if labels.shape[1] == 1 else labels
+def _graph_table(parts: _Parts, count: int, options: Options) -> Table:
+    """Only the labels can tell of empty graphs at the end."""
+    labels = {}
+    for part in (part for part in ("graph_labels", "graph_attributes") if part in parts.files):
+        values = parts.read(part, float)
+        if len(values) < count:
+            raise parts.error(part, f"has {len(values):,} rows for {count:,} graphs")
+        whole = np.array_equal(values, np.nan_to_num(values).round())
+        labels[part], count = values.astype(np.int64) if whole else values, len(values)
+    table = node_table(str(parts.path), np.arange(count), None, labels)
+    named = [name for each in options.label for name in options.select(table, "label", each)]
+    table.schema.columns = dict.fromkeys(named or [*labels][:1], "label")
+    infer_graphs(table, options)
+    return table

@@ -36,7 +36,7 @@ class Contrast(Stage, kind="contrast"):
 
     def fit(self, data: StageData, tools: FitTools) -> None:
         block = data.blocks[self.source]
-        if data.graphs.nodes.n_edges:
+        if data.graph.n_edges:
             self._train(block, tools)
         self.scale.fit(self.network.embed(block(data.store.sample)))
 

@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from selfgraph.collection import Collection
 from selfgraph.features import FeatureSet
 from selfgraph.features.matrices import are_sparse
 from selfgraph.features.structure import PositionalFeatures
@@ -48,19 +47,17 @@ class Embedder(Estimator[StagedModel]):
     batch_size: settings.Size = 2048
     learning_rate: settings.Positive = 2e-3
 
-    def fit_features(self, data: Graph | Collection, seed: int, budget: int) -> FeatureSet:
-        features = super().fit_features(data, seed, budget)
-        if self.features != "auto" or not features.uses_given or isinstance(data, Collection):
+    def fit_features(self, graph: Graph, seed: int, budget: int) -> FeatureSet:
+        features = super().fit_features(graph, seed, budget)
+        if self.features != "auto" or not features.given or graph.is_collection:
             return features
-        assert data.features is not None
-        width = len(features.columns) or data.features.shape[1]
-        if width >= _FEW_COLUMNS:
+        if sum(part.width for part in features.given) >= _FEW_COLUMNS:
             return features
-        if data.n_nodes > _MAX_POSITIONAL_NODES:
+        if graph.n_nodes > _MAX_POSITIONAL_NODES:
             reason = f"no positional ones, as the graph has over {_MAX_POSITIONAL_NODES:,} nodes"
             return replace(features, omissions=[*features.omissions, reason])
-        check_budget(PositionalFeatures.memory(data), budget, ", or use `features='given'`")
-        return replace(features, positional=PositionalFeatures.fit(data, seed))
+        check_budget(PositionalFeatures.memory(graph), budget, ", or use `features='given'`")
+        return replace(features, positional=PositionalFeatures.fit(graph, seed))
 
     def build(self, task: Task, generator: torch.Generator) -> StagedModel:
         nodes, graphs = recipe.node_stages(task, self.dim), recipe.graph_stages(task, self.dim)
@@ -104,9 +101,9 @@ class Embedder(Estimator[StagedModel]):
 
 def _node_data(features: FeatureSet, encoded: EncodedGraph) -> StageData:
     matrix, store = encoded.features, encoded.store
-    data = StageData(encoded.graphs, matrix, store)
+    data = StageData(encoded.graph, matrix, store)
     if features.positional:
-        positions = features.positional.transform(encoded.graphs.nodes)
+        positions = features.positional.transform(encoded.graph)
         data.blocks["positions"] = store.materialize(lambda rows: torch.from_numpy(positions[rows]))
         # Only sparse features get IDF weights, and a few categories should get none.
         if not isinstance(matrix, np.ndarray) and not are_sparse([matrix, positions]):
@@ -115,5 +112,5 @@ def _node_data(features: FeatureSet, encoded: EncodedGraph) -> StageData:
 
 
 def _graph_data(encoded: EncodedGraph, nodes: RowSource | None) -> StageData:
-    store = replace(encoded.store, n_rows=len(encoded.graphs))
-    return StageData(encoded.graphs, encoded.features, store, node_vectors=nodes)
+    store = replace(encoded.store, n_rows=len(encoded.graph.graphs))
+    return StageData(encoded.graph, encoded.features, store, node_vectors=nodes)

@@ -63,8 +63,8 @@ class SubtreeCounts(ReducedCounts, kind="subtree counts"):
     rounds: int = saved_as("rounds")
 
     def fit_count(self, data: StageData) -> Matrix:
-        colours, by_features = subtrees.choose_colours(data.graphs, data.features, self.rounds)
-        common = subtrees.common_colours(data.graphs, colours)
+        colours, by_features = subtrees.choose_colours(data.graph, data.features, self.rounds)
+        common = subtrees.common_colours(data.graph, colours)
         common = data.store.context.group.broadcast_object(common)
         self.vocabulary = torch.from_numpy(common).to(data.store.device)
         self.by_features = torch.tensor(by_features, device=data.store.device)
@@ -72,11 +72,11 @@ class SubtreeCounts(ReducedCounts, kind="subtree counts"):
 
     def count(self, data: StageData) -> Matrix:
         features = data.features if self.by_features else None
-        return self._counts(data, subtrees.colours(data.graphs, features, self.rounds))
+        return self._counts(data, subtrees.colours(data.graph, features, self.rounds))
 
     def _counts(self, data: StageData, colours: Array) -> Matrix:
         vocabulary = self.vocabulary.cpu().numpy()
-        counts: Matrix = normalize(subtrees.count_colours(data.graphs, colours, vocabulary))
+        counts: Matrix = normalize(subtrees.count_colours(data.graph, colours, vocabulary))
         return counts
 
 
@@ -84,7 +84,7 @@ class FeatureTotals(ReducedCounts, kind="feature totals"):
     """The sum of a graph's nodes' features, on a logarithmic scale."""
 
     def count(self, data: StageData) -> Matrix:
-        totals = log_totals(data.graphs, data.features)
+        totals = log_totals(data.graph.graphs, data.features)
         return as_dense(totals) if totals.shape[1] <= _MAX_DENSE_WIDTH else totals
 
 
@@ -111,7 +111,7 @@ class NodeMean(Stage, kind="node mean"):
     width: int = saved_as("width")
 
     def transform(self, data: StageData) -> RowSource:
-        store, sizes = data.store, np.maximum(data.graphs.sizes, 1, dtype=np.float32)
+        store, sizes = data.store, np.maximum(data.graph.graphs.sizes, 1, dtype=np.float32)
         means = _sum_by_graph(data, data.node_vectors, self.width) / sizes[:, None]
         return lambda rows: store.read_features(means, rows).to_dense()
 
@@ -119,8 +119,8 @@ class NodeMean(Stage, kind="node mean"):
 def _sum_by_graph(data: StageData, nodes: RowSource | None, width: int) -> Array:
     """The sum of each graph's rows. Only a few graphs' rows are held at a time."""
     if nodes is None:
-        return np.zeros((len(data.graphs), width), np.float32)
-    graphs = Segments(torch.tensor(data.graphs.sizes, device=data.store.device))
+        return np.zeros((len(data.graph.graphs), width), np.float32)
+    graphs = Segments(torch.tensor(data.graph.graphs.sizes, device=data.store.device))
 
     def sums(part: Tensor) -> Tensor:
         start, sizes = int(graphs.starts[part[0]]), graphs.sizes[part]

@@ -29,7 +29,7 @@ class OwnFeatures(Stage, kind="own features"):
     def fit(self, data: StageData, tools: FitTools) -> None:
         features, store = data.features, data.store
         sample_bytes = 4 * min(features.size, _MAX_SAMPLE_VALUES)
-        check_budget(baseline_memory(data.graphs.nodes) + sample_bytes, store.context.budget)
+        check_budget(baseline_memory(data.graph) + sample_bytes, store.context.budget)
         values_per_row = max(1, features.size) / store.n_rows
         max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row)
         sampled = tools.walks.neighborhoods(store.sample, max_rows)

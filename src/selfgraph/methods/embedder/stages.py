@@ -10,9 +10,8 @@ from functools import cached_property
 
 import torch
 
-from selfgraph.collection import Collection
 from selfgraph.features.state import Saved, saved_as
-from selfgraph.graph import Matrix
+from selfgraph.graph import Graph, Matrix
 from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
 from selfgraph.sparse import Adjacency, BlockStore, RowSource
@@ -23,7 +22,7 @@ from selfgraph.training import Trainer
 class StageData:
     """What stages read."""
 
-    graphs: Collection
+    graph: Graph
     features: Matrix
     """The nodes' feature matrix."""
     store: BlockStore
@@ -36,12 +35,12 @@ class StageData:
     @cached_property
     def edges(self) -> Adjacency:
         """Every edge, in both directions."""
-        return Adjacency.from_graph(self.graphs.nodes.undirected(), device=self.store.device)
+        return Adjacency.from_graph(self.graph.undirected(), device=self.store.device)
 
     @cached_property
     def incoming(self) -> Adjacency:
         """The edges into each node. In an undirected graph they are `edges`."""
-        graph = self.graphs.nodes
+        graph = self.graph
         if not graph.directed:
             return self.edges
         return Adjacency.from_graph(graph, device=self.store.device)

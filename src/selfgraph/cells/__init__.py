@@ -1,0 +1,1 @@
+"""Parsers for a column's cells. Features, labels, weights and times all use the same ones."""

@@ -1,0 +1,53 @@
+"""Vectors, with whose they are and how they were made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from selfgraph.arrays import Array
+from selfgraph.cells.text import fraction_matching
+from selfgraph.errors import InputError
+from selfgraph.index import NodeIndex
+from selfgraph.wording import counted
+
+_TYPED = r"^\pL[^:]*:[^/]"
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """It unpacks as `ids, vectors, metadata`."""
+
+    index: NodeIndex
+    vectors: Array
+    """A float32 row for each id."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """The `method`, its `settings`, the `level` and the `feature_columns`, if they are known."""
+
+    def __post_init__(self) -> None:
+        if self.vectors.ndim != 2 or len(self.vectors) != len(self.index):
+            ids = counted(len(self.index), "id")
+            raise InputError(f"There are {ids} for vectors of shape {self.vectors.shape}.")
+
+    @property
+    def ids(self) -> Array:
+        return self.index.ids
+
+    def description(self) -> dict[str, Any]:
+        """The metadata, with what the ids alone do not show. Files and data frames keep it."""
+        about = {"row_numbers": self.index.positional, "node_types": self.index.type_names}
+        return self.metadata | {key: value for key, value in about.items() if value}
+
+    @classmethod
+    def restore(cls, index: NodeIndex, vectors: Array, description: dict[str, Any]) -> Self:
+        """The inverse of `description`. Without one, ids such as `film:31` show their types."""
+        samples = (index[rows].text for rows in (slice(100), slice(None)))
+        if description.get("row_numbers"):
+            index = NodeIndex(index.ids, positional=True)
+        elif "node_types" in description or all(
+            fraction_matching(ids, _TYPED) == 1 for ids in samples
+        ):
+            index = NodeIndex.typed(index.ids)
+        return cls(index, vectors, description)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.ids, self.vectors, self.metadata))

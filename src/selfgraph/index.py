@@ -1,0 +1,143 @@
+"""Which node each row of a matrix belongs to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.arrays import Array
+from selfgraph.cells.ids import normalized, spelled
+from selfgraph.errors import InputError
+from selfgraph.wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class NodeIndex:
+    """An id for each node, or for each graph of a collection. The integer 7 and "7" are one id.
+
+    >>> index = NodeIndex.typed(np.array(["user:1", "film:1", "user:2"]))
+    >>> index.rows_of_type("user").tolist(), index.align(["film:1", "film:9"]).tolist()
+    ([0, 2], [1, -1])
+    """
+
+    ids: Array
+    types: pd.Categorical | None = None
+    """Each node's type, if the graph has types. Its id then starts with that and a colon."""
+    positional: bool = False
+    """Whether the input had no ids, so that these only count its rows from 0."""
+
+    @classmethod
+    def of(cls, ids: Any) -> Self:
+        """Ids from a user, which are checked."""
+        if isinstance(ids, cls):
+            return ids
+        index = pd.Index(ids, tupleize_cols=False)
+        if index.hasnans:
+            raise InputError(f"The id of row {index.isna().argmax()} is missing.")
+        names = index.astype(str) if index.dtype == object else index
+        if not names.is_unique:
+            repeated = listed(names[names.duplicated()])
+            raise InputError(f"Ids must be distinct, but {repeated} repeats.")
+        return cls(np.array(index))
+
+    @classmethod
+    def positions(cls, count: int) -> Self:
+        return cls(np.arange(count), positional=True)
+
+    @classmethod
+    def typed(cls, ids: Array) -> Self:
+        """From ids such as `film:31`."""
+        names = pc.list_element(pc.split_pattern(spelled(ids), ":", max_splits=1), 0)
+        return cls(ids, names.dictionary_encode().to_pandas().array)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Array | slice) -> "NodeIndex":
+        types = None if self.types is None else self.types[rows]
+        return NodeIndex(self.ids[rows], types, self.positional)
+
+    @property
+    def type_names(self) -> list[str]:
+        return [] if self.types is None else list(self.types.categories)
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """The ids as strings, in the form in which they are compared."""
+        return normalized(spelled(self.ids))
+
+    @property
+    def is_enumeration(self) -> bool:
+        """Whether the ids count up from about 0, as those of many unrelated graphs do."""
+        # Failing to parse is slow, and the first few nearly always settle it.
+        parts = (
+            pd.to_numeric(pd.Series(ids), errors="coerce") for ids in (self.ids[:100], self.ids)
+        )
+        return all(numbers.between(0, 2 * len(self) + 1).all() for numbers in parts)
+
+    def rows_of_type(self, name: str | None) -> Array:
+        """The rows of one type's nodes. None is the only type of a graph without types."""
+        if name is None:
+            return np.arange(len(self))
+        if name not in self.type_names:
+            types = (
+                f"the types are {listed(self.type_names)}" if self.type_names else "none has one"
+            )
+            raise InputError(f"No node has the type {name!r}: {types}.")
+        return np.flatnonzero(self.types == name)
+
+    def align(self, other: Any, title: str = "The table") -> Array:
+        """The row here of each id in `other`, or −1. `other` is an index or ids, which may repeat.
+
+        Row numbers could equal real ids by chance, so the two are matched only where the ids
+        count rows as well. `title` names `other` in that error.
+        """
+        if other is self:
+            return np.arange(len(self))
+        if not isinstance(other, NodeIndex):
+            other = NodeIndex(
+                other if isinstance(other, np.ndarray) else np.fromiter(other, object)
+            )
+        elif len(self) and len(other):
+            self._check_numbering(other, title)
+        if self.ids.dtype.kind == other.ids.dtype.kind == "i":
+            return pd.Index(self.ids).get_indexer(pd.Index(other.ids))
+        return np.array(pc.index_in(other.text, self.text).fill_null(-1), np.int64)
+
+    def could_be_rows(self, count: int) -> bool:
+        """Whether the ids may be the numbers of a table's `count` rows, less a few left out."""
+        ids = self.ids
+        if ids.dtype.kind != "i" or ids.min() < 0 or ids.max() >= count:
+            return False
+        return self.positional or bool(len(ids) >= 0.9 * count and (np.diff(ids) > 0).all())
+
+    def _check_numbering(self, other: "NodeIndex", title: str) -> None:
+        count = max(len(self), other.ids.max() + 1) if other.positional else 0
+        if other.positional and not (self.positional or self.could_be_rows(count)):
+            raise InputError(
+                f"{title} has only row numbers, which cannot be matched to the ids "
+                f"{listed(self.ids, 3)}: give it those ids, or pass an array in their order."
+            )
+        if other.positional or self.ids.dtype.kind != "i":
+            return
+        numbers = other.ids
+        if numbers.dtype.kind != "i":
+            digits = other.text.filter(pc.match_substring_regex(other.text, r"^\d{1,18}$"))
+            numbers = np.asarray(digits.cast(pa.int64()))
+        if not len(numbers):
+            return
+        first, last = numbers.min(), numbers.max()
+        if self.positional:
+            shifted = first not in (0, self.ids.min()) or last > max(self.ids.max(), len(other) - 1)
+        else:  # A text file cannot say that its ids are row numbers, but these are one off.
+            shifted = first > 0 and last == len(self) and self.could_be_rows(len(self))
+        if shifted:
+            raise InputError(
+                f"{title} has the ids {listed(other.ids, 3)}, which cannot be matched to rows that "
+                "are counted from 0: give the input the same ids, or put those row numbers in "
+                "this table, starting with 0."
+            )

@@ -1,0 +1,1 @@
+"""From tables whose schema is complete to a `Graph`. Nothing here guesses."""

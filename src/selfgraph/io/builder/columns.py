@@ -1,0 +1,134 @@
+"""The features and labels of nodes and of graphs, gathered from all their tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Features, Membership
+from selfgraph.graph.features import MATRIX_COLUMN, as_column, take_rows
+from selfgraph.index import NodeIndex
+from selfgraph.io.builder.numbering import distinct_ids
+from selfgraph.io.source import Source
+from selfgraph.schema import Table
+from selfgraph.schema.values import as_label_array, read_features, read_labels
+from selfgraph.wording import listed
+
+Lookups = Sequence[tuple[Table, Array]]
+"""Tables in their order of precedence, each with its row for every node or graph, or −1."""
+
+
+def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Features]:
+    """Each type's features: a matrix if that is all it has, and otherwise a frame."""
+    parsed = [read_features(table) for table, _ in lookups]
+    found: dict[str | None, Features] = {}
+    types: Sequence[str | None] = index.type_names or [None]
+    for name in types:
+        nodes, frame, matrix = index.rows_of_type(name), pd.DataFrame(), None
+        for (table, lookup), columns in zip(lookups, parsed, strict=True):
+            rows = lookup[nodes]
+            if len(rows) and rows.max() < 0:
+                continue
+            own = take_rows(columns, rows)
+            if name is not None and table.schema.node_type is None:  # It describes several types.
+                own = own.dropna(axis=1, how="all")
+            frame = _merged(frame, own, table, index.ids[nodes])
+            if blocks := [
+                each for key, each in table.matrices.items() if key in table.schema.features
+            ]:
+                if matrix is not None:
+                    table.notes.append("Nodes: the graph's own matrix of features is replaced.")
+                matrix = take_rows(_side_by_side(blocks), rows) if matrix is None else matrix
+        if frame.shape[1] and matrix is not None:
+            frame = pd.concat(
+                [frame, as_column(matrix).rename(MATRIX_COLUMN + "_" * (MATRIX_COLUMN in frame))],
+                axis=1,
+            )
+        if frame.shape[1] or matrix is not None:
+            found[name] = frame if frame.shape[1] else matrix
+    # One matrix for the nodes of several types has the same columns for them all.
+    described = [(table, rows) for table, rows in lookups if table.schema.features]
+    if len(found) > 1 and len(described) == 1 and described[0][0].matrices:
+        return gather_features(described, NodeIndex(index.ids))
+    return found
+
+
+def gather_labels(lookups: Lookups, ids: Array) -> dict[str, pd.DataFrame]:
+    """Each label by name. A matrix of labels gives way to the columns of an earlier table."""
+    labels: dict[str, pd.DataFrame] = {}
+    for table, rows in lookups:
+        for name, values in read_labels(table).items():
+            if name in labels:
+                labels[name] = _merged(labels[name], take_rows(values, rows), table, ids)
+            elif name not in table.matrices or {*labels} <= {*table.matrices}:
+                labels[name] = take_rows(values, rows)
+    return labels
+
+
+def label_graphs(source: Source, graphs: Membership) -> Membership:
+    """The collection's graphs with their labels, from tables of graphs and from the edges."""
+    lookups = [(table, _rows_by_graph(table, graphs.index)) for table in source.graphs]
+    labels = gather_labels(lookups, graphs.index.ids)
+    parts: dict[str, list[pd.Series]] = {}
+    for table in source.edges:
+        for name, values in read_labels(table).items():
+            column, owners = values.iloc[:, 0], graphs.owners[np.asarray(table.nodes)[0]]
+            differs = column.notna() & (column != column.groupby(owners).transform("first"))
+            complaint = f"has another {name!r} than the earlier edges of its graph"
+            table.refuse(differs, complaint)
+            parts.setdefault(name, []).append(column.groupby(owners).first())
+    labels |= {n: pd.concat(p).reindex(range(len(graphs))).to_frame() for n, p in parts.items()}
+    return Membership(graphs.index, as_label_array(labels), [*labels], sizes=graphs.sizes)
+
+
+def _rows_by_graph(table: Table, graphs: NodeIndex) -> Array:
+    if table.nodes is not None:
+        return table.nodes
+    keys = NodeIndex(distinct_ids(table))
+    places = graphs.align(keys, table.title)
+    if places.max() < 0:
+        raise InputError(
+            f"{table.title} has the ids {listed(keys.ids, 3)}, "
+            f"but the graphs have {listed(graphs.ids, 3)}."
+        )
+    rows = np.full(len(graphs), -1)
+    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
+    alone = {"without a row in": graphs.ids[rows < 0], "named only in": keys.ids[places < 0]}
+    table.notes += [
+        f"Graphs: {len(some):,} {where} {table.title} ({listed(some, 3)})."
+        for where, some in alone.items()
+        if len(some)
+    ]
+    return rows
+
+
+def _merged(first: pd.DataFrame, second: pd.DataFrame, table: Table, ids: Array) -> pd.DataFrame:
+    """The columns of both. The user's tables fill each other's gaps, and must not disagree."""
+    if not first.shape[1] or not second.shape[1]:
+        return first if first.shape[1] else second
+    common = first.columns.intersection(second.columns)
+    for name in common:
+        ours, theirs = first[name], second[name]
+        if (both := ours.notna() & theirs.notna()).any() and not table.schema.column("id"):
+            table.notes.append(f"Nodes: took {name!r} from the node table, not from the graph.")
+            continue
+        if len(differ := ids[both][(ours[both].astype(str) != theirs[both].astype(str))]):
+            raise InputError(
+                f"{table.title} and an earlier node table differ in {name!r} for {listed(differ, 3)}: "
+                "correct one, or rename its column."
+            )
+        if ours.dtype != theirs.dtype:
+            ours, theirs = ours.astype(object), theirs.astype(object)
+        first[name] = ours.where(ours.notna(), theirs).infer_objects()
+    return pd.concat([first, second.drop(columns=common)], axis=1)
+
+
+def _side_by_side(matrices: list[Any]) -> Any:
+    if len(matrices) == 1:
+        return matrices[0]
+    if any(map(sparse.issparse, matrices)):
+        return sparse.hstack(list(map(sparse.csr_array, matrices)), format="csr")
+    return np.hstack(matrices)

@@ -1,0 +1,157 @@
+"""The edges of all tables, as one list and one adjacency."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.cells.dates import as_times
+from selfgraph.errors import InputError, warn
+from selfgraph.graph import Array, EdgeList, adjacency_of
+from selfgraph.graph.edges import mirrored
+from selfgraph.schema import Table
+from selfgraph.schema.values import read_features, read_numbers
+from selfgraph.wording import counted
+
+
+def cut_at(tables: list[Table], until: Any) -> list[Table]:
+    """The tables without the edges that are later than `until`, or whose time is missing."""
+    if not any(table.schema.column("time") for table in tables):
+        raise InputError("`until=` needs the edges' times: name their column with `time=`.")
+    cut = []
+    for table in tables:
+        if (times := _times(table)) is not None:
+            kept, unknown = times <= _last_moment(until, times), pd.isna(times).sum()
+            later = len(table) - kept.sum() - unknown
+            table.notes.append(f"Edges: left out {counted(later, 'row')} after {until}.")
+            if unknown:
+                table.notes.append(
+                    warn(f"Edges: left out {counted(unknown, 'row')} without a time.")
+                )
+            table = table.take(kept)
+        cut.append(table)
+    if not any(map(len, cut)):
+        raise InputError(f"No edge is as early as {until}.")
+    return cut
+
+
+def stated_direction(tables: list[Table]) -> bool | None:
+    """True if a column, such as Gephi's `Type`, says that some edge is directed."""
+    return any(not _undirected(t).all() for t in tables if t.schema.column("direction")) or None
+
+
+def build_edges(
+    tables: list[Table], n_nodes: int, directed: bool, both_ways: bool
+) -> tuple[sparse.csr_array, EdgeList, list[str]]:
+    """The adjacency, the list of edges, and notes of the rows that gave no edge of their own.
+
+    `both_ways` says that the format may list an undirected edge twice, which needs no note.
+    """
+    lists = [_read_edges(table, directed) for table in tables]
+    if len({each.times.dtype.kind for each in lists if each.times is not None}) > 1:
+        raise InputError("The edges' times must all be dates, or all be numbers such as years.")
+    loops = sum(np.count_nonzero(each.sources == each.targets) for each in lists)
+    zeros = sum(map(len, lists)) - loops
+    lists = [_without_empty_edges(each) for each in lists]
+    edges, parts = EdgeList.concat(lists), []
+    # Without weights a repeated edge counts once, and with them repeats add.
+    if plain := [each for each in lists if each.weights is None]:
+        some = edges if len(plain) == len(lists) else EdgeList.concat(plain)
+        parts.append(adjacency_of(some.sources, some.targets, n_nodes, both_ways=not directed))
+    if weighted := [each for each in lists if each.weights is not None]:
+        some = edges if not plain else EdgeList.concat(weighted)
+        matrix = sparse.csr_array((some.weights, (some.sources, some.targets)), (n_nodes, n_nodes))
+        parts.append(matrix if directed else mirrored(matrix))
+    adjacency = sum(parts[1:], parts[0])
+    merged, zeros = len(edges) - adjacency.nnz // (1 if directed else 2), zeros - len(edges)
+    mirrors = both_ways and not directed and merged == adjacency.nnz // 2
+    counts = {
+        f"merged {counted(merged, 'row')} into edges already listed": merged and not mirrors,
+        f"left out {counted(loops, 'self-loop')}": loops,
+        f"left out {counted(zeros, 'edge')} of weight 0": zeros,
+    }
+    return adjacency, edges, [f"Edges: {what}." for what, count in counts.items() if count]
+
+
+def _read_edges(table: Table, directed: bool) -> EdgeList:
+    schema, (sources, targets) = table.schema, np.asarray(table.nodes)
+    features = read_features(table).reset_index(drop=True) if schema.features else None
+    edges = EdgeList(sources, targets, _weights(table), _relations(table), _times(table), features)
+    if edges.weights is not None and (schema.signed or edges.weights.min(initial=0) < 0):
+        relations, negative, schema.signed = edges.relations, edges.weights < 0, True
+        kinds = ["positive", "negative"]
+        if relations is not None:
+            kinds = [name + sign for name in relations.categories for sign in ("", " (negative)")]
+        codes = negative + (0 if relations is None else 2 * relations.codes.astype(int))
+        signed = pd.Categorical.from_codes(codes, pd.Index(kinds)).remove_unused_categories()
+        edges = replace(edges, weights=abs(edges.weights), relations=signed)
+        table.notes.append(
+            f"Edges: {counted(negative.sum(), 'negative weight')}, read as a second relation "
+            "whose weights are their sizes."
+        )
+    if directed and schema.column("direction") and len(mutual := edges[_undirected(table)]):
+        return EdgeList.concat(
+            [edges, replace(mutual, sources=mutual.targets, targets=mutual.sources)]
+        )
+    return edges
+
+
+def _without_empty_edges(edges: EdgeList) -> EdgeList:
+    real = edges.sources != edges.targets
+    if edges.weights is not None:
+        real &= edges.weights != 0
+    return edges if real.all() else edges[real]
+
+
+def _weights(table: Table) -> Array | None:
+    if (column := table.role("weight")) is None:
+        return None
+    weights = read_numbers(table, str(column.name))
+    table.refuse(
+        ~np.isfinite(weights),
+        lambda row: f"has the weight {str(column.iloc[row])!r}, but weights must be finite numbers",
+    )
+    return weights
+
+
+def _relations(table: Table) -> pd.Categorical | None:
+    if (column := table.role("relation")) is not None:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        names = pd.Categorical(["" if pd.isna(value) else str(value) for value in values])
+        return names[codes]
+    name = table.schema.relation
+    return (
+        None
+        if name is None
+        else pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([name]))
+    )
+
+
+def _times(table: Table) -> Array | None:
+    if (column := table.role("time")) is None:
+        return None
+    with table.locating_errors(str(column.name)):
+        return as_times(column)
+
+
+def _undirected(table: Table) -> Array:
+    words = table.frame[table.schema.column("direction")].astype(str).str.lower()
+    return np.asarray(words == "undirected", bool)
+
+
+def _last_moment(until: Any, times: Array) -> Any:
+    """A year, a month or a day includes the whole of it."""
+    text = str(until).strip()
+    if times.dtype.kind == "M" and re.fullmatch(r"\d{4}(-\d\d)?", text):
+        return (np.datetime64(text) + 1).astype("datetime64[ms]") - 1
+    (moment,) = as_times(pd.Series([text], name="until"))
+    if moment.dtype.kind != times.dtype.kind or pd.isna(moment):
+        kind = "a date" if times.dtype.kind == "M" else "a number"
+        raise InputError(f"`until=` must be {kind}, as the edges' times are, not {text!r}.")
+    is_day = (
+        times.dtype.kind == "M" and ":" not in text and moment == moment.astype("datetime64[D]")
+    )
+    return moment + np.timedelta64(86_400_000 - 1, "ms") if is_day else moment

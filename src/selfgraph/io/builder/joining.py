@@ -1,0 +1,185 @@
+"""Joining node tables to the edges by id, and dividing the nodes into graphs."""
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from selfgraph.cells.ids import spelled
+from selfgraph.errors import InputError, warn
+from selfgraph.graph import Array, Membership
+from selfgraph.graph.features import inverse
+from selfgraph.index import NodeIndex
+from selfgraph.io.builder.numbering import IdColumn, number, read_ids
+from selfgraph.io.source import Source
+from selfgraph.schema import Table
+from selfgraph.wording import counted, listed
+
+
+def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
+    """Add the nodes of the tables that have ids. They come first, in those tables' order."""
+    keyed = [table for table in source.nodes if table.nodes is None]
+    if not keyed:
+        return index
+    columns = [
+        read_ids(t, "id") if t.schema.column("id") else _ids_of_matrix(t, keyed, source, index)
+        for t in keyed
+    ]
+    ids, places = number([*([column] for column in columns), [IdColumn.of(index.ids)]])
+    linked = places.pop()[0]
+    for table in (*source.edges, *source.nodes):
+        table.nodes = None if table.nodes is None else linked[table.nodes]
+    in_edges = np.bincount(linked, minlength=len(ids)) > 0
+    for table, (rows,) in zip(keyed, places, strict=True):
+        table.nodes = rows
+        _check_overlap(table, ids, in_edges, lists_nodes=source.index is not None)
+    joined = NodeIndex(ids) if index.types is None else NodeIndex.typed(ids)
+    if strangers := {*joined.type_names} - {*index.type_names}:
+        raise InputError(
+            f"A node table has ids such as {listed(strangers, 3)}, which start with none of the "
+            f"types {listed(index.type_names)}."
+        )
+    if not source.edges[0].schema.column("graph"):
+        described = np.bincount(np.concatenate([t.nodes for t in keyed]), minlength=len(ids)) > 0
+        expected = joined.types is None or np.isin(
+            joined.types.codes, joined.types.codes[described]
+        )
+        source.notes += _counts(
+            ids,
+            {
+                "in the edges only, kept with missing features": ~described & expected,
+                "in the node table only, kept without edges": ~in_edges,
+            },
+        )
+    return joined
+
+
+def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list[Array]]:
+    """Make one id in two graphs two nodes, and give each node table's row for each of these.
+
+    A node table without a graph column describes an id in every graph.
+    """
+    grouped = [table for table in (*source.nodes, *source.edges) if table.schema.column("graph")]
+    groups = [[read_ids(table, "graph")] for table in grouped]
+    if source.graph_index is None:
+        ids, owners = number(groups)
+        source.graph_index = NodeIndex(ids)
+    else:
+        owners = [group[0].ids[None] for group in groups]
+    # A node is a graph and an id, packed into one number. Edges list theirs row by row.
+    keys = [
+        (graph.astype(np.int64) << 32 | table.nodes).T.ravel()
+        for graph, table in zip(owners, grouped, strict=True)
+    ]
+    codes, pairs = pd.factorize(np.concatenate(keys))
+    order = (pairs >> 32).argsort(kind="stable")
+    graphs, own = np.divmod(pairs[order], 2**32)
+    nodes = np.split(inverse(order, len(order))[codes], np.cumsum([*map(len, keys)]))
+    for table, rows in zip(grouped, nodes, strict=False):
+        table.nodes = rows.reshape(-1, 2).T if table in source.edges else rows
+    lookups = [
+        rows_by_node(table, index.ids[own])
+        if table in grouped
+        else rows_by_node(table, index.ids)[own]
+        for table in source.nodes
+    ]
+    for table, rows in zip(source.nodes, lookups, strict=True):
+        if unused := len(table) - len(np.unique(rows[rows >= 0])):
+            lost = f"Nodes: {counted(unused, 'id')} in the node table only, and so in no graph."
+            source.notes.append(warn(lost))
+        source.notes += _counts(
+            index.ids[own], {"in the edges only, kept with missing features": rows < 0}
+        )
+    sizes = np.bincount(graphs, minlength=len(source.graph_index))
+    source.membership = Membership(source.graph_index, sizes=sizes)
+    if source.qualify_ids or np.bincount(own).max() > 1:
+        return source.membership.qualified(index.ids[own]), lookups
+    return NodeIndex(index.ids[own]), lookups
+
+
+def rows_by_node(table: Table, ids: Array) -> Array:
+    """For each of these ids, the table's row that describes it, or −1. None may have two."""
+    nodes = np.asarray(table.nodes)
+    if len(nodes) and np.bincount(nodes).max() > 1:
+        table.refuse(
+            pd.Index(nodes).duplicated(), lambda row: f"repeats an id: {str(ids[nodes[row]])!r}"
+        )
+    return inverse(nodes, len(ids))
+
+
+def case_variants(index: NodeIndex) -> list[str]:
+    """A note of ids that differ only in letter case, and so may be one node typed twice."""
+    if index.ids.dtype.kind != "O" or pd.api.types.infer_dtype(index.ids) != "string":
+        return []
+    text = spelled(index.ids)
+    if (lower := pc.utf8_lower(text)).equals(text):
+        return []
+    codes = np.asarray(lower.dictionary_encode().indices)
+    alike = index.ids[np.bincount(codes)[codes] > 1]
+    return [f"Nodes: {listed(alike, 4)} differ only in letter case, and are kept apart."] * (
+        len(alike) > 0
+    )
+
+
+def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: NodeIndex) -> IdColumn:
+    """Whose rows these are, though they have no ids."""
+    size, ids, node_type = len(table), index.ids, table.schema.node_type
+    leader = next((other for other in keyed if other.schema.column("id")), None)
+    counts = ids.dtype.kind == "i" and ids.min() == 0 and ids.max() < size
+    if node_type is not None:
+        found = IdColumn.of(np.array([f"{node_type}:{row}" for row in range(size)], object))
+        ids = ids[index.rows_of_type(node_type)]
+        reason, fits = (
+            "belong to its ids 0, 1, 2 and so on",
+            (NodeIndex(found.ids).align(ids) >= 0).all(),
+        )
+    elif leader is not None:
+        found, reason, fits = read_ids(leader, "id"), f"follow {leader.title}", True
+    elif (
+        source.index is not None
+    ):  # If its ids count too, but in another order, either may be meant.
+        found, reason = IdColumn.of(ids), "follow the graph's own list of nodes"
+        fits = not counts or (np.diff(ids) == 1).all()
+    else:
+        found, reason, fits = (
+            IdColumn.of(np.arange(size)),
+            "belong to the ids 0, 1, 2 and so on",
+            counts,
+        )
+    if not fits:
+        raise InputError(
+            f"{table.title} has {counted(size, 'row')} and no ids, and the nodes ({listed(ids, 3)}) "
+            f"are not simply 0 to {size - 1:,}: give a node table in its order as `nodes=`, "
+            "and the matrix as `features=`."
+        )
+    if len(found.codes) != size:
+        raise InputError(
+            f"{table.title} has {counted(size, 'row')}, but they would have to {reason}, "
+            f"which has {len(found.codes):,}."
+        )
+    table.notes.append(f"{table.title}: its rows {reason}.")
+    return found
+
+
+def _check_overlap(table: Table, ids: Array, in_edges: Array, lists_nodes: bool) -> None:
+    rows = np.asarray(table.nodes)
+    if not in_edges[rows].any():
+        raise InputError(
+            f"The edges and {table.title} share no id: it has {listed(ids[rows], 3)}, and the "
+            f"edges {listed(ids[in_edges], 3)}: if those are the wrong columns, name the right "
+            "ones with `id_column=`, `source=` and `target=`."
+        )
+    if lists_nodes and ids.dtype.kind == "i" and len(rows) == in_edges.sum() == len(ids) - 1 > 2:
+        ours, theirs = ids[in_edges].min(), ids[rows].min()
+        if {ours, theirs} == {0, 1} and ids.max() == len(rows):
+            raise InputError(
+                f"The graph counts its nodes from {ours}, and {table.title} from {theirs}: "
+                "give each node the same id in both."
+            )
+
+
+def _counts(ids: Array, groups: dict[str, Array]) -> list[str]:
+    return [
+        f"Nodes: {counted(mask.sum(), 'id')} {which} ({listed(ids[mask], 3)})."
+        for which, mask in groups.items()
+        if mask.any()
+    ]

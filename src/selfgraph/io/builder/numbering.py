@@ -1,0 +1,141 @@
+"""Numbering the nodes: from the ids in the tables to rows of one `NodeIndex`."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.cells import ids as cells
+from selfgraph.cells.formulas import unescape_formulas
+from selfgraph.graph import Array
+from selfgraph.index import NodeIndex
+from selfgraph.schema import Table
+
+_MIN_ROWS_FOR_THREADS = 10_000
+
+
+class IdColumn(NamedTuple):
+    """A column's distinct ids, as they first appear, and each row's place among them."""
+
+    distinct: pa.Array
+    codes: Array
+    is_text: bool
+    """Whether its source declared it text, so that "7" must not come back as 7."""
+
+    @classmethod
+    def of(cls, ids: Array) -> Self:
+        """From ids that are known to be distinct."""
+        is_text = ids.dtype.kind != "i"
+        distinct = cells.spelled(ids) if is_text else pa.array(ids, pa.int64())
+        return cls(distinct, np.arange(len(ids), dtype=np.int32), is_text)
+
+    @property
+    def ids(self) -> Array:
+        """Each row's id."""
+        return np.asarray(self.distinct.take(self.codes))
+
+
+def read_ids(table: Table, role: str) -> IdColumn:
+    """The ids in the column with this role, each after its type if the schema gives one."""
+    column, type_role = _read_column(table, role), "node_type" if role == "id" else f"{role}_type"
+    if node_type := getattr(table.schema, type_role, None):
+        if (
+            role != "id"
+            or pa.types.is_integer(column.distinct.type)
+            or pc.starts_with(column.distinct, f"{node_type}:").false_count
+        ):
+            column = column._replace(distinct=cells.prefixed(column.distinct, node_type))
+        return column._replace(is_text=True)
+    if table.schema.column(type_role) is None:
+        return column
+    types = _read_column(table, type_role)
+    names = pc.replace_substring(pc.utf8_lower(types.distinct.cast(pa.large_string())), ":", "_")
+    codes, pairs = pd.factorize(types.codes.astype(np.int64) << 32 | column.codes)
+    return IdColumn(
+        cells.joined(names.take(pairs >> 32), column.distinct.take(pairs % 2**32)), codes, True
+    )
+
+
+def distinct_ids(table: Table) -> Array:
+    """The ids of a table that must have one row for each."""
+    column = read_ids(table, "id")
+    ids, ((places,),) = number([[column]])
+    repeats = pd.Index(places).duplicated()
+    table.refuse(repeats, lambda row: f"repeats an id: {str(ids[places[row]])!r}")
+    return ids
+
+
+def number_ends(tables: list[Table]) -> NodeIndex:
+    """Give each edge table the rows of its ends, in an index of the nodes as they first appear."""
+    with ThreadPoolExecutor(2) as threads:
+        each = threads.map if len(tables[0]) > _MIN_ROWS_FOR_THREADS else map
+        columns = [[*each(partial(read_ids, table), ("source", "target"))] for table in tables]
+    for table in tables:  # The text is as large as the graph, whose arrays can now take its place.
+        table.frame = table.frame.drop(columns=table.schema.having("source", "target"))
+    pa.default_memory_pool().release_unused()
+    ids, places = number(columns)
+    for table, ends in zip(tables, places, strict=True):
+        table.nodes = ends
+    schema = tables[0].schema
+    typed = schema.source_type or schema.column("source_type")
+    return NodeIndex.typed(ids) if typed and not schema.column("graph") else NodeIndex(ids)
+
+
+def number(groups: Sequence[Sequence[IdColumn]]) -> tuple[Array, list[Array]]:
+    """The ids of all the columns, and for each group a matrix of their places, a row per column.
+
+    Ids are in the order in which they appear: group after group, and in a group row by row.
+    """
+    columns = [column for group in groups for column in group]
+    integers = all(pa.types.is_integer(column.distinct.type) for column in columns)
+    kind = pa.int64() if integers else pa.large_string()
+    starts = np.cumsum([0, *(len(column.distinct) for column in columns)])
+    offsets = np.cumsum([0, *(len(group[0].codes) for group in groups)])
+    firsts = [
+        offset + _first_rows(column.codes)
+        for offset, group in zip(offsets, groups, strict=False)
+        for column in group
+    ]
+    order = np.concatenate(firsts).argsort(kind="stable")
+    ids, codes = _factorize(pa.concat_arrays([c.distinct.cast(kind) for c in columns]).take(order))
+    if not integers and (letters := cells.normalized(ids)) is not ids:
+        same = _factorize(letters)[1]  # An id keeps the spelling that came first.
+        ids, codes = ids.take(_first_rows(same)), same[codes]
+    places = np.empty_like(codes)
+    places[order] = codes
+    rows = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
+    found = [np.stack([next(rows) for _ in group]) for group in groups]
+    is_text = any(column.is_text for column in columns)
+    return np.array(ids) if is_text else cells.from_text(ids), found
+
+
+def _read_column(table: Table, role: str) -> IdColumn:
+    name = str(table.schema.column(role))
+    column = table.frame[name]
+    table.refuse(column.isna(), f"has no id in {name!r}")
+    values = cells.as_ids(column)
+    is_text = table.separator is None and not pa.types.is_integer(values.type)
+    is_text = is_text and pd.api.types.infer_dtype(column[:10]) not in ("decimal", "floating")
+    distinct, codes = _factorize(values if is_text else cells.as_integers(values))
+    if not pa.types.is_integer(distinct.type):
+        if (blank := pc.index(distinct, "").as_py()) >= 0:
+            table.refuse(codes == blank, f"has no id in {name!r}")
+        distinct = distinct if table.separator is None else unescape_formulas(distinct)
+    return IdColumn(distinct, codes, is_text)
+
+
+def _factorize(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
+    encoded = pc.dictionary_encode(values)
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    return encoded.dictionary, np.asarray(encoded.indices)
+
+
+def _first_rows(codes: Array) -> Array:
+    """The row at which each code first appears, as codes are given out in that order."""
+    highest = np.maximum.accumulate(codes)
+    return np.flatnonzero(np.append(len(codes) > 0, highest[1:] != highest[:-1]))

@@ -1,0 +1,177 @@
+"""The roles of an edge table's columns, and the types of its ends."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.arrays import Array
+from selfgraph.cells.dates import as_times
+from selfgraph.cells.ids import as_ids, as_integers
+from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.text import CellError
+from selfgraph.errors import InputError
+from selfgraph.schema import names
+from selfgraph.schema.ends import Sample, find_ends
+from selfgraph.schema.header import is_number
+from selfgraph.schema.options import EDGE_KEYWORDS, Options, finish
+from selfgraph.schema.table import Table, is_position
+
+_FIRST_DATE = 18000101  # A column that is always this large holds dates or Unix times.
+
+
+def infer_edges(table: Table, options: Options, alone: bool = True) -> None:
+    """Complete the table's schema. Unless it is `alone`, another may have the named columns."""
+    schema, by_ids = table.schema, table.nodes is None
+    options.apply(
+        table,
+        options.saved("edges", schema, table.names),
+        *EDGE_KEYWORDS,
+        *["drop"] * bool(table.groups),
+    )
+    options.check_found([table], *(EDGE_KEYWORDS if alone else ()))
+    if not schema.complete:
+        _assign_by_name(table, may_hold_graphs=by_ids and options.graph_column is None)
+    if schema.column("graph"):  # The edges of a collection may hold the labels of their graphs.
+        for name in options.label:
+            if options.nodes is None or not is_position(name):
+                schema.columns |= dict.fromkeys(options.select(table, "label", name), "label")
+    if by_ids:
+        find_ends(table)
+        if not schema.complete:
+            _assign_by_values(table)
+            _refuse_absent_links(table)
+        _assign_node_types(table, options)
+    finish(table)
+
+
+def _assign_by_name(table: Table, may_hold_graphs: bool) -> None:
+    """Usual names, and the headers that Neo4j and Gephi write."""
+    schema, frame = table.schema, table.frame
+    found = {role: table.find(usual) for role, usual in names.EDGE_COLUMNS.items()}
+    found["relation"] = next((n for n in table.free if n in (":TYPE", "_type")), found["relation"])
+    found["graph"] = table.find(names.GRAPHS) if may_hold_graphs else None
+    if kind := table.find(["type"]):
+        words = {str(cell).lower() for cell in frame[kind].head(1000)}
+        found["direction"] = kind if words <= {"directed", "undirected"} else None
+    for role, name in found.items():
+        needed = 0 if table.nodes is not None else 2 - len(schema.having("source", "target"))
+        has_room = len({*table.free} - {names.UNNAMED}) > needed
+        if not name or not has_room or schema.column(role) or getattr(schema, role, None):
+            continue
+        is_count = names.plain(name) == "interaction" and _numbers(frame[name]) is not None
+        if not is_count and (role != "time" or _are_times(frame[name])):
+            schema.assign(name, role)
+
+
+def _assign_by_values(table: Table) -> None:
+    """Without a header, what follows the ends is a weight, a time or a relation."""
+    schema, frame = table.schema, table.frame
+    others = [name for name in table.free if name != names.UNNAMED]
+    if table.named:
+        name = table.find(names.LIKELY_WEIGHTS)
+        follows = name and table.names.index(name) > table.names.index(str(schema.column("target")))
+        if name and follows and not schema.column("weight") and _numbers(frame[name]) is not None:
+            schema.assign(name, "weight")
+        return
+    for name in others[:3]:
+        numbers, role = _numbers(frame[name].head(100_000)), None
+        if numbers is not None:
+            years = ((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all()
+            role = "time" if years or numbers.min() >= _FIRST_DATE else None
+            role = role or ("weight" if name == others[0] else None)
+        elif _are_times(frame[name]):
+            role = "time"
+        elif name == others[0] and (sample := Sample.of(frame[name], 1000)).is_words:
+            role = "relation" if len(sample.values) <= max(20, len(sample.cells) / 4) else None
+        if role and not schema.column(role) and not getattr(schema, role, None):
+            schema.assign(name, role)
+
+
+def _numbers(column: pd.Series) -> Array | None:
+    """Its numbers, if most cells are plain ones. A stray word is left for the builder to name."""
+    cells = [str(cell) for cell in column.head(200).tolist()]
+    if 2 * sum(map(is_number, cells)) <= len(cells):
+        return None
+    try:
+        numbers = as_numbers(column)
+    except CellError:
+        return np.ones(1)
+    return np.compress(~np.isnan(numbers), numbers)
+
+
+def _are_times(column: pd.Series) -> bool:
+    """A time that was not asked for must not stop a run, so it counts only if it all parses."""
+    with suppress(CellError):
+        return not pd.isna(as_times(column)).all()
+    return False
+
+
+def _refuse_absent_links(table: Table) -> None:
+    """Surveys and benchmarks list unlinked pairs too, with a 0 beside them."""
+    if table.schema.column("weight"):
+        return
+    source, target = (table.frame[name] for name in table.schema.having("source", "target"))
+    for name in [name for name in table.free if name != names.UNNAMED][:10]:
+        words = {
+            str(cell).lower().removesuffix(".0")
+            for cell in table.frame[name].iloc[:: 1 + len(table) // 1000]
+        }
+        if words not in ({"0", "1"}, {"false", "true"}, {"no", "yes"}):
+            continue
+        count = pd.concat([source, target]).nunique()
+        if names.LINK_FLAG.fullmatch(name) or len(table) >= count * (count - 1) / 2 > 3:
+            raise InputError(
+                f"In {table.title}, a 0 in {name!r} may mean that there is no edge: if so, read it "
+                f"with `weight={name!r}`, and if not, with `types={{{name!r}: 'ignore'}}`."
+            )
+
+
+def _assign_node_types(table: Table, options: Options) -> None:
+    schema = table.schema
+    source, target = str(schema.column("source")), str(schema.column("target"))
+    said, schema.bipartite = (
+        schema.bipartite if options.bipartite is None else options.bipartite,
+        None,
+    )
+    sides = [bool(getattr(schema, r) or schema.column(r)) for r in ("source_type", "target_type")]
+    if sides[0] != sides[1]:
+        raise InputError(f"{table.title} needs a type for both ends of its edges, or for neither.")
+    if all(sides):
+        return
+    types = names.entity(source), names.entity(target)
+    if said is None and not schema.complete and not schema.column("graph") and table.named:
+        columns = [table.find([names.plain(end) + "type"]) for end in types]
+        spaces = names.id_space(source), names.id_space(target)
+        if all(columns):
+            schema.columns |= dict(
+                zip(map(str, columns), ("source_type", "target_type"), strict=True)
+            )
+        elif all(spaces) and spaces[0] != spaces[1]:
+            schema.source_type, schema.target_type = spaces
+        else:
+            said = _are_two_types(table, source, target)
+    if said:
+        named = table.named and types[0] != types[1]
+        schema.source_type, schema.target_type = types if named else ("source", "target")
+
+
+def _are_two_types(table: Table, source: str, target: str) -> bool:
+    """Whether user 1 and film 1 are two nodes. Text ids that never coincide need no types."""
+    if not names.may_be_two_types(source, target):
+        return False
+    ends = [as_integers(pc.unique(as_ids(table.frame[name].dropna()))) for name in (source, target)]
+    integers = all(pa.types.is_integer(ids.type) for ids in ends)
+    first, second = (ids if integers else ids.cast(pa.large_string()) for ids in ends)
+    common = first.filter(pc.is_in(first, second))
+    if names.person_and_thing([source, target]):
+        return integers or len(common) > 0
+    if integers and len(common):
+        raise InputError(
+            f"In {table.title}, {common[0]} is in both {source!r} and {target!r}, and may be one "
+            "node or two: read it with `bipartite=False` if the ends are of one type, or with "
+            "`bipartite=True` if they are different things."
+        )
+    return False

@@ -1,0 +1,200 @@
+"""Which two columns are the ends of the edges. Where two readings are possible, the user is asked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NoReturn, Self
+
+import pandas as pd
+
+from selfgraph.cells.text import MISSING, sample_rows
+from selfgraph.errors import InputError
+from selfgraph.schema import names
+from selfgraph.schema.header import is_date, is_number
+from selfgraph.schema.table import Table
+from selfgraph.wording import listed
+
+_MAX_COLUMNS = 24
+_FEW = 20
+_PREDICATE = re.compile(r"[a-z]*(?:[_/:][a-z]+|(?<=[a-z])[A-Z][a-z]+)+")  # born_in, worksFor
+_LIST_OF_CODES = re.compile(r"([A-Za-z_]+)\d+(?: \1\d+)+")  # t1 t2
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a column's cells."""
+
+    name: str
+    cells: list[str]
+    values: frozenset[str]
+
+    @classmethod
+    def of(cls, column: pd.Series, count: int) -> Self:
+        cells = list(map(str, column.iloc[sample_rows(len(column), count)].tolist()))
+        values = frozenset(cell for cell in {*cells} if cell.casefold() not in MISSING)
+        return cls(str(column.name), cells, values)
+
+    @property
+    def is_words(self) -> bool:
+        return not any(map(is_number, self.cells[:100]))
+
+    @property
+    def is_key(self) -> bool:
+        return len(self.values) == len(self.cells)
+
+    def shared(self, other: "Sample") -> int:
+        return len(self.values & other.values)
+
+
+def find_ends(table: Table) -> None:
+    """Give two columns the roles of source and target, unless they have been named."""
+    schema = table.schema
+    ends = [schema.column("source"), schema.column("target")]
+    if None not in ends:
+        return
+    free = [n for n in table.names if n in ends or (n not in schema.columns and n != names.UNNAMED)]
+    pair = _named_ends(table, free) or _likely_ends(table, free)
+    if schema.source_type != schema.target_type:  # Columns named after the types tell their order.
+        first, second = map(names.entity, pair)
+        pair = pair[::-1] if schema.target_type == first or schema.source_type == second else pair
+    for side, role in enumerate(("source", "target")):
+        ends[side] = ends[side] or next(name for name in (*pair[side:], *pair) if name not in ends)
+        schema.assign(str(ends[side]), role)
+        _refuse_cut_ids(table, str(ends[side]))
+
+
+def are_measurements(column: pd.Series) -> bool:
+    """Whether its first cells are dates, or mostly fractions."""
+    cells = list(map(str, column.head(200).tolist()))
+    fractions = sum(bool(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell)) for cell in cells)
+    return 2 * fractions > len(cells) or all(map(is_date, cells))
+
+
+def _named_ends(table: Table, free: list[str]) -> tuple[str, str] | None:
+    by_type = {names.entity(name): name for name in free}
+    source, target = (
+        by_type.get(str(t)) for t in (table.schema.source_type, table.schema.target_type)
+    )
+    if source and target and source != target:
+        return source, target
+    pair = names.usual_ends(free)
+    # In `person,company,from,to`, the usual names are those of times.
+    if pair and len(free) > 3 and not {*pair} & {*free[:2]}:
+        cells = map(str, table.frame[pair[0]].head(200))
+        return None if all(is_date(c) or re.fullmatch(r"(19|20)\d\d", c) for c in cells) else pair
+    return pair
+
+
+def _likely_ends(table: Table, free: list[str]) -> tuple[str, str]:
+    """The first two columns that can hold ids, unless names or values speak for others."""
+    frame, columns = table.frame, free[:_MAX_COLUMNS]
+    if len(table.names) - table.n_index > 2:
+        columns = [name for name in columns if names.plain(name) not in names.ROW_NUMBERS]
+        measured = [name for name in columns if are_measurements(frame[name])]
+        # Ids may look like amounts or dates, if they come first and lead to each other.
+        are_ids = measured[:2] == columns[:2] != [] and _overlap(frame.head(2000), *columns[:2])
+        if len(columns) - len(measured) > 1 and not are_ids:
+            columns = [name for name in columns if name not in measured]
+    if len(columns) < 2:
+        raise InputError(
+            f"{table.title} needs two different columns for the ends of its edges, but has "
+            f"{listed(table.names[table.n_index :])}: name them with `source=` and `target=`."
+        )
+    if pair := names.person_and_thing(columns):
+        return pair
+    samples = [Sample.of(frame[name], 5000 if len(columns) > 2 else 500) for name in columns]
+    first, second = samples[:2]
+    opposites = [*names.twins(columns, names.OPPOSITES)]
+    counters = [*names.twins(columns[:3], names.COUNTERS)]  # But not V1, V2, V3.
+    is_series = len({re.sub(r"\d+", "", name) for name in free[:3]}) == 1
+    for pair in opposites + ([] if is_series else counters):
+        # Further along, such names count only after a key: `ride,bike,from_dock,to_dock`.
+        after_key = first.is_key and not first.shared(second) and len(opposites) < 2
+        follows = second.name in pair and (pair in opposites or not first.shared(second))
+        if {*pair} == {*columns[:2]} or follows or after_key:
+            return pair
+    if len(samples) == 3 and (pair := _ends_of_triples(table, samples)):
+        return pair
+    _refuse_other_readings(table, samples)
+    return first.name, second.name
+
+
+def _overlap(frame: pd.DataFrame, first: str, second: str = "") -> bool:
+    return second in frame and bool(frame[first].astype(str).isin(frame[second].astype(str)).any())
+
+
+def _ends_of_triples(table: Table, samples: list[Sample]) -> tuple[str, str] | None:
+    """The head and the tail, if a relation stands between them or before them."""
+    first, second, tail = samples
+    for relation, head in (second, first), (first, second):
+        counts = len(relation.values), min(len(head.values), len(tail.values))
+        if not relation.is_words or relation.shared(head) or relation.shared(tail):
+            continue
+        if head.is_words != tail.is_words or counts[0] > counts[1]:
+            continue
+        middle = relation is second
+        predicates = (
+            2 * sum(bool(_PREDICATE.fullmatch(word)) for word in relation.values) > counts[0]
+        )
+        linked = head.shared(tail) and (middle or not relation.is_key)
+        if linked or (middle and (predicates or 4 * counts[0] <= counts[1])):
+            if not table.schema.column("relation") and table.schema.relation is None:
+                table.schema.assign(relation.name, "relation")
+            return head.name, tail.name
+    return None
+
+
+def _refuse_other_readings(table: Table, samples: list[Sample]) -> None:
+    first, second, *rest = samples
+    shared, columns = first.shared(second), [table.frame[each.name] for each in (first, second)]
+    top = list(map(str, columns[0].head(100)))
+    counts_rows = len(top) > 2 and is_number(top[0]) and top == _counting_from(top[0], len(top))
+    if rest and counts_rows and second.shared(rest[0]):
+        _ask(table, f"{first.name!r} may be a row number or id", [samples[:2], samples[1:3]])
+    for a, b in combinations(samples, 2):
+        sizes, common = (len(a.values), len(b.values)), a.shared(b)
+        # Small numbers, such as counts and ratings, equal ids and one another by chance.
+        alike = 4 * common >= max(sizes) and (common > 1 or a is not first)
+        numerous = 2 * min(sizes) >= min(len(first.values), len(second.values))
+        if common > 2 * shared and (a.is_words or (alike and numerous)):
+            _ask(
+                table,
+                f"{a.name!r} and {b.name!r} share more ids than the first two columns",
+                [(first, second), (a, b)],
+            )
+    for each, column in zip((first, second), columns, strict=True) if rest and not shared else ():
+        few = min(_FEW, len(table) / 2)
+        if each.is_words and len(each.values) <= few and column.nunique() <= few:
+            others = [other for other in samples if other is not each]
+            _ask(table, f"{each.name!r} holds a few repeated words", [samples[:2], others[:2]])
+    if len(table) > _FEW and first.is_key and len(second.values) > 0.9 * len(second.cells):
+        is_list = columns[0].is_unique and columns[1].nunique() > 0.9 * len(table)
+        if is_list and not _overlap(table.frame, first.name, second.name):
+            _ask(table, "no two rows would share a node, as in a table of nodes", [samples[:2]])
+
+
+def _counting_from(start: str, count: int) -> list[str]:
+    return [str(int(start) + row) for row in range(count)] if start in ("0", "1") else []
+
+
+def _refuse_cut_ids(table: Table, name: str) -> None:
+    cells = [cell for cell in table.frame[name].head(100).tolist() if isinstance(cell, str)]
+    if cells and table.separator and all(c.count("(") != c.count(")") for c in cells):
+        reason = "ids that were cut at a separator: put them in quotes"
+    elif cells and 2 * sum(bool(_LIST_OF_CODES.fullmatch(cell)) for cell in cells) >= len(cells):
+        reason = "lists of ids: write a row for each edge"
+    else:
+        return
+    raise InputError(
+        f"In {table.title}, cells such as {cells[0]!r} may be {reason}, or take them as they are "
+        "with `source=` and `target=`."
+    )
+
+
+def _ask(table: Table, reason: str, pairs: list[Sequence[Sample]]) -> NoReturn:
+    readings = ", or ".join(f"`source={a.name!r}` `target={b.name!r}`" for a, b in pairs)
+    raise InputError(
+        f"In {table.title} the ends of the edges are unclear, as {reason}: "
+        f"name them, for example with {readings}."
+    )

@@ -1,0 +1,240 @@
+"""Which line of a text file or sheet, if any, names its columns, and which lines are data."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from selfgraph.arrays import Array
+from selfgraph.cells.numbers import plain_numbers
+from selfgraph.cells.text import MISSING
+from selfgraph.errors import InputError
+from selfgraph.schema.model import TableSchema
+from selfgraph.schema.table import Table
+from selfgraph.wording import counted, listed
+
+COMMENT = r"[#%]+(?:\s|$)"
+"""How a comment starts. `#python,#java` is an edge between two hashtags."""
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
+_TOP_ROWS = 100
+_WIDE = 32  # Columns. In a wider table the numbers are parsed at once, into one matrix.
+
+
+@dataclass(eq=False)
+class Grid:
+    """The trimmed cells of a text file or sheet, before its header is known."""
+
+    title: str
+    cells: pa.Table
+    """Its columns are named by position."""
+    lines: "pd.Index[int]"
+    separator: str
+    misfits: dict[int, str] = field(default_factory=dict)
+    """For each line with another number of fields than most, the error to raise if it is data."""
+    n_comments: int = 0
+    """How many comments were skipped for having another number of fields."""
+    schema: TableSchema = field(default_factory=TableSchema)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        """What its columns may turn out to be called."""
+        return [*self.cells.column_names, *_top(self.cells[:10]).ravel()]
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def with_header(
+    grid: Grid,
+    header: bool | None,
+    are_usual: Callable[[list[str]], bool],
+    stands_out: Callable[[list[str], pa.Table], bool],
+) -> Table:
+    """The grid's rows of data: what is left without blank lines, titles, comments and header.
+
+    If `header` is None, a row is the header if its names `are_usual`, or it has words above
+    numbers, or it `stands_out` from the rows below for some other reason.
+    """
+    cells, lines = _without_blanks(grid)
+    skipped = _comments(grid.title, cells, lines)
+    row = None
+    if header is not False:
+        row = _find_header(cells, skipped, grid.separator, header, are_usual, stands_out)
+    for line, error in grid.misfits.items():
+        if row is None or line > lines[row]:
+            raise InputError(error)
+    names = cells.column_names
+    if row is not None:
+        words = [column[row].as_py() for column in cells.columns]
+        skipped[: row + 1] = True
+        skipped |= _rows_equal_to(cells, words)  # Files that were joined repeat their header.
+        names = [word or f"Unnamed: {name}" for word, name in zip(words, names, strict=True)]
+    body, kept = _without(cells, lines, skipped)
+    if not len(body):
+        raise InputError(f"{grid.title} has no rows of data.")
+    if row is None:
+        note = f"no header, so its first row ({listed(_top(body[:1])[0], 3)}) is data"
+    else:
+        note = f"line {lines[row]} is the header"
+    notes = [*grid.notes, f"{grid.title}: {note}."]
+    if count := skipped.sum() - (row is not None) + len(grid.misfits) + grid.n_comments:
+        notes.append(f"{grid.title}: skipped {counted(count, 'line')} of titles and comments.")
+    frame = _as_frame(body, grid.separator == ";")
+    frame.columns, frame.index, grid.schema.header = pd.Index(names), kept, row is not None
+    return Table(grid.title, frame, grid.schema, grid.separator, row is not None, notes=notes)
+
+
+def recurs(words: list[str], below: pa.Table) -> bool:
+    """Whether any of these words is a cell of these columns."""
+    wanted = pa.array(words, pa.string())
+    return any(
+        pc.any(pc.is_in(column, wanted)).as_py()
+        for rows in (below[:1000], below[1000:])
+        for column in rows.columns
+    )
+
+
+def _top(cells: pa.Table) -> Array:
+    """The first rows as strings. Of a very wide table, only the first and the last columns."""
+    width = cells.num_columns
+    some = cells.select([*range(min(width, 200)), *range(max(200, width - 50), width)])
+    return np.array([column.to_pylist() for column in some[:_TOP_ROWS].columns], object).T
+
+
+def _flags(found: pa.ChunkedArray) -> Array:
+    """Arrow's bits as NumPy's flags. Mostly none is set, and then none need be unpacked."""
+    return np.array(found) if pc.any(found).as_py() else np.zeros(len(found), bool)
+
+
+def _rows_equal_to(cells: pa.Table, words: list[str]) -> Array:
+    found = np.ones(len(cells), bool)
+    for place, word in enumerate(words):
+        if not (found := found & _flags(pc.equal(cells[place], word))).any():
+            break
+    return found
+
+
+def _without(
+    cells: pa.Table, lines: "pd.Index[int]", gone: Array
+) -> tuple[pa.Table, "pd.Index[int]"]:
+    """Usually only rows at the top or the bottom go, and then nothing need be copied."""
+    start, stop = int(gone.argmin()), len(gone) - int(gone[::-1].argmin())
+    if not gone[start:stop].any():
+        return cells[start:stop], lines[start:stop]
+    return cells.filter(~gone), lines[~gone]
+
+
+def _without_blanks(grid: Grid) -> tuple[pa.Table, "pd.Index[int]"]:
+    filled = [
+        place
+        for place, column in enumerate(grid.cells.columns)
+        if len(column) and (column[-1].as_py() or pc.any(pc.not_equal(column, "")).as_py())
+    ]
+    if not filled:
+        raise InputError(f"{grid.title} is empty.")
+    cells = grid.cells.select(filled)
+    return _without(cells, grid.lines, _rows_equal_to(cells, [""] * len(filled)))
+
+
+def _comments(title: str, cells: pa.Table, lines: "pd.Index[int]") -> Array:
+    """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
+    comments = _flags(pc.less(cells[0], "&"))  # As "#" and "%" are.
+    if not comments.any():
+        return comments
+    hashes = _flags(pc.starts_with(cells[0], "#"))
+    comments[comments] = _flags(pc.match_substring_regex(cells[0].filter(comments), f"^{COMMENT}"))
+    top = np.arange(len(hashes)) < hashes.argmin()
+    tags = (_flags(pc.starts_with(column, "#")) for column in cells.columns[:2])
+    if not any((found & ~top & ~comments).any() for found in tags):
+        comments |= top
+    for row in np.flatnonzero(_flags(pc.equal(cells[0], "#")) & ~top)[: cells.num_columns > 1]:
+        if (word := cells[1][row].as_py()) and recurs([word], cells.filter(~comments)):
+            raise InputError(
+                f"{title}, line {lines[row]}, may be a comment or a row of the id '#': "
+                "delete the line, or rename that id."
+            )
+    return comments
+
+
+def _find_header(
+    cells: pa.Table,
+    comments: Array,
+    separator: str,
+    header: bool | None,
+    are_usual: Callable[[list[str]], bool],
+    stands_out: Callable[[list[str], pa.Table], bool],
+) -> int | None:
+    top = _top(cells)
+    filled, is_data = top != "", ~comments[: len(top)]
+    for row, complete in enumerate((filled.all(axis=1) & is_data).cumsum()):
+        if are_usual(list(top[row])):
+            return row
+        if is_number(top[row, 0]) or complete > 2:  # Titles are a few rows of words.
+            break
+    # A spreadsheet pads a title with empty cells, but one name may follow an index's blank corner.
+    start = int(((filled.sum(axis=1) > 1) | filled[:, -1]).argmax())
+    rows = start + np.flatnonzero(is_data[start:])
+    if not len(rows):
+        return None
+    first = int(rows[0])
+    if " " in top[first, 0] and _has_words_above_values(top[rows[1:]]):
+        return int(rows[1])  # A title with a comma in it can be as wide as the table.
+    if _has_words_above_values(top[rows]) or _is_pandas_default(top[rows]):
+        return first
+    # Commas and spaces are in sentences too, so two such fields prove nothing.
+    if first and comments[first - 1] and (separator == "\t" or top.shape[1] > 2):
+        names = [name.lstrip("#% ") for name in top[first - 1]]
+        if separator != " " and all(name and not is_value(name) for name in names):
+            return first - 1
+    return first if header or stands_out(list(top[first]), cells[first + 1 :]) else None
+
+
+def _has_words_above_values(rows: Array) -> bool:
+    """Whether some column is a word in the first row, and numbers or dates below it."""
+    for first, *rest in rows.T if len(rows) else ():
+        if not is_value(first) and first.casefold() not in MISSING | {"inf", "-inf"}:
+            values = [cell for cell in rest if cell.casefold() not in MISSING]
+            if values and all(map(is_value, values)):
+                return True
+    return False
+
+
+def _is_pandas_default(rows: Array) -> bool:
+    """Whether the first row has a blank corner above an index, or is 0, 1, … above words."""
+    first, *rest = rows
+    if len(first) > 2 and not first[0] and all(first[1:]):
+        return all(row[0] for row in rest)
+    counting = list(first) == [str(position) for position in range(len(first))]
+    return counting and bool(rest) and not any(is_number(row[0]) for row in rest)
+
+
+def _as_frame(cells: pa.Table, decimal_comma: bool) -> pd.DataFrame:
+    """Text, but for the plain numbers of a wide table, on which pandas is slow column by column."""
+    numbers = {}
+    for name in cells.column_names[1:] if cells.num_columns > _WIDE else ():
+        values = plain_numbers(cells[name], decimal_comma)
+        if values is not None and not (abs(values) >= 2**53).any():
+            numbers[name] = values
+    text = cells.select(
+        [place for place, name in enumerate(cells.column_names) if name not in numbers]
+    )
+    frame: pd.DataFrame = text.to_pandas(types_mapper=pd.ArrowDtype)
+    if not numbers:
+        return frame
+    matrix = pd.DataFrame(np.array([*numbers.values()]).T, columns=[*numbers], copy=False)
+    return pd.concat([frame, matrix], axis=1)[cells.column_names]

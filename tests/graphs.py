@@ -62,12 +62,9 @@ def planted(size=600, classes=4, width=300, seed=0):
 
 def encoded(data, budget=2**33, **options):
     """The data with its features unscaled, as training and inference take it."""
-    graphs, context = (
-        sg.Graph.of(data),
-        Context(torch.device("cpu"), budget, current_group()),
-    )
-    store = BlockStore(graphs.nodes.n_nodes, context, **options)
-    return EncodedGraph(graphs, graphs.nodes.features.astype(np.float32), False, store)
+    graph, context = sg.Graph.of(data), Context(torch.device("cpu"), budget, current_group())
+    store = BlockStore(graph.n_nodes, context, **options)
+    return EncodedGraph(graph, graph.features.astype(np.float32), False, store)
 
 
 def logistic(cost, **options):

@@ -25,8 +25,8 @@ def test_the_dependencies_are_what_the_source_imports():
     requirements = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["chem"]
     declared = {re.match(r"[\w-]+", each)[0].replace("-", "_") for each in requirements}
     used = {name.partition(".")[0] for name in imported()} - {*sys.stdlib_module_names, "selfgraph"}
-    # Pandas imports calamine for us, and polars is imported only if its frames are asked for.
-    assert declared - {"python_calamine", "scikit_learn"} == used - {"polars", "sklearn"}
+    # Polars is imported only if its frames are asked for.
+    assert declared - {"scikit_learn"} == used - {"polars", "sklearn"}
 
 
 def test_every_public_name_is_found_before_its_module_is_imported():

@@ -157,7 +157,7 @@ def test_apply_reads_next_weeks_files_as_training_did(run):
     later.assign(AGE=None).to_csv("nodes.csv", index=False)
     assert "150 gaps" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
     later.assign(AGE="old").to_csv("nodes.csv", index=False)
-    assert "needed in 'age'" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
+    assert "numbers of 'age'" in run("apply m edges.csv --nodes nodes.csv -o b.parquet")[2]
 
 
 @pytest.mark.parametrize(

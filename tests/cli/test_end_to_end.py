@@ -104,7 +104,7 @@ def test_sides_and_edge_columns_are_applied_as_they_were_fitted(run, method, nod
     options = f"--bipartite --edge-feature kind --edge-feature step --method {method}"
     first = run(f"embed edges.csv {nodes} {options} {SMALL} --save-model m")
     assert {"user:1", "item:1"} <= {*first.index}
-    assert sg.load("m").features_.edge_columns == ["kind", "step"]
+    assert sg.load("m").features_.edge_columns == ["step", "kind"]
     edges.sample(frac=1, random_state=0).to_csv("edges.csv", index=False)
     same(first, run(f"apply m edges.csv {nodes}"))
     edges.assign(kind="buy").to_csv("edges.csv", index=False)
@@ -153,7 +153,7 @@ PAYMENTS = pd.DataFrame(
 def test_the_ends_of_transactions_are_found_or_asked_for(between):
     table = PAYMENTS[["txn_id", *between, "payer", "payee"]]
     assert set(sg.read_graph(table).ids) == set(PAYMENTS["payer"])
-    with pytest.raises(sg.InputError, match="--source and --target"):
+    with pytest.raises(sg.InputError, match="`source='who'` `target='whom'`"):
         sg.read_graph(table.rename(columns={"payer": "who", "payee": "whom"}))
 
 

@@ -14,7 +14,7 @@ def tiny_sets(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["wikics", "ppi", "reddit", "ogbn-arxiv", "ogbn-products"])
 def test_readers(name):
-    nodes = sg.Graph.of(sg.datasets.load(name)).nodes
+    nodes = sg.Graph.of(sg.datasets.load(name))
     np.testing.assert_array_equal(nodes.features, FEATURES)
     np.testing.assert_array_equal(nodes.labels, np.eye(2)[LABELS] if name == "ppi" else LABELS)
     np.testing.assert_array_equal(np.argwhere(np.triu(nodes.adjacency.toarray())), EDGES)

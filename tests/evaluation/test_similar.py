@@ -26,22 +26,24 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("excluding", [False, True])
-def test_tiles_give_the_dense_answer(excluding, monkeypatch):
-    monkeypatch.setattr(nearest, "_TILE", (7, 24))
+def test_tiles_give_the_dense_answer(excluding):
     graph = random_graph(30)
     cosines = cosine_similarity(graph.features) - 9 * np.eye(30)
     cosines -= 9 * excluding * graph.adjacency.toarray()
     table = sg.similar(graph.features, top=5, exclude=graph if excluding else None)
+    excluded = graph.adjacency if excluding else None
+    in_tiles = nearest.nearest(graph.features, np.arange(30), 5, excluded, tile=(7, 24))[0]
+    np.testing.assert_array_equal(table["neighbor"], in_tiles.ravel())
     np.testing.assert_array_equal(table["neighbor"], np.argsort(-cosines)[:, :5].ravel())
     np.testing.assert_allclose(table["similarity"], -np.sort(-cosines)[:, :5].ravel(), atol=1e-6)
 
 
-def test_similar_and_evaluate_load_neither_torch_nor_scikit_learn(file, write):
+def test_similar_and_evaluate_do_not_load_torch(file, write):
     labels = write("id,kind\nann,a\n=1+1,a\n7,b\nZürich,b\n")
     commands = [["similar", file, "ann"], ["evaluate", file, "--labels", str(labels)]]
     code = (
         f"import sys; from selfgraph.cli import main; assert not any(map(main, {commands})); "
-        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+        "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

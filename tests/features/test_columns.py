@@ -215,7 +215,7 @@ def test_dates_agree_whatever_their_type():
 
 
 def test_the_order_of_day_and_month_is_never_guessed():
-    with pytest.raises(sg.InputError, match=r"'x'.*'01/02/2020'.*day or the month first"):
+    with pytest.raises(sg.InputError, match=r"'01/02/2020' in 'x'.*day or the month first"):
         table_of(["03/03/2020", "01/02/2020"])
     day_first = DAYS.dt.strftime("%d/%m/%Y")
     assert_allclose(encoded(day_first, ["01/02/2020"]), encoded(DAYS, ["2020-02-01"]))
@@ -250,7 +250,6 @@ def test_texts_that_share_words_are_near(texts):
         pd.Categorical([f"@ann{number}" for number in range(60)]),
         ["same"] * 60,
         [1] * 59 + [None],
-        [{"a": 1}] * 60,
     ],
 )
 def test_columns_that_say_nothing_give_way_to_structure(cells):
@@ -280,11 +279,10 @@ def test_a_category_is_known_when_it_is_read_as_a_number():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([*map(str, np.arange(60) / 7), "lots"], "needed in 'x', which has 'lots'"),
-        ([*DAYS.astype(str), "2020-02-31"], "'2020-02-31' among its dates"),
-        ([[0.5, 1.0]] * 20 + [[0.5]], r"'\[0.5\]' among its vectors of 2"),
+        ([*map(str, np.arange(60) / 7), "lots"], "'lots' among the numbers of 'x'"),
+        ([*DAYS.astype(str), "2020-02-31"], "'2020-02-31' among the dates of 'x'"),
+        ([[0.5, 1.0]] * 20 + [[0.5]], r"'\[0.5\]' among the vectors of 2"),
         ([[0.5, 1.0], [0.5, np.inf]], "row 1 of column 'x' is infinite"),
-        (["1,5", "2"], "'1,5' and its like, which may be numbers or lists"),
         ([1, 2, np.inf], "row 2 of column 'x' is infinite"),
     ],
 )

@@ -62,7 +62,7 @@ def test_features_and_labels_are_the_numbers_that_a_sheet_holds(
 )
 def test_a_stray_word_is_named(read, cells, stray):
     cells = [cells[0], stray, *cells]
-    with pytest.raises(sg.InputError, match=f"nodes.csv, line 3, has '{stray}' among .*--drop"):
+    with pytest.raises(sg.InputError, match=f"nodes.csv, line 3, has '{stray}' among .*`drop=`"):
         read(cells)
     with pytest.raises(sg.InputError, match=stray):
         fitted_table(pd.DataFrame({"x": cells}))

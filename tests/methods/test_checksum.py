@@ -22,7 +22,7 @@ def arrow(kind):
 # How to make a column, its usual cell, and what one cell is changed to.
 COLUMNS = {
     "text": (pd.array, "old maps", "old mops"),
-    "text to a gap": (pd.array, "nan", None),
+    "text to a gap": (pd.array, "a", None),
     "objects": (lambda cells: pd.Series(cells, dtype=object), "a", 7),
     "category": (pd.Categorical, "free", "pro"),
     "number": (np.array, 1.0, 1.0000001),

@@ -134,7 +134,7 @@ def test_a_saved_model_gives_the_same_vectors(model, features, tmp_path):
     model.save(tmp_path / "model")
     loaded = sg.load(tmp_path / "model")
     assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
-    assert (loaded.losses_, loaded.task_.directed) == (model.losses_, True)
+    assert (loaded.losses_, loaded.schema_.directed) == (model.losses_, True)
     close(loaded.transform(graph), vectors)
 
 

@@ -57,7 +57,7 @@ def test_one_column_keeps_its_magnitudes():
 def test_subtrees_tell_a_ring_from_a_path_but_not_from_itself_renumbered():
     ring, path = [(0, 1), (1, 2), (2, 3), (3, 0)], [(0, 1), (1, 2), (2, 3)]
     shapes = [ring, [(0, 2), (2, 1), (1, 3), (3, 0)], path]
-    graphs = sg.Collection.of([from_edges(4, edges) for edges in shapes])
+    graphs = sg.Collection.of([from_edges(4, edges) for edges in shapes]).graph
     colours = subtrees.colours(graphs, None, 2)
     counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))
     # The path's two inner nodes look like the ring's only until they learn their neighbours.

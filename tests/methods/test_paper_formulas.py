@@ -31,10 +31,10 @@ def nudged(module):
 def prepare(estimator, data, stored=np.asarray):
     """An estimator's method, its batch, and the dense A + I and X."""
     graphs = sg.Graph.of(data)
-    features = graphs.nodes.features
-    method = nudged(estimator.build(Task.of(data, features.shape[1]), seeded()))
+    features = graphs.features
+    method = nudged(estimator.build(Task.of(graphs, features.shape[1]), seeded()))
     batch = method.prepare(Batch.whole(graphs, stored(features), torch.float64))
-    return method, batch, formulas.with_loops(graphs.nodes), torch.tensor(features)
+    return method, batch, formulas.with_loops(graphs), torch.tensor(features)
 
 
 @pytest.fixture(params=["narrow", "wide", "sparse", "weighted and directed"])

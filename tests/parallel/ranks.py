@@ -50,7 +50,7 @@ def gradient(case, backward=torch.Tensor.backward):
     estimator, name = GRADIENTS[case]
     data = ODD if name == "graphs" else GRAPH
     graphs, generator = sg.Graph.of(data), torch.Generator().manual_seed(0)
-    task = Task.of(data, graphs.nodes.features.shape[1])
+    task = Task.of(graphs, graphs.features.shape[1])
     method = estimator.set_params(dim=8).build(task, generator)
     how = Strategy(name, 21)
     batch = next(iter(training_batches(method, encoded(data), how, torch.float32, generator)))

@@ -92,8 +92,7 @@ def test_a_series_is_shortened(alpha, tolerance, degree):
 def test_renumbering_keeps_each_node_with_its_edges(directed):
     edges = sparse.triu(planted().adjacency, format="csr")
     numbers = np.arange(edges.shape[0], dtype=float)[:, None]
-    graphs = sg.Graph.of(sg.Graph(edges, directed=directed))
-    whole = Batch.whole(graphs, numbers, torch.float64)
+    whole = Batch.whole(sg.Graph(edges, directed=directed), numbers, torch.float64)
     moved = whole.reordered_for_locality()
     order = moved.features.to_dense()[:, 0].long()
     assert sorted(order.tolist()) == list(range(len(order))) != order.tolist()

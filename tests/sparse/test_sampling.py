@@ -76,7 +76,7 @@ def test_a_patch_has_the_papers_size_even_at_a_hub_or_without_edges():
 
 def batch_of(data):
     graphs = sg.Graph.of(data)
-    return Batch.whole(graphs, graphs.nodes.features, torch.float64)
+    return Batch.whole(graphs, graphs.features, torch.float64)
 
 
 @KINDS

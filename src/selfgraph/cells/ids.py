@@ -89,7 +89,7 @@ def _spelled(value: object) -> str:
 
 
 def _refuse_damaged_integers(ids: pa.Array) -> None:
-    """R saves a missing id as NA and 100000 as 1e+05, pandas 2 as 2.0, and Excel rounds long numbers."""
+    """R saves 100000 as 1e+05 and a gap as NA, pandas 2 as 2.0, and Excel rounds long ids."""
     if pc.match_substring_regex(ids[:100], rf"^-?\d+$|{_AS_FLOAT}|{_ROUNDED}").false_count > 1:
         return
     others = ids.filter(pc.invert(pc.match_substring_regex(ids, r"^-?\d+$")))

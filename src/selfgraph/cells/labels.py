@@ -5,10 +5,11 @@ import re
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.cells.numbers import as_numbers, has_leading_zeros
+from selfgraph.cells.numbers import NUMBER, as_numbers, has_leading_zeros
 from selfgraph.cells.text import MISSING, CellError
 
 _MAX_CLASSES = 20
+_CODE = re.compile(r"(?i)[a-z].*\d.*|\d[a-z\d/:.-]+")
 
 
 def as_labels(column: pd.Series, from_text: bool = False, decimal_comma: bool = False) -> pd.Series:
@@ -22,12 +23,9 @@ def as_labels(column: pd.Series, from_text: bool = False, decimal_comma: bool = 
     text = column.astype("string[pyarrow]").fillna("").str.strip()
     values = pd.Series(text.unique())
     # "None" and "-" may well be classes. Among codes, NA is a place and not R's missing value.
-    missing = MISSING - {
-        "none",
-        "-",
-        "nat",
-        *["na"] * bool(values.str.fullmatch("[A-Z]{0,4}").all()),
-    }
+    missing = MISSING - {"none", "-", "nat"}
+    if values.str.fullmatch("[A-Z]{0,4}").all():
+        missing -= {"na"}
     # Lists of numbers, such as 1,5 beside 2,3,7, must not be taken for decimals.
     are_lists = values.str.contains(r"\d,\d{1,2},\d|\d\s*[|;]\s*\d").any()
     numeric = (
@@ -38,7 +36,7 @@ def as_labels(column: pd.Series, from_text: bool = False, decimal_comma: bool = 
         try:
             return pd.Series(as_numbers(text, decimal_comma), column.index)
         except CellError as error:  # A word among a few numbers is a class; among many, a slip.
-            is_code = re.fullmatch(r"(?i)[a-z].*\d.*|\d[a-z\d/:.-]+", error.cell)
+            is_code = _CODE.fullmatch(error.cell) and not re.fullmatch(NUMBER, error.cell)
             if len(values) > min(_MAX_CLASSES, len(text) / 2) and not is_code:
                 raise
     return _one_spelling(text).astype(object).mask(text.str.lower().isin(missing))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +25,7 @@ class TypedFeatures(FeatureMap, kind="typed"):
     widths: list[int] = saved_as("widths")
 
     def transform(self, graph: Graph) -> Matrix:
-        blocks: dict[str, Matrix] = {
+        blocks: dict[str, Any] = {
             name: sparse.csr_array((graph.n_nodes, width), dtype=np.float32)
             for name, width in zip(self.types, self.widths, strict=True)
         }

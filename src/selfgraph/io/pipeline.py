@@ -47,8 +47,8 @@ def read_any(given: Any, options: Options) -> Graph:
         raise InputError("`graph_table=` does not apply to one graph.")
 
     index = number_ends(source.edges) if source.index is None else source.index
-    tables = [*open_node_tables(options), *source.nodes]
-    source.nodes = [infer_nodes(table, index, options, graph_column) for table in tables]
+    opened = [*open_node_tables(options), *source.nodes]
+    source.nodes = [infer_nodes(table, index, options, graph_column) for table in opened]
     index = join_nodes(source, _with_own_ids(source, index))
     check_size("The graph", nodes=len(index), edges=sum(map(len, source.edges)))
     if graph_column:
@@ -57,8 +57,8 @@ def read_any(given: Any, options: Options) -> Graph:
         rows = [rows_by_node(table, index.ids) for table in source.nodes]
 
     if source.membership is not None and options.graph_table is not None:
-        table = open_table(options.graph_table, "The graph table", options.encoding)
-        source.graphs.append(infer_graph_table(table, source.membership.index, options))
+        labels = open_table(options.graph_table, "The graph table", options.encoding)
+        source.graphs.append(infer_graph_table(labels, source.membership.index, options))
     tables = [*source.graphs, *source.nodes]
     options.check_found(tables, *NODE_KEYWORDS, "id_column")
     options.check_found([*tables, *source.edges], "types")

@@ -135,7 +135,7 @@ def moved_to_files(graph: Graph, budget: int) -> Graph:
 
 def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:
     ids, nodes, graphs = np.asarray(parts["ids"]), about["nodes"], about.get("graphs")
-    edges = {each.name: parts.get(f"edge_{each.name}") for each in fields(EdgeList)}
+    edges: dict[str, Any] = {each.name: parts.get(f"edge_{each.name}") for each in fields(EdgeList)}
     if edges["relations"] is not None:
         edges["relations"] = edges["relations"].iloc[:, 0].array
     return Graph.from_parts(
@@ -165,17 +165,15 @@ def _from_format_1(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """It had no schema, so the types of its columns are inferred now, as a fit inferred them."""
     reading, many = about["reading"], "sizes" in parts
-    moved = dict(
-        sources="edge_sources",
-        targets="edge_targets",
-        edge_values="edge_features",
-    )
+    moved = {"sources": "edge_sources", "targets": "edge_targets", "edge_values": "edge_features"}
     parts = {moved.get(name, name): part for name, part in parts.items()}
 
     def types(name: str, chosen: Sequence[str] | None) -> dict[str, str]:
         if not isinstance(frame := parts.get(name), pd.DataFrame):
             return {}
-        return infer_types(Table(name, frame), [*frame], frame if chosen is None else chosen)
+        return infer_types(
+            Table(name, frame), [*frame.columns], frame.columns if chosen is None else chosen
+        )
 
     schema = schema_of_keywords(
         reading["columns"],

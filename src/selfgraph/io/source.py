@@ -37,11 +37,9 @@ class Source:
     notes: list[str] = field(default_factory=list)
 
 
-def edge_table(
-    title: str, sources: Array, targets: Array, frame: Any = None, **schema: Any
-) -> Table:
-    """Edges between rows of `Source.index`. `frame` is their columns, if they have any."""
-    return _table(title, np.stack([sources, targets]), frame, TableSchema(**schema))
+def edge_table(title: str, ends: Any, frame: Any = None, **schema: Any) -> Table:
+    """Edges whose `ends`, sources and then targets, are rows of `Source.index`."""
+    return _table(title, np.asarray(ends), frame, TableSchema(**schema))
 
 
 def node_table(
@@ -59,9 +57,6 @@ def node_table(
 
 def _table(title: str, nodes: Array, frame: Any, schema: TableSchema) -> Table:
     lines = pd.RangeIndex(1, nodes.shape[-1] + 1)
-    frame = (
-        frame.set_axis(lines)
-        if isinstance(frame, pd.DataFrame)
-        else pd.DataFrame(frame or None, lines, copy=False)
-    )
-    return Table(title, frame, schema, nodes=nodes)
+    if not isinstance(frame, pd.DataFrame):
+        frame = pd.DataFrame(frame or None, lines, copy=False)
+    return Table(title, frame.set_axis(lines), schema, nodes=nodes)

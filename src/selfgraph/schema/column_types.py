@@ -52,7 +52,9 @@ def infer_types(table: Table, wanted: list[str], chosen: Collection[str] = ()) -
 
 def tag_separator(column: pd.Series) -> str:
     """The pattern at which a column of tags is split."""
-    values = _known(text.as_text(_sample(column)).values)
+    if (lists := text.real_lists(sample := _sample(column))) is not None:
+        return BETWEEN_NUMBERS if _is_numeric(lists.type.value_type) else BETWEEN_TAGS
+    values = _known(text.as_text(sample).values)
     if _nearly_all(values, _NUMBERS):
         return BETWEEN_NUMBERS
     return _recurring_separator(values) or BETWEEN_TAGS

@@ -79,7 +79,7 @@ def _assign_by_values(table: Table) -> None:
     for name in others[:3]:
         numbers, role = _numbers(frame[name].head(100_000)), None
         if numbers is not None:
-            years = ((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all()
+            years = ((numbers >= 1800) & (numbers <= 2100) & (numbers == numbers.round())).all()
             role = "time" if years or numbers.min() >= _FIRST_DATE else None
             role = role or ("weight" if name == others[0] else None)
         elif _are_times(frame[name]):
@@ -124,7 +124,7 @@ def _refuse_absent_links(table: Table) -> None:
         count = pd.concat([source, target]).nunique()
         if names.LINK_FLAG.fullmatch(name) or len(table) >= count * (count - 1) / 2 > 3:
             raise InputError(
-                f"In {table.title}, a 0 in {name!r} may mean that there is no edge: if so, read it "
+                f"{table.title}: a 0 in {name!r} may mean that there is no edge: if so, read it "
                 f"with `weight={name!r}`, and if not, with `types={{{name!r}: 'ignore'}}`."
             )
 
@@ -170,7 +170,7 @@ def _are_two_types(table: Table, source: str, target: str) -> bool:
         return integers or len(common) > 0
     if integers and len(common):
         raise InputError(
-            f"In {table.title}, {common[0]} is in both {source!r} and {target!r}, and may be one "
+            f"{table.title}: {common[0]} is in both {source!r} and {target!r}, and may be one "
             "node or two: read it with `bipartite=False` if the ends are of one type, or with "
             "`bipartite=True` if they are different things."
         )

@@ -1,4 +1,4 @@
-"""Which two columns are the ends of the edges. Where two readings are possible, the user is asked."""
+"""Which two columns are the ends of the edges. If two readings are possible, it asks."""
 
 import re
 from collections.abc import Sequence
@@ -187,7 +187,7 @@ def _refuse_cut_ids(table: Table, name: str) -> None:
     else:
         return
     raise InputError(
-        f"In {table.title}, cells such as {cells[0]!r} may be {reason}, or take them as they are "
+        f"{table.title}: cells such as {cells[0]!r} may be {reason}, or take them as they are "
         "with `source=` and `target=`."
     )
 
@@ -195,6 +195,6 @@ def _refuse_cut_ids(table: Table, name: str) -> None:
 def _ask(table: Table, reason: str, pairs: list[Sequence[Sample]]) -> NoReturn:
     readings = ", or ".join(f"`source={a.name!r}` `target={b.name!r}`" for a, b in pairs)
     raise InputError(
-        f"In {table.title} the ends of the edges are unclear, as {reason}: "
+        f"{table.title}: the ends of the edges are unclear, as {reason}: "
         f"name them, for example with {readings}."
     )

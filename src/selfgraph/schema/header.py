@@ -237,4 +237,4 @@ def _as_frame(cells: pa.Table, decimal_comma: bool) -> pd.DataFrame:
     if not numbers:
         return frame
     matrix = pd.DataFrame(np.array([*numbers.values()]).T, columns=[*numbers], copy=False)
-    return pd.concat([frame, matrix], axis=1)[cells.column_names]
+    return pd.concat([frame, matrix], axis=1).reindex(columns=cells.column_names)

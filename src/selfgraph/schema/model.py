@@ -168,7 +168,9 @@ def _as_dict(part: Schema | TableSchema) -> dict[str, Any]:
 def _from_dict(kind: Any, data: object) -> Any:
     if not isinstance(data, Mapping):
         raise InputError(f"A schema holds tables of settings, not {data!r}.")
-    types = {each.name: getattr(each.type, "__origin__", each.type) for each in fields(kind)}
+    types: dict[str, Any] = {
+        each.name: getattr(each.type, "__origin__", each.type) for each in fields(kind)
+    }
     for name, value in data.items():
         if name not in types:
             raise InputError(f"A schema has no setting {name!r} here, only {listed(types, 10)}.")

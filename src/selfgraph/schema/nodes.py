@@ -22,11 +22,9 @@ def infer_nodes(
     table = given
     if isinstance(table, Grid) or table.nodes is None:
         named = [c for keyword in (*NODE_KEYWORDS, "id_column") for c in options.columns(keyword)]
-        expected = [
-            *named,
-            *saved.columns,
-            *([graph_column, *names.GRAPHS] if graph_column else ()),
-        ]
+        expected = [*named, *saved.columns]
+        if graph_column:
+            expected += [graph_column, *names.GRAPHS]
         header = saved.header if options.node_header is None else options.node_header
         table = keyed_table(table, known, expected, header)
     schema, by_ids = table.schema, table.nodes is None and bool(table.frame.columns.size)
@@ -43,11 +41,9 @@ def infer_nodes(
         table.drop_total(lambda row: known.count([row[key]]) > 0)
         if index.types is not None or schema.node_type:
             assign_node_type(table, known)
-    named = [
-        name for each in options.label for name in table.groups.get(str(each), [table.get(each)])
-    ]
+    chosen = [n for each in options.label for n in table.groups.get(str(each), [table.get(each)])]
     for name in stated if options.label else ():  # Naming a label replaces the usual ones.
-        if name not in named and schema.columns[name] == "label":
+        if name not in chosen and schema.columns[name] == "label":
             schema.columns[name] = "ignore"
     finish(table, [] if schema.complete else _assign_roles(table, options))
     return table

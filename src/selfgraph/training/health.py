@@ -15,6 +15,7 @@ from selfgraph.training.method import Learner
 _MAX_ROWS = 2048
 
 _MIN_SPREAD_RATIO = 0.05  # To the untrained spread.
+_ROUNDING_ERROR = 1e-6  # Vectors with less spread were equal before training.
 _MIN_RANK = 2
 _MIN_UNTRAINED_RANK = 8  # Below this, a low rank is due to the data and not to training.
 _MAX_DRIFT = 3  # Weights start below 1, and sound training moves them by hundredths.
@@ -42,7 +43,8 @@ class Health:
         """Whether the vectors collapsed. A low rank counts only if the loss never fell."""
         learned = len(losses) < 2 or min(losses[1:]) < losses[0]
         flat = self.rank < _MIN_RANK and self.untrained_rank >= _MIN_UNTRAINED_RANK and not learned
-        return flat or self.spread < _MIN_SPREAD_RATIO * self.untrained_spread
+        shrank = self.spread < _MIN_SPREAD_RATIO * self.untrained_spread
+        return flat or (shrank and self.untrained_spread > _ROUNDING_ERROR)
 
     def __str__(self) -> str:
         return (

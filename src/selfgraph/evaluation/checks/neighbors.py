@@ -63,7 +63,7 @@ def similar(
     elif exclude is not None:
         exclude = as_graph(exclude)
         source = source or exclude
-    given = as_embeddings(vectors, source and source.items().index)
+    given = as_embeddings(vectors, source.items().index if source else None)
     if not isinstance(given, Embeddings):
         if ids is not None or exclude is not None:
             raise InputError(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
@@ -65,21 +64,20 @@ def evaluate(
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
     labels, label = opened(labels, label)
     graph = labels if isinstance(labels, Graph) else None
-    given = as_embeddings(vectors, graph and graph.items().index)
-    ids, matrix, metadata = (
-        given if isinstance(given, Embeddings) else (np.arange(len(given)), given, {})
-    )
+    given = as_embeddings(vectors, graph.items().index if graph else None)
+    index = given.index if isinstance(given, Embeddings) else len(given)
+    if not isinstance(given, Embeddings):
+        given = Embeddings(NodeIndex.positions(len(given)), given)
+    ids, matrix, metadata = given
     recorded, features = metadata.get("level"), metadata.get("feature_columns")
     # Nodes and graphs are both numbered from 0, so their ids would match without meaning to.
     if graph and graph.is_collection and recorded == "node":
-        nodes = (
-            NodeIndex(graph.ids) if ids.dtype.kind == "i" else graph.items(of_graphs=False).index
-        )
+        named = graph.items(of_graphs=False).index
+        nodes = NodeIndex(graph.ids) if ids.dtype.kind == "i" else named
         labels = graph = graph.replace(membership=None, index=nodes)
     elif graph and not graph.is_collection and recorded == "graph":
         raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
     level = level or ("graph" if graph and graph.is_collection else recorded)
-    index = given.index if isinstance(given, Embeddings) else len(given)
     reading = dict(id_column=id_column, header=header, encoding=encoding)
     table, notes = match_labels(labels, index, label, features or (), **reading)
     frames = []

@@ -36,19 +36,17 @@ def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Feat
             if name is not None and table.schema.node_type is None:  # It describes several types.
                 own = own.dropna(axis=1, how="all")
             frame = _merged(frame, own, table, index.ids[nodes])
-            if blocks := [
-                each for key, each in table.matrices.items() if key in table.schema.features
-            ]:
+            if blocks := [m for key, m in table.matrices.items() if key in table.schema.features]:
                 if matrix is not None:
                     table.notes.append("Nodes: the graph's own matrix of features is replaced.")
                 matrix = take_rows(_side_by_side(blocks), rows) if matrix is None else matrix
         if frame.shape[1] and matrix is not None:
-            frame = pd.concat(
-                [frame, as_column(matrix).rename(MATRIX_COLUMN + "_" * (MATRIX_COLUMN in frame))],
-                axis=1,
-            )
-        if frame.shape[1] or matrix is not None:
-            found[name] = frame if frame.shape[1] else matrix
+            column = as_column(matrix).rename(MATRIX_COLUMN + "_" * (MATRIX_COLUMN in frame))
+            found[name] = pd.concat([frame, column], axis=1)
+        elif matrix is not None:
+            found[name] = matrix
+        elif frame.shape[1]:
+            found[name] = frame
     # One matrix for the nodes of several types has the same columns for them all.
     described = [(table, rows) for table, rows in lookups if table.schema.features]
     if len(found) > 1 and len(described) == 1 and described[0][0].matrices:
@@ -117,8 +115,8 @@ def _merged(first: pd.DataFrame, second: pd.DataFrame, table: Table, ids: Array)
             continue
         if len(differ := ids[both][(ours[both].astype(str) != theirs[both].astype(str))]):
             raise InputError(
-                f"{table.title} and an earlier node table differ in {name!r} for {listed(differ, 3)}: "
-                "correct one, or rename its column."
+                f"{table.title} and an earlier node table differ in {name!r} for "
+                f"{listed(differ, 3)}: correct one, or rename its column."
             )
         if ours.dtype != theirs.dtype:
             ours, theirs = ours.astype(object), theirs.astype(object)

@@ -63,7 +63,8 @@ def build_edges(
         parts.append(adjacency_of(some.sources, some.targets, n_nodes, both_ways=not directed))
     if weighted := [each for each in lists if each.weights is not None]:
         some = edges if not plain else EdgeList.concat(weighted)
-        matrix = sparse.csr_array((some.weights, (some.sources, some.targets)), (n_nodes, n_nodes))
+        entries = np.asarray(some.weights), (some.sources, some.targets)
+        matrix = sparse.csr_array(entries, (n_nodes, n_nodes))
         parts.append(matrix if directed else mirrored(matrix))
     adjacency = sum(parts[1:], parts[0])
     merged, zeros = len(edges) - adjacency.nnz // (1 if directed else 2), zeros - len(edges)
@@ -80,14 +81,9 @@ def _read_edges(table: Table, directed: bool) -> EdgeList:
     schema, (sources, targets) = table.schema, np.asarray(table.nodes)
     features = read_features(table).reset_index(drop=True) if schema.features else None
     edges = EdgeList(sources, targets, _weights(table), _relations(table), _times(table), features)
-    if edges.weights is not None and (schema.signed or edges.weights.min(initial=0) < 0):
-        relations, negative, schema.signed = edges.relations, edges.weights < 0, True
-        kinds = ["positive", "negative"]
-        if relations is not None:
-            kinds = [name + sign for name in relations.categories for sign in ("", " (negative)")]
-        codes = negative + (0 if relations is None else 2 * relations.codes.astype(int))
-        signed = pd.Categorical.from_codes(codes, pd.Index(kinds)).remove_unused_categories()
-        edges = replace(edges, weights=abs(edges.weights), relations=signed)
+    if (weights := edges.weights) is not None and (schema.signed or (weights < 0).any()):
+        schema.signed, negative = True, weights < 0
+        edges = replace(edges, weights=abs(weights), relations=_signed(edges.relations, negative))
         table.notes.append(
             f"Edges: {counted(negative.sum(), 'negative weight')}, read as a second relation "
             "whose weights are their sizes."
@@ -117,17 +113,23 @@ def _weights(table: Table) -> Array | None:
     return weights
 
 
-def _relations(table: Table) -> pd.Categorical | None:
+def _relations(table: Table) -> "pd.Categorical[str] | None":
     if (column := table.role("relation")) is not None:
         codes, values = pd.factorize(column, use_na_sentinel=False)
         names = pd.Categorical(["" if pd.isna(value) else str(value) for value in values])
         return names[codes]
-    name = table.schema.relation
-    return (
-        None
-        if name is None
-        else pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([name]))
-    )
+    if (name := table.schema.relation) is None:
+        return None
+    return pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([name]))
+
+
+def _signed(relations: "pd.Categorical[str] | None", negative: Array) -> "pd.Categorical[str]":
+    """Each relation as two, for its positive and its negative weights."""
+    names, codes = ["positive", "negative"], negative.astype(int)
+    if relations is not None:
+        names = [name + sign for name in relations.categories for sign in ("", " (negative)")]
+        codes += 2 * relations.codes.astype(int)
+    return pd.Categorical.from_codes(codes, pd.Index(names)).remove_unused_categories()
 
 
 def _times(table: Table) -> Array | None:
@@ -151,7 +153,6 @@ def _last_moment(until: Any, times: Array) -> Any:
     if moment.dtype.kind != times.dtype.kind or pd.isna(moment):
         kind = "a date" if times.dtype.kind == "M" else "a number"
         raise InputError(f"`until=` must be {kind}, as the edges' times are, not {text!r}.")
-    is_day = (
-        times.dtype.kind == "M" and ":" not in text and moment == moment.astype("datetime64[D]")
-    )
-    return moment + np.timedelta64(86_400_000 - 1, "ms") if is_day else moment
+    if times.dtype.kind == "M" and ":" not in text and moment == moment.astype("datetime64[D]"):
+        return moment + np.timedelta64(1, "D") - np.timedelta64(1, "ms")
+    return moment

@@ -67,7 +67,7 @@ def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list
         owners = [group[0].ids[None] for group in groups]
     # A node is a graph and an id, packed into one number. Edges list theirs row by row.
     keys = [
-        (graph.astype(np.int64) << 32 | table.nodes).T.ravel()
+        (graph.astype(np.int64) << 32 | np.asarray(table.nodes)).T.ravel()
         for graph, table in zip(owners, grouped, strict=True)
     ]
     codes, pairs = pd.factorize(np.concatenate(keys))
@@ -115,41 +115,32 @@ def case_variants(index: NodeIndex) -> list[str]:
         return []
     codes = np.asarray(lower.dictionary_encode().indices)
     alike = index.ids[np.bincount(codes)[codes] > 1]
-    return [f"Nodes: {listed(alike, 4)} differ only in letter case, and are kept apart."] * (
-        len(alike) > 0
-    )
+    note = f"Nodes: {listed(alike, 4)} differ only in letter case, and are kept apart."
+    return [note] if len(alike) else []
 
 
 def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: NodeIndex) -> IdColumn:
     """Whose rows these are, though they have no ids."""
     size, ids, node_type = len(table), index.ids, table.schema.node_type
     leader = next((other for other in keyed if other.schema.column("id")), None)
-    counts = ids.dtype.kind == "i" and ids.min() == 0 and ids.max() < size
+    fits = bool(ids.dtype.kind == "i" and ids.min() == 0 and ids.max() < size)
     if node_type is not None:
         found = IdColumn.of(np.array([f"{node_type}:{row}" for row in range(size)], object))
-        ids = ids[index.rows_of_type(node_type)]
-        reason, fits = (
-            "belong to its ids 0, 1, 2 and so on",
-            (NodeIndex(found.ids).align(ids) >= 0).all(),
-        )
+        ids, reason = ids[index.rows_of_type(node_type)], "belong to its ids 0, 1, 2 and so on"
+        fits = bool((NodeIndex(found.ids).align(ids) >= 0).all())
     elif leader is not None:
         found, reason, fits = read_ids(leader, "id"), f"follow {leader.title}", True
-    elif (
-        source.index is not None
-    ):  # If its ids count too, but in another order, either may be meant.
+    elif source.index is not None:
         found, reason = IdColumn.of(ids), "follow the graph's own list of nodes"
-        fits = not counts or (np.diff(ids) == 1).all()
+        # If its ids count from 0 too, but in another order, either order may be meant.
+        fits = not fits or bool((np.diff(ids) == 1).all())
     else:
-        found, reason, fits = (
-            IdColumn.of(np.arange(size)),
-            "belong to the ids 0, 1, 2 and so on",
-            counts,
-        )
+        found, reason = IdColumn.of(np.arange(size)), "belong to the ids 0, 1, 2 and so on"
     if not fits:
         raise InputError(
-            f"{table.title} has {counted(size, 'row')} and no ids, and the nodes ({listed(ids, 3)}) "
-            f"are not simply 0 to {size - 1:,}: give a node table in its order as `nodes=`, "
-            "and the matrix as `features=`."
+            f"{table.title} has {counted(size, 'row')} and no ids, and the nodes "
+            f"({listed(ids, 3)}) are not simply 0 to {size - 1:,}: give a node table in its order "
+            "as `nodes=`, and the matrix as `features=`."
         )
     if len(found.codes) != size:
         raise InputError(

@@ -58,7 +58,7 @@ def tabulate(molecules: Iterable[Any]) -> tuple[Source, Array, Array]:
     kinds = _categories(bonds[2], lambda kind: str(Chem.BondType.values[kind]).lower())
     index, types = NodeIndex.positions(sizes.sum()), dict.fromkeys(columns, "category")
     source = Source(
-        [edge_table("The bonds", *ends, {"bond_type": kinds}, columns={"bond_type": "category"})],
+        [edge_table("The bonds", ends, {"bond_type": kinds}, columns={"bond_type": "category"})],
         [node_table("The atoms", index.ids, columns, columns=types)],
         index=index,
         directed=False,

@@ -42,7 +42,7 @@ def read_adjacency_list(path: Path, options: Options) -> Source:
     if not rows:
         raise InputError(f"{path} is empty.")
     frame, roles = ({"relation": relations}, {"relation": "relation"}) if is_sif else (None, {})
-    edges = edge_table(str(path), *np.array(ends, np.int32).reshape(-1, 2).T, frame, columns=roles)
+    edges = edge_table(str(path), np.array(ends, np.int32).reshape(-1, 2).T, frame, columns=roles)
     notes = [f"{path}: skipped {counted(comments, 'line')} of comments."] if comments else []
     return Source([edges], index=NodeIndex(from_text([*rows])), notes=notes)
 
@@ -81,5 +81,5 @@ def from_json_lists(path: Path, lists: Any, options: Options) -> Source:
     frame.columns = pd.Index(["source", "target", "weight"][: frame.shape[1]])
     frame["graph"] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
     table = Table.of(str(path), frame, index=False)
-    table.schema.columns = {name: name for name in frame}
+    table.schema.columns = {name: name for name in frame.columns}
     return Source([table], graph_index=graphs)

@@ -82,7 +82,7 @@ def _matrices(files: list[Path], graphs: NodeIndex, options: Options) -> Source:
     described = node_table(
         title, np.arange(len(index)), None, blocks, columns=nodes[0].schema.columns
     )
-    return Source([edge_table(title, *ends, columns)], [described], [], index, membership)
+    return Source([edge_table(title, ends, columns)], [described], [], index, membership)
 
 
 def _stacked(parts: list[Any]) -> Any:

@@ -103,7 +103,7 @@ def _graphml(path: Path, encoding: str | None) -> Any:
         rb"""<key(?![^>]*for=["'](?!all))[^>]*[^/]>\s*(?:<desc>.*?</desc>\s*)?<default""", text
     ):
         raise InputError(
-            f'{path} has a default in a <key for="all">: give it a key for "node" and one for "edge".'
+            f'{path} has a default in a <key for="all">: write one for "node" and one for "edge".'
         )
     text = re.sub(rb'attr\.type="\w+\[\]"', b'attr.type="string"', text)  # Lists, which are text.
     return nx.read_graphml(io.BytesIO(text), force_multigraph=True)

@@ -34,7 +34,7 @@ def is_bipartite(options: Options) -> bool:
 def from_matrix(
     title: str, matrix: Any, bipartite: bool = False, rows: Any = 0, columns: Any = None
 ) -> Source:
-    """An adjacency. `rows` and `columns` are their ids, or `rows` the number from which all count."""
+    """An adjacency. `rows` and `columns` are their ids, or `rows` is the first node's number."""
     entries = sparse.coo_array(matrix)
     height, width = entries.shape
     if columns is None:
@@ -58,7 +58,7 @@ def from_matrix(
             f"{columns[entries.col[bad]]}), but a matrix's must be finite numbers of 0 or more."
         )
     frame = None if (weights == 1).all() else {"weight": weights}
-    edges = edge_table(title, entries.row, entries.col + height * bipartite, frame)
+    edges = edge_table(title, (entries.row, entries.col + height * bipartite), frame)
     edges.schema = TableSchema(
         bipartite=bipartite or None, columns=dict.fromkeys(frame or (), "weight")
     )

@@ -66,9 +66,7 @@ def _side_by_side(title: str, graphs: Sequence[Any], options: Options) -> Source
         for name in options.columns(keyword)
         if not edges
     }
-    links = edge_table(
-        f"{title}'s list of edges", *np.array(ends, np.int32).reshape(-1, 2).T, columns
-    )
+    links = edge_table(f"{title}'s edges", np.array(ends, np.int32).reshape(-1, 2).T, columns)
     _fill_weights(links, options, any_case=len(graphs) > 1)
     described = node_table(title, np.arange(len(nodes)), _columns(nodes))
     _mark_drawing(described)

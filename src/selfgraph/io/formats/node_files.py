@@ -1,4 +1,4 @@
-"""What the user gives as `nodes` and `features`: tables, matrices, and JSON maps from id to a list."""
+"""What the user gives as `nodes` and `features`: tables, matrices, and JSON maps of lists."""
 
 from collections.abc import Iterator, Mapping
 from os import PathLike

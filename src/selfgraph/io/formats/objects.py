@@ -113,7 +113,7 @@ def from_hetero_data(data: Any) -> Source:
             edges.schema.source_type, edges.schema.target_type = map(checked_type, (head, tail))
             edges.schema.relation = relation
             source.edges.append(edges)
-    source.edges = source.edges or [edge_table("The graph", *np.empty((2, 0), int))]
+    source.edges = source.edges or [edge_table("The graph", np.empty((2, 0), int))]
     return source
 
 
@@ -155,13 +155,14 @@ def _edges(title: str, store: Any, sizes: tuple[int, int]) -> Table:
     if ((pairs < 0) | (pairs >= np.array(sizes)[:, None])).any():
         raise InputError(f"{title} has an edge_index beyond its numbers of nodes, {sizes}.")
     frame = pd.DataFrame(_array(getattr(store, "edge_attr", None))).add_prefix("edge_attr_")
-    columns, roles = dict(frame.items()), dict.fromkeys(frame, "number")
+    columns = {name: frame[name].to_numpy() for name in frame.columns}
+    roles = dict.fromkeys(columns, "number")
     for name, role in ("edge_weight", "weight"), ("edge_time", "time"):
         if name in store:
             columns[name], roles[name] = _array(store[name]).ravel(), role
     for name in (name for name, values in columns.items() if len(values) != pairs.shape[1]):
         raise InputError(f"{title} must have a value of {name} for each edge.")
-    return edge_table(title, *pairs, {n: np.asarray(v) for n, v in columns.items()}, columns=roles)
+    return edge_table(title, pairs, columns, columns=roles)
 
 
 def _mirrors_are_alike(edges: Table) -> bool:

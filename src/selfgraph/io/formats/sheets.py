@@ -25,7 +25,7 @@ def read_sheet(path: Path, title: str) -> Grid:
         warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
         _check_extent(path)
         with pd.ExcelFile(path, engine="calamine") as book:
-            about, words = book.book.sheets_metadata, title.lower().split()  # type: ignore[union-attr]
+            about, words = book.book.sheets_metadata, title.lower().split()
             names = [each.name for each in about if each.visible == SheetVisibleEnum.Visible]
             sheets = {}
             for name in sorted(names, key=lambda name: plain(name).removesuffix("s") not in words):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ def read_tu(path: Path, options: Options) -> Source:
         order = owners.argsort(kind="stable")
         rows = inverse(order, size)
         nodes = _with_parts(node_table(str(path), rows), parts, "node")
-        edges = _with_parts(edge_table(str(path), *rows[ends]), parts, "edge")
+        edges = _with_parts(edge_table(str(path), rows[ends]), parts, "edge")
         graphs = _graph_table(parts, owners.max() + 1, options)
     if edges.groups:  # The files list an undirected edge both ways, and here it is listed once.
         pairs = ends if options.directed else np.sort(ends, axis=0)
@@ -123,7 +124,7 @@ def _with_parts(table: Table, parts: _Parts, prefix: str) -> Table:
 
 def _graph_table(parts: _Parts, count: int, options: Options) -> Table:
     """Only the labels can tell of empty graphs at the end."""
-    labels = {}
+    labels: dict[str, Any] = {}
     for part in (part for part in ("graph_labels", "graph_attributes") if part in parts.files):
         values = parts.read(part, float)
         if len(values) < count:

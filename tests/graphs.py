@@ -25,6 +25,12 @@ def from_edges(size, edges, features=None, weights=None, **options):
     return sg.Graph(sparse.coo_array((weights, (rows, columns)), (size, size)), features, **options)
 
 
+def pairs(graph):
+    """Its edges as pairs of ids. Those of an undirected edge are sorted."""
+    ends = graph.ids[np.transpose(graph.adjacency.nonzero())].tolist()
+    return {tuple(pair if graph.directed else sorted(pair)) for pair in ends}
+
+
 def with_edge_columns(graph, sources, targets, frame):
     """The graph with columns on these of its edges."""
     types = infer_types(Table("The edges", frame), list(frame), chosen=frame)

@@ -20,6 +20,11 @@ PAGES = {
     for pattern in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "examples/*.md")
     for page in sorted(ROOT.glob(pattern))
 }
+RELEASED = {
+    f"0.1 {page.name}": page.read_text("utf-8") for page in sorted(ROOT.glob("tests/manual-0.1/*"))
+}
+"""The examples of 0.1's manual. Programs that follow it must keep working."""
+EXAMPLES = PAGES | RELEASED
 REFERENCE = PAGES["docs/reference.md"]
 BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 COMMANDS = typer.main.get_command(app).commands
@@ -60,12 +65,12 @@ def run(line):
             pytest.fail(f"This example would not be run: {line}")
 
 
-@pytest.mark.parametrize("page", [name for name in PAGES if BLOCK.search(PAGES[name])])
+@pytest.mark.parametrize("page", [name for name in EXAMPLES if BLOCK.search(EXAMPLES[name])])
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, code in BLOCK.findall(PAGES[page]):
+    for language, code in BLOCK.findall(EXAMPLES[page]):
         assert language in ("python", "sh"), f"This example would not be run: {code}"
         if "torch_geometric" in code:
             pytest.importorskip("torch_geometric")

@@ -1,7 +1,5 @@
 import json
 import os
-import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,18 +12,9 @@ import scipy.io
 from graphs import accuracy
 
 import selfgraph as sg
-from selfgraph.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = "--dim 8 --set epochs=3"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command line in a folder that holds the example, and give its status and output."""
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
 
 
 def vectors_in(path):

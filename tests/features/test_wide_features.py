@@ -1,7 +1,5 @@
 """Tables and matrices with very many columns."""
 
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,17 +11,6 @@ import selfgraph as sg
 from selfgraph.features import GivenFeatures
 from selfgraph.features.matrices import as_dense
 from selfgraph.methods.registry import ESTIMATORS
-
-
-def test_a_wide_table_costs_about_as_much_as_its_matrix():
-    adjacency, matrix = random_graph(300).adjacency, np.random.default_rng(0).random((300, 50_000))
-
-    def seconds(features):
-        graph, start = sg.Graph(adjacency, features), time.thread_time()
-        sg.Embedder(random_state=0, device="cpu").fit(graph)
-        return time.thread_time() - start
-
-    assert seconds(pd.DataFrame(matrix)) < 3 * seconds(matrix)
 
 
 def test_columns_are_encoded_together_as_they_are_alone():

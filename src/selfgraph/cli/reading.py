@@ -33,7 +33,7 @@ _OPTIONS = {
     "keep": _option(list[str], "--keep", "A node column to use, leaving out the others."),
     "drop": _option(list[str], "--drop", "A node column to leave out."),
     "types": _option(
-        list[str], "--type", "A column's type or role, such as zip=category.", "COL=TYPE"
+        list[str], "--type", "A column's type or role, such as zip=category.", "COL=ROLE"
     ),
     "schema": _option(Path, "--schema", "Read as this says; see `selfgraph schema`.", "FILE"),
     "directed": _option(bool, "--directed/--undirected", "Whether edges lead one way only.", None),
@@ -111,7 +111,7 @@ def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
     for name in {"nodes", "features"} & keywords.keys():
         keywords[name] = [*map(_typed_file, keywords[name])]
     if "types" in keywords:
-        keywords["types"] = options.pairs("--type", "COL=TYPE", keywords["types"], str.rpartition)
+        keywords["types"] = options.pairs("--type", "COL=ROLE", keywords["types"], str.rpartition)
     return keywords
 
 

@@ -20,7 +20,7 @@ def schema(
     ] = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Print what each column was taken for. Correct it, and give it to any command as --schema."""
+    """Print what each column was taken for. Correct it, and give it back as --schema."""
     from selfgraph.io import replacing
 
     check_outputs(input_files(edges, reading | {"schema": None}), output)

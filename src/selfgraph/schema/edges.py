@@ -132,28 +132,24 @@ def _refuse_absent_links(table: Table) -> None:
 def _assign_node_types(table: Table, options: Options) -> None:
     schema = table.schema
     source, target = str(schema.column("source")), str(schema.column("target"))
-    said, schema.bipartite = (
-        schema.bipartite if options.bipartite is None else options.bipartite,
-        None,
-    )
+    said = schema.bipartite if options.bipartite is None else options.bipartite
+    schema.bipartite = None
+    if options.bipartite is False and schema.source_type != schema.target_type:
+        schema.source_type = schema.target_type = None
     sides = [bool(getattr(schema, r) or schema.column(r)) for r in ("source_type", "target_type")]
     if sides[0] != sides[1]:
         raise InputError(f"{table.title} needs a type for both ends of its edges, or for neither.")
-    if all(sides):
+    may_infer = table.named and not schema.complete and not schema.column("graph")
+    if all(sides) or said is False or not (said or may_infer):
         return
     types = names.entity(source), names.entity(target)
-    if said is None and not schema.complete and not schema.column("graph") and table.named:
-        columns = [table.find([names.plain(end) + "type"]) for end in types]
-        spaces = names.id_space(source), names.id_space(target)
-        if all(columns):
-            schema.columns |= dict(
-                zip(map(str, columns), ("source_type", "target_type"), strict=True)
-            )
-        elif all(spaces) and spaces[0] != spaces[1]:
-            schema.source_type, schema.target_type = spaces
-        else:
-            said = _are_two_types(table, source, target)
-    if said:
+    first, second = (table.find([names.plain(end) + "type"]) for end in types)
+    spaces = names.id_space(source), names.id_space(target)
+    if first and second:
+        schema.columns |= {first: "source_type", second: "target_type"}
+    elif all(spaces) and spaces[0] != spaces[1]:
+        schema.source_type, schema.target_type = spaces
+    elif said or _are_two_types(table, source, target):
         named = table.named and types[0] != types[1]
         schema.source_type, schema.target_type = types if named else ("source", "target")
 

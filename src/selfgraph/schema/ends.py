@@ -40,6 +40,10 @@ class Sample:
         return not any(map(is_number, self.cells[:100]))
 
     @property
+    def is_prose(self) -> bool:
+        return sum(cell.count(" ") for cell in self.cells) > 3 * len(self.cells)
+
+    @property
     def is_key(self) -> bool:
         return len(self.values) == len(self.cells)
 
@@ -128,17 +132,14 @@ def _ends_of_triples(table: Table, samples: list[Sample]) -> tuple[str, str] | N
     """The head and the tail, if a relation stands between them or before them."""
     first, second, tail = samples
     for relation, head in (second, first), (first, second):
-        counts = len(relation.values), min(len(head.values), len(tail.values))
+        count, middle = len(relation.values), relation is second
         if not relation.is_words or relation.shared(head) or relation.shared(tail):
             continue
-        if head.is_words != tail.is_words or counts[0] > counts[1]:
+        if head.is_words != tail.is_words or count > min(len(head.values), len(tail.values)):
             continue
-        middle = relation is second
-        predicates = (
-            2 * sum(bool(_PREDICATE.fullmatch(word)) for word in relation.values) > counts[0]
-        )
+        predicates = sum(bool(_PREDICATE.fullmatch(word)) for word in relation.values)
         linked = head.shared(tail) and (middle or not relation.is_key)
-        if linked or (middle and (predicates or 4 * counts[0] <= counts[1])):
+        if linked or (middle and 2 * predicates > count):
             if not table.schema.column("relation") and table.schema.relation is None:
                 table.schema.assign(relation.name, "relation")
             return head.name, tail.name
@@ -163,15 +164,28 @@ def _refuse_other_readings(table: Table, samples: list[Sample]) -> None:
                 f"{a.name!r} and {b.name!r} share more ids than the first two columns",
                 [(first, second), (a, b)],
             )
-    for each, column in zip((first, second), columns, strict=True) if rest and not shared else ():
-        few = min(_FEW, len(table) / 2)
-        if each.is_words and len(each.values) <= few and column.nunique() <= few:
-            others = [other for other in samples if other is not each]
-            _ask(table, f"{each.name!r} holds a few repeated words", [samples[:2], others[:2]])
-    if len(table) > _FEW and first.is_key and len(second.values) > 0.9 * len(second.cells):
-        is_list = columns[0].is_unique and columns[1].nunique() > 0.9 * len(table)
-        if is_list and not _overlap(table.frame, first.name, second.name):
-            _ask(table, "no two rows would share a node, as in a table of nodes", [samples[:2]])
+    if rest and not shared:
+        _refuse_words_as_end(table, first, second, rest)
+        _refuse_words_as_end(table, second, first, rest)
+    if len(table) > _FEW and first.is_key and columns[0].is_unique:
+        if not _overlap(table.frame, first.name, second.name):
+            _ask(table, "no row would lead to another, as in a table of nodes", [samples[:2]])
+        if names.plain(first.name) in names.IDS and not names.REFERENCE.fullmatch(second.name):
+            _ask(table, f"each {first.name!r} has one row, as in a table of nodes", [samples[:2]])
+
+
+def _refuse_words_as_end(table: Table, end: Sample, other_end: Sample, rest: list[Sample]) -> None:
+    """A column of words may describe the edges, if a later one could be the end in its place."""
+    if not end.is_words:
+        return
+    few, pair = min(_FEW, len(table) / 2), (other_end, end)
+    if len(end.values) <= few and table.frame[end.name].nunique() <= few:
+        _ask(table, f"{end.name!r} holds a few repeated words", [(other_end, rest[0]), pair])
+    for later in rest:
+        could_be_ids = not later.is_prose if later.is_words else not other_end.is_words
+        if could_be_ids and 3 * len(later.values) >= 2 * len(end.values):
+            reason = f"{later.name!r} may hold ids as well as {end.name!r}"
+            _ask(table, reason, [pair, (other_end, later)])
 
 
 def _counting_from(start: str, count: int) -> list[str]:
@@ -193,7 +207,8 @@ def _refuse_cut_ids(table: Table, name: str) -> None:
 
 
 def _ask(table: Table, reason: str, pairs: list[Sequence[Sample]]) -> NoReturn:
-    readings = ", or ".join(f"`source={a.name!r}` `target={b.name!r}`" for a, b in pairs)
+    ordered = (sorted((end.name for end in pair), key=table.names.index) for pair in pairs)
+    readings = ", or ".join(f"`source={a!r}` `target={b!r}`" for a, b in ordered)
     raise InputError(
         f"{table.title}: the ends of the edges are unclear, as {reason}: "
         f"name them, for example with {readings}."

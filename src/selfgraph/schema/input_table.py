@@ -112,7 +112,7 @@ def _stands_out(title: str, of_molecules: bool, row: list[str], below: pa.Table)
     if of_molecules or not len(top) or any(map(is_number, row[:2])) or recurs(row[:3], ends):
         return False
     cells = top.iloc[:, :3].to_numpy(str).ravel()
-    shapes = {*map(_shape, cells)}
+    shapes = {*map(_shape, top.head(50).to_numpy(str).ravel())}
     if any("0" in shape and shape in shapes for shape in map(_shape, row[:2])):
         return False  # As `n1,n2` above `n3,n4`.
     ids = sum(len(words) > 1 and words[-1] in ("id", "name") for words in map(names.words_of, row))

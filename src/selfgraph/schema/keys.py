@@ -112,8 +112,9 @@ def assign_node_type(table: Table, known: KnownIds) -> None:
     fitting = fitting or [name for name in types if known.count_typed(table.frame[key], name)]
     if len(fitting) > 1:
         raise InputError(
-            f"{table.title} may describe any of the types {listed(fitting)}: say which, "
-            f"as in `nodes={{{fitting[0]!r}: {table.title!r}}}`."
+            f"{table.title} may describe any of the types {listed(fitting)}: say which, by naming "
+            f"its column of ids '{fitting[0]}_id' or, if it is a node table, as in "
+            f"`nodes={{{fitting[0]!r}: {table.title!r}}}`."
         )
     schema.node_type = fitting[0] if fitting else None
 

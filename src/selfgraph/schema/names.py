@@ -43,6 +43,7 @@ LABEL = re.compile(
     re.IGNORECASE,
 )
 OTHER_ID = re.compile(r"(.*[_ ])?(id|Id|ID)|.*[a-z](Id|ID)")
+REFERENCE = re.compile(rf"{OTHER_ID.pattern}|(?i:.*(parent|manager|neighbou?r).*)")
 SERIAL = re.compile(r"(?i:(.*[_ ])?(id|key|index|serial([_ ]?(no|number))?))|.*[a-z]I[dD]")
 SPLIT_MASK = re.compile(r"(train|val|valid|test)_masks?", re.IGNORECASE)
 

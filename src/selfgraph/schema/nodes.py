@@ -109,7 +109,7 @@ def _is_label(table: Table, name: str) -> bool:
     if name.casefold() != "label" or is_nested(table.frame[name]):
         return name in ("y", "Y") or bool(names.LABEL.fullmatch(name))
     text, key = table.frame[name].astype(str), table.role("id")
-    if key is not None and text.equals(key.astype(str)):
+    if table.frame[name].isna().all() or (key is not None and text.equals(key.astype(str))):
         return False
     distinct = len(text) > _FEW and text.nunique() > 0.9 * len(text)
     return not distinct or all(map(is_number, text.head(100)))

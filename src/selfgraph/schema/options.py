@@ -163,6 +163,8 @@ def _combined(name: str, first: str | None, second: str) -> str:
     """The role of a column that is named twice."""
     if first in SINGLE_ROLES and second in SINGLE_ROLES and first != second:
         raise InputError(f"The column {name!r} cannot be both the {first} and the {second}.")
+    if (first, second) == ("feature", "time"):
+        raise InputError(f"The column {name!r} cannot be both the time and a feature.")
     if second == "weight" and first in ("feature", "number"):
         return "weight+number"
     return first if first in SINGLE_ROLES or (first and second == "feature") else second

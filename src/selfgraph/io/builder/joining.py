@@ -122,20 +122,21 @@ def case_variants(index: NodeIndex) -> list[str]:
 def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: NodeIndex) -> IdColumn:
     """Whose rows these are, though they have no ids."""
     size, ids, node_type = len(table), index.ids, table.schema.node_type
-    leader = next((other for other in keyed if other.schema.column("id")), None)
-    fits = bool(ids.dtype.kind == "i" and ids.min() == 0 and ids.max() < size)
+    with_ids = (other for other in keyed if other.schema.column("id"))
+    leader = next((t for t in with_ids if node_type in (None, t.schema.node_type)), None)
+    numbers, reason = np.arange(size), "belong to the ids 0, 1, 2 and so on"
     if node_type is not None:
-        found = IdColumn.of(np.array([f"{node_type}:{row}" for row in range(size)], object))
-        ids, reason = ids[index.rows_of_type(node_type)], "belong to its ids 0, 1, 2 and so on"
-        fits = bool((NodeIndex(found.ids).align(ids) >= 0).all())
-    elif leader is not None:
+        ids = ids[index.rows_of_type(node_type)]
+        numbers = np.array([f"{node_type}:{row}" for row in range(size)], object)
+    found, fits = IdColumn.of(numbers), bool(pd.Index(ids).isin(numbers).all())
+    if leader is not None and (node_type is None or not fits):
         found, reason, fits = read_ids(leader, "id"), f"follow {leader.title}", True
-    elif source.index is not None:
+    elif node_type is None and source.index is not None:
         found, reason = IdColumn.of(ids), "follow the graph's own list of nodes"
         # If its ids count from 0 too, but in another order, either order may be meant.
-        fits = not fits or bool((np.diff(ids) == 1).all())
-    else:
-        found, reason = IdColumn.of(np.arange(size)), "belong to the ids 0, 1, 2 and so on"
+        fits = not (fits and ids.min() == 0) or bool((np.diff(ids) == 1).all())
+    elif node_type is None:
+        fits = fits and ids.min() == 0  # Otherwise the ids may count from 1.
     if not fits:
         raise InputError(
             f"{table.title} has {counted(size, 'row')} and no ids, and the nodes "

@@ -70,6 +70,11 @@ class NodeIndex:
         """The ids as strings, in the form in which they are compared."""
         return normalized(spelled(self.ids))
 
+    @cached_property
+    def bare(self) -> pa.Array:
+        """Typed ids as strings without their types."""
+        return pc.list_element(pc.split_pattern(self.text, ":", max_splits=1), 1)
+
     @property
     def is_enumeration(self) -> bool:
         """Whether the ids count up from about 0, as those of many unrelated graphs do."""
@@ -107,6 +112,13 @@ class NodeIndex:
         if self.ids.dtype.kind == other.ids.dtype.kind == "i":
             return pd.Index(self.ids).get_indexer(pd.Index(other.ids))
         return np.array(pc.index_in(other.text, self.text).fill_null(-1), np.int64)
+
+    def align_bare(self, ids: Array) -> Array | None:
+        """The rows of ids that lack their types, if each is that of exactly one node."""
+        if self.types is None or len(pc.unique(self.bare)) < len(self):
+            return None
+        rows = pc.index_in(NodeIndex(ids).text, self.bare)
+        return None if rows.null_count else np.asarray(rows)
 
     def could_be_rows(self, count: int) -> bool:
         """Whether the ids may be the numbers of a table's `count` rows, less a few left out."""

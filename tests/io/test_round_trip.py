@@ -25,7 +25,8 @@ def random_edges(random):
         ends[f"{end}_type"], ends[end] = random.choice(types, size), random.integers(1, 15, size)
     edges = pd.DataFrame(ends)
     if random.random() < 0.5:
-        edges[["source", "target"]] = edges[["source", "target"]].map("n{}é".format)
+        for end in ("source", "target"):
+            edges[end] = edges[f"{end}_type"].str[0] + edges[end].map("{}é".format)
     edges["relation"] = random.choice(RELATIONS[: random.integers(1, 5)], size)
     edges["weight"] = random.integers(1, 40, size) + 0.25
     edges["time"] = (np.datetime64("2021-01-01") + random.integers(900, size=size)).astype(str)

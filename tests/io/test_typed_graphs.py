@@ -1,5 +1,6 @@
 """Node types, relations and times, from every input that has them and through every output."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,3 +146,101 @@ def test_vector_files_keep_the_types(graph, suffix, tmp_path):
     assert list(read_vectors(path).index.types) == list(graph.node_types)
     found = sg.similar(path, ["user:0"], top=9, to="film")
     assert sorted(found["neighbor"]) == ["film:1", "film:2", "film:3"]
+
+
+def test_a_partial_schema_applies_to_a_typed_table():
+    schema = sg.Schema.from_dict({"nodes": [{"columns": {"size": "label"}}]})
+    graph = sg.read_graph({RATED: RATINGS}, {"film": FILMS[["id", "size"]]}, schema=schema)
+    assert (graph.label_names, graph.features) == (["size"], None)
+
+
+@pytest.mark.parametrize(
+    "entry", [{"columns": {"sise": "label"}}, {"node_type": "flim", "columns": {"size": "label"}}]
+)
+def test_a_slip_in_a_schema_does_not_leak_the_label(entry):
+    with pytest.raises(sg.InputError, match=r"The schema has '(sise|flim)'"):
+        sg.read_graph(
+            {RATED: RATINGS}, {"film": FILMS}, schema=sg.Schema.from_dict({"nodes": [entry]})
+        )
+
+
+def test_tables_with_the_same_columns_follow_their_own_types_schema(write):
+    text = "id,group\n1,a\n2,b\n"
+    files = [write(text, "users.csv"), write(text, "films.csv")]
+    first = sg.read_graph(RATINGS, files, label="Film.group")
+    again = sg.read_graph(RATINGS, files[::-1], schema=first.schema)
+    for graph in first, again:
+        assert (graph.label_names, [*graph.features_by_type]) == (["group"], ["user"])
+
+
+@pytest.mark.parametrize(
+    ("key", "columns"),
+    [
+        (("film", "rated by", "customer"), {"userId": [1], "movieId": [7]}),
+        (("work", "by", "writer"), {"paper": [7], "author": [1]}),
+    ],
+)
+def test_each_end_gets_its_own_type(key, columns):
+    assert sg.read_graph({key: pd.DataFrame(columns)}).ids.tolist() == [
+        f"{key[0]}:7",
+        f"{key[2]}:1",
+    ]
+
+
+def test_naming_one_relations_ends_does_not_turn_another_around():
+    graph = sg.read_graph({RATED: RATINGS, DIRECTED_BY: CREDITS}, source="user", target="film")
+    assert pairs(graph) == EDGES
+    with pytest.raises(sg.InputError, match="cannot lead from 'film' to 'user'"):
+        sg.read_graph({RATED: RATINGS}, source="film", target="user")
+
+
+def test_a_date_is_found_beside_a_time_of_day():
+    graph = sg.read_graph({RATED: RATINGS.assign(time="noon")}, until="2024-01")
+    assert graph.n_edges == 2
+
+
+def test_until_names_a_time_that_cannot_be_read():
+    liked = RATINGS.assign(date=[*RATINGS["date"][:3], "soon"])
+    with pytest.raises(sg.InputError, match=r"row 4.*'soon'"):
+        sg.read_graph({RATED: RATINGS, ("user", "liked", "film"): liked}, until=2024)
+
+
+def test_a_label_that_is_also_a_relation_is_refused():
+    relations = {RATED: RATINGS, ("film", "is", "genre"): FILMS[["id", "label"]]}
+    with pytest.raises(sg.InputError, match="'label' is also in the edges"):
+        sg.read_graph(relations, {"film": FILMS})
+
+
+def test_each_type_keeps_its_own_labels():
+    users = pd.DataFrame({"id": [0, 1, 2], "label": [0.5, 0.25, 2.5]})
+    graph = sg.read_graph({RATED: RATINGS}, {"film": FILMS, "user": users})
+    assert graph.label_names == ["film.label", "user.label"]
+
+
+def test_networkx_graphs_as_relations_keep_their_attributes_and_directions():
+    rated = nx.DiGraph([(0, "x")])
+    rated.add_nodes_from([(0, {"age": 30}), ("x", {"year": 1999})])
+    graph = sg.read_graph(
+        {("user", "knows", "user"): nx.path_graph(2), RATED: rated}, directed=True
+    )
+    assert pairs(graph) == {("user:0", "user:1"), ("user:1", "user:0"), ("user:0", "film:x")}
+    assert {name: [*frame] for name, frame in graph.features_by_type.items()} == {
+        "user": ["age"],
+        "film": ["year"],
+    }
+
+
+@pytest.mark.parametrize("second", [(0, 1, 3), (1, 0, 3)])
+def test_the_weights_of_two_relations_add(second):
+    graph = sg.read_graph({("a", "r", "a"): [(0, 1, 2), (1, 0, 1)], ("a", "s", "a"): [second]})
+    assert graph.adjacency.data.tolist() == [5, 5]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"nodes": pd.DataFrame({"id": range(4), "x": range(10, 14)})}, {"features": np.c_[10.0:14]}],
+)
+def test_one_table_may_describe_types_whose_ids_are_apart(keywords):
+    graph = sg.read_graph(pd.DataFrame({"user": [1, 0], "item": [2, 3]}), **keywords)
+    assert graph.ids.tolist() == ["user:0", "user:1", "item:2", "item:3"]
+    assert np.nansum(np.asarray(graph.features, float), axis=1).tolist() == [10, 11, 12, 13]

@@ -78,7 +78,7 @@ def test_a_new_block_is_a_stage_and_a_weight(tmp_path, monkeypatch):
     def node_stages(task, dim, usual=recipe.node_stages):
         *stages, fusion = usual(task, dim)
         fusion.sources.append("new")
-        fusion.weigh = lambda *given: recipe.node_weights(*given) | {"new": 2}
+        fusion.choose_weights = lambda *given: recipe.node_weights(*given) | {"new": 2}
         return [*stages, Squared("squared", "own"), Diffused("new", "squared", alpha=0.5), fusion]
 
     graph, model = random_graph(), sg.Embedder(dim=4, epochs=1, random_state=0)
@@ -107,10 +107,17 @@ def test_the_categories_of_format_1_are_matched_exactly(tmp_path):
     assert indicators([1.0, np.nan]) == [[0, 0, 1], [0, 0, 0]]
 
 
-@pytest.mark.parametrize("damage", [{"kind": "unheard of"}, {"kind": "task"}, {"parts": None}])
-def test_a_damaged_description_is_an_input_error(damage, tmp_path):
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"kind": "unheard of"}, "unknown kind 'unheard of'"),
+        ({"kind": "task"}, "damaged"),
+        ({"parts": None}, "damaged"),
+    ],
+)
+def test_a_damaged_description_is_an_input_error(damage, message, tmp_path):
     sg.DGI(dim=4, epochs=0).fit(random_graph()).save(path := tmp_path / "model")
     description = description_in(path)
     description["features"] |= damage
-    with pytest.raises(sg.InputError, match="damaged"):
+    with pytest.raises(sg.InputError, match=message):
         sg.load(rewritten(path, tmp_path / "damaged", description, FORMAT))

@@ -239,3 +239,37 @@ def test_a_clean_table_warns_of_nothing(write, recwarn):
     nodes = write("id,age,label\na,30,x\nb,40,y\nc,35,x\n", "nodes.csv")
     sg.read_graph(write("from,to,weight\na,b,1\nb,c,2\n"), nodes)
     assert not recwarn.list
+
+
+def test_a_later_column_of_things_does_not_replace_the_target():
+    table = pd.DataFrame(
+        {"user_id": [1, 2, 3], "friend_id": [2, 3, 1], "app": ["ios", "web", "ios"]}
+    )
+    assert pairs(sg.read_graph(table)) == {(1, 2), (2, 3), (1, 3)}
+    with pytest.raises(sg.InputError, match="are not its first columns"):
+        sg.read_graph(table.rename(columns={"friend_id": "mentioned"}))
+
+
+def test_a_things_category_is_not_such_a_thing(write):
+    with pytest.raises(sg.InputError, match="one node or two"):
+        sg.read_graph(write("product_id,product_category_id\n1,1\n2,1\n"))
+    assert sg.read_graph(write("page_id,linked_page_id\n1,2\n2,3\n")).n_nodes == 3
+
+
+@pytest.mark.parametrize("value", ["0", ""])
+def test_a_value_that_would_remove_an_edge_is_not_taken_for_a_weight(write, value):
+    graph = sg.read_graph(write(f"from,to,value\na,b,5\nb,c,{value}\n"))
+    assert (pairs(graph), graph.weighted) == (PATH, False)
+
+
+def test_types_that_would_split_a_node_are_a_question(write):
+    path = write("source,target,source_type,target_type\na,b,web,web\nb,c,app,app\n")
+    with pytest.raises(sg.InputError, match="'b' has several types"):
+        sg.read_graph(path)
+    assert pairs(sg.read_graph(path, bipartite=False)) == PATH
+    assert sg.read_graph(path, bipartite=True).n_nodes == 4
+
+
+def test_networkxs_list_of_edges_with_attributes():
+    graph = sg.read_graph([("a", "b", {"weight": 2}), ("b", "c", {"weight": 5})])
+    assert graph.adjacency.toarray()[1].tolist() == [2, 0, 5]

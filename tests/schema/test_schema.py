@@ -84,3 +84,26 @@ def test_the_constructor_reads_a_frame_as_read_graph_does():
     made = sg.Graph(read.adjacency, NODES.drop(columns="id"))
     pd.testing.assert_frame_equal(made.features, read.features)
     np.testing.assert_array_equal(made.labels, list("xyxy"))
+
+
+def test_keep_narrows_a_schema():
+    schema = sg.read_graph(EDGES, NODES).schema
+    assert list(sg.read_graph(EDGES, NODES, schema=schema, keep="age").features) == ["age"]
+
+
+def test_a_label_given_by_position_is_a_label_in_every_table():
+    graph = sg.read_graph(EDGES, [NODES[:2][["id", "zip"]], NODES[2:][["id", "zip"]]], label=1)
+    assert (graph.labels.tolist(), graph.features) == (NODES["zip"].tolist(), None)
+
+
+def test_two_tables_must_agree_on_a_columns_type():
+    tables = [NODES[:2].assign(zip=["0123", "1010"]), NODES[2:]]
+    with pytest.raises(sg.InputError, match=r"'zip' is a category in .* but a number in"):
+        sg.read_graph(EDGES, tables)
+    assert sg.read_graph(EDGES, tables, types={"zip": "category"}).n_nodes == 4
+
+
+def test_a_foreign_key_is_not_taken_for_the_id():
+    table = pd.DataFrame({"boss_id": [3, 2, 1, 0], "number": range(4)})
+    with pytest.raises(sg.InputError, match="'boss_id' or in 'number'"):
+        sg.read_graph(EDGES, table)

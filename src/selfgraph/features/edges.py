@@ -54,6 +54,11 @@ class PooledEdges(FeatureMap, kind="edges"):
 
     def _values(self, graph: Graph) -> pd.DataFrame:
         values = edge_values(graph)
+        if _RELATION in self.table.columns and _RELATION not in values:
+            raise InputError(
+                "The model needs the edges' relations or signs, which this graph lacks: read it "
+                "with the model's `schema_` as its schema."
+            )
         self.table.check_columns(values, "edge columns")
         return values
 

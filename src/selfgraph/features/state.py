@@ -3,6 +3,8 @@
 from dataclasses import Field, field, fields
 from typing import Any, ClassVar, Self, TypeAlias
 
+from selfgraph.errors import InputError
+
 State: TypeAlias = dict[str, Any]
 """JSON values, NumPy arrays and the states of other parts, by their names in the file."""
 
@@ -46,6 +48,11 @@ class Saved:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """An instance of the subclass that the state names."""
+        if state["kind"] not in _CLASSES:
+            raise InputError(
+                f"This model has a part of the unknown kind {state['kind']!r}: upgrade selfgraph, "
+                "or import the code that defines it."
+            )
         subclass, values = _CLASSES[state["kind"]], {}
         if not issubclass(subclass, cls):
             raise TypeError(f"{subclass.kind!r} is not a kind of {cls.__name__}.")

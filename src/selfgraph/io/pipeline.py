@@ -5,9 +5,10 @@ from typing import Any
 
 from scipy import sparse
 
-from selfgraph.errors import InputError, warn
+from selfgraph.errors import InputError
 from selfgraph.graph import Array, Collection, Graph
 from selfgraph.index import NodeIndex
+from selfgraph.io.builder.checks import check_no_edge_is_a_label, check_roles_agree, unmet
 from selfgraph.io.builder.columns import gather_features, gather_labels, label_graphs
 from selfgraph.io.builder.edges import build_edges, cut_at, stated_direction
 from selfgraph.io.builder.joining import case_variants, join_nodes, rows_by_node, split_into_graphs
@@ -26,7 +27,6 @@ from selfgraph.schema.nodes import infer_graph_table, infer_nodes
 from selfgraph.schema.options import EDGE_KEYWORDS, NODE_KEYWORDS
 from selfgraph.schema.summary import describe
 from selfgraph.schema.values import as_label_array
-from selfgraph.wording import listed
 
 
 def read_any(given: Any, options: Options) -> Graph:
@@ -34,7 +34,7 @@ def read_any(given: Any, options: Options) -> Graph:
     if is_prepared(given):
         return read_prepared(given, options)
     if is_list_of_graphs(given):
-        options.allow("a list of graphs")
+        options.allow_only("a list of graphs")
         return Collection.of([one_graph(as_graph(item)) for item in given]).graph
     source = open_source(given, options)
     for table in source.edges:
@@ -62,7 +62,11 @@ def read_any(given: Any, options: Options) -> Graph:
     tables = [*source.graphs, *source.nodes]
     options.check_found(tables, *NODE_KEYWORDS, "id_column")
     options.check_found([*tables, *source.edges], "types")
-    return _build(source, index, rows, options)
+    check_roles_agree(source.nodes)
+    graph = _build(source, index, rows, options)
+    for table in source.nodes:
+        check_no_edge_is_a_label(graph, table)
+    return graph.replace(notes=[*graph.notes, *unmet(options.schema, graph)])
 
 
 def as_graph(data: Any) -> Graph:
@@ -126,7 +130,7 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
         for t in tables[:20]
         for note in describe(t, subject)
     ]
-    notes += [*source.notes, *counts, *case_variants(index), *_unmet(options.schema, schema)]
+    notes += [*source.notes, *counts, *case_variants(index)]
     return Graph.from_parts(
         adjacency,
         index,
@@ -144,15 +148,3 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
 def _schemas(tables: list[Table]) -> list[TableSchema]:
     """Each different one. The files of a folder mostly have the same."""
     return [*{repr(table.schema): table.schema for table in tables}.values()]
-
-
-def _unmet(given: Schema, found: Schema) -> list[str]:
-    """Warn of the features and relations of the given schema that the input lacks."""
-
-    def parts(schema: Schema) -> set[str]:
-        tables = (*schema.edges, *schema.nodes, *schema.graphs)
-        return {name for t in tables for name in (*t.features, t.relation) if name}
-
-    there = {name for t in (*found.edges, *found.nodes, *found.graphs) for name in t.columns}
-    lacking = sorted(parts(given) - parts(found) - there)
-    return [warn(f"The schema has {listed(lacking)}, but the input does not.")] if lacking else []

@@ -92,7 +92,7 @@ def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
 def read_prepared(given: str | PathLike[str], options: Options) -> Graph:
     path = Path(given).expanduser()
     what = f"{path}, which was prepared: give it to `selfgraph prepare` instead"
-    options.allow(what, "label")
+    options.allow_only(what, "label")
     if options.types or options.schema != Schema():
         raise InputError(f"`{'types' if options.types else 'schema'}=` does not apply to {what}.")
     try:

@@ -11,10 +11,10 @@ from selfgraph.index import NodeIndex
 from selfgraph.schema import Table, TableSchema
 from selfgraph.schema.options import NODE_KEYWORDS
 
-NODE_FILES = (*NODE_KEYWORDS, "nodes", "features", "id_column", "node_header")
-EDGE_COLUMNS = ("weight", "relation", "time", "until", "edge_features")
-EDGE_TABLE = (*EDGE_COLUMNS, "source", "target", "bipartite", "header")
-MANY_GRAPHS = (*NODE_KEYWORDS, "graph_table")
+NODE_OPTIONS = (*NODE_KEYWORDS, "nodes", "features", "id_column", "node_header")
+EDGE_COLUMN_OPTIONS = ("weight", "relation", "time", "until", "edge_features")
+EDGE_OPTIONS = (*EDGE_COLUMN_OPTIONS, "source", "target", "bipartite", "header")
+COLLECTION_OPTIONS = (*NODE_KEYWORDS, "graph_table")
 """Groups of keywords. Each reader names those that apply to its format."""
 
 
@@ -29,9 +29,9 @@ class Source:
     membership: Membership | None = None
     """The graphs of a collection whose format lists their nodes."""
     graph_index: NodeIndex | None = None
-    """The graphs of any other collection, if its edges' graph column holds their rows."""
+    """The graphs' ids, if the edge table refers to graphs by row number."""
     qualify_ids: bool = False
-    """Whether such a collection's node ids are `graph:node` even if no two graphs share one."""
+    """Whether to write node ids as `graph:node`, even if no two graphs share an id."""
     directed: bool | None = None
     molecules: bool = False
     notes: list[str] = field(default_factory=list)

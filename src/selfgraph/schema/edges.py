@@ -18,6 +18,7 @@ from selfgraph.schema.ends import Sample, find_ends
 from selfgraph.schema.header import is_number
 from selfgraph.schema.options import EDGE_KEYWORDS, Options, finish
 from selfgraph.schema.table import Table, is_position
+from selfgraph.wording import listed
 
 _FIRST_DATE = 18000101  # A column that is always this large holds dates or Unix times.
 
@@ -25,15 +26,13 @@ _FIRST_DATE = 18000101  # A column that is always this large holds dates or Unix
 def infer_edges(table: Table, options: Options, alone: bool = True) -> None:
     """Complete the table's schema. Unless it is `alone`, another may have the named columns."""
     schema, by_ids = table.schema, table.nodes is None
-    options.apply(
-        table,
-        options.saved("edges", schema, table.names),
-        *EDGE_KEYWORDS,
-        *["drop"] * bool(table.groups),
-    )
+    keywords = {*EDGE_KEYWORDS, "drop"} if table.groups else {*EDGE_KEYWORDS}
+    if not alone and not all(map(table.get, options.columns("source") + options.columns("target"))):
+        keywords -= {"source", "target"}  # They are another table's.
+    options.apply(table, options.saved("edges", schema, table.names), *keywords)
     options.check_found([table], *(EDGE_KEYWORDS if alone else ()))
     if not schema.complete:
-        _assign_by_name(table, may_hold_graphs=by_ids and options.graph_column is None)
+        _assign_by_name(table, options)
     if schema.column("graph"):  # The edges of a collection may hold the labels of their graphs.
         for name in options.label:
             if options.nodes is None or not is_position(name):
@@ -47,12 +46,17 @@ def infer_edges(table: Table, options: Options, alone: bool = True) -> None:
     finish(table)
 
 
-def _assign_by_name(table: Table, may_hold_graphs: bool) -> None:
+def _assign_by_name(table: Table, options: Options) -> None:
     """Usual names, and the headers that Neo4j and Gephi write."""
     schema, frame = table.schema, table.frame
     found = {role: table.find(usual) for role, usual in names.EDGE_COLUMNS.items()}
     found["relation"] = next((n for n in table.free if n in (":TYPE", "_type")), found["relation"])
-    found["graph"] = table.find(names.GRAPHS) if may_hold_graphs else None
+    times = (table.find([usual]) for usual in names.EDGE_COLUMNS["time"])
+    # `until` must not pass over a time that cannot be read, so the builder will name that cell.
+    unreadable = None if options.until is None else found["time"]
+    found["time"] = next((name for name in times if name and _are_times(frame[name])), unreadable)
+    if table.nodes is None and options.graph_column is None:
+        found["graph"] = table.find(names.GRAPHS)
     if kind := table.find(["type"]):
         words = {str(cell).lower() for cell in frame[kind].head(1000)}
         found["direction"] = kind if words <= {"directed", "undirected"} else None
@@ -61,8 +65,8 @@ def _assign_by_name(table: Table, may_hold_graphs: bool) -> None:
         has_room = len({*table.free} - {names.UNNAMED}) > needed
         if not name or not has_room or schema.column(role) or getattr(schema, role, None):
             continue
-        is_count = names.plain(name) == "interaction" and _numbers(frame[name]) is not None
-        if not is_count and (role != "time" or _are_times(frame[name])):
+        # These two may as well hold counts, scores or notes.
+        if names.plain(name) not in ("interaction", "rel") or _are_few_words(frame[name]):
             schema.assign(name, role)
 
 
@@ -73,7 +77,7 @@ def _assign_by_values(table: Table) -> None:
     if table.named:
         name = table.find(names.LIKELY_WEIGHTS)
         follows = name and table.names.index(name) > table.names.index(str(schema.column("target")))
-        if name and follows and not schema.column("weight") and _numbers(frame[name]) is not None:
+        if name and follows and not schema.column("weight") and _are_positive(frame[name]):
             schema.assign(name, "weight")
         return
     for name in others[:3]:
@@ -84,8 +88,8 @@ def _assign_by_values(table: Table) -> None:
             role = role or ("weight" if name == others[0] else None)
         elif _are_times(frame[name]):
             role = "time"
-        elif name == others[0] and (sample := Sample.of(frame[name], 1000)).is_words:
-            role = "relation" if len(sample.values) <= max(20, len(sample.cells) / 4) else None
+        elif name == others[0] and _are_few_words(frame[name]):
+            role = "relation"
         if role and not schema.column(role) and not getattr(schema, role, None):
             schema.assign(name, role)
 
@@ -100,6 +104,19 @@ def _numbers(column: pd.Series) -> Array | None:
     except CellError:
         return np.ones(1)
     return np.compress(~np.isnan(numbers), numbers)
+
+
+def _are_few_words(column: pd.Series) -> bool:
+    sample = Sample.of(column, 1000)
+    return sample.is_words and len(sample.values) <= max(20, len(sample.cells) / 4)
+
+
+def _are_positive(column: pd.Series) -> bool:
+    """A weight that was not asked for must not remove an edge, or stop a run."""
+    with suppress(CellError):
+        numbers = as_numbers(column)
+        return bool((np.isfinite(numbers) & (numbers > 0)).all())
+    return False
 
 
 def _are_times(column: pd.Series) -> bool:
@@ -146,12 +163,28 @@ def _assign_node_types(table: Table, options: Options) -> None:
     first, second = (table.find([names.plain(end) + "type"]) for end in types)
     spaces = names.id_space(source), names.id_space(target)
     if first and second:
+        if not said:
+            _refuse_split_nodes(table, {source: first, target: second})
         schema.columns |= {first: "source_type", second: "target_type"}
     elif all(spaces) and spaces[0] != spaces[1]:
         schema.source_type, schema.target_type = spaces
     elif said or _are_two_types(table, source, target):
         named = table.named and types[0] != types[1]
         schema.source_type, schema.target_type = types if named else ("source", "target")
+
+
+def _refuse_split_nodes(table: Table, type_columns: dict[str, str]) -> None:
+    """If many text ids come with several types, those may describe the edges instead."""
+    top = table.frame.head(10_000).astype(dict.fromkeys(type_columns, str))
+    ids = pd.concat([top[name] for name in type_columns])
+    types = pd.concat([top[name] for name in type_columns.values()])
+    counts = types.astype(str).str.lower().groupby(ids.to_numpy()).nunique()
+    if (counts > 1).mean() > 0.1 and not all(map(is_number, counts.index[:100])):
+        raise InputError(
+            f"{table.title}: {counts.idxmax()!r} has several types in "
+            f"{listed(type_columns.values())}: read it with `bipartite=False` if it is one node, "
+            "or with `bipartite=True` if those are different nodes."
+        )
 
 
 def _are_two_types(table: Table, source: str, target: str) -> bool:

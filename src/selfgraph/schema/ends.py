@@ -55,17 +55,19 @@ def find_ends(table: Table) -> None:
     """Give two columns the roles of source and target, unless they have been named."""
     schema = table.schema
     ends = [schema.column("source"), schema.column("target")]
-    if None not in ends:
-        return
-    free = [n for n in table.names if n in ends or (n not in schema.columns and n != names.UNNAMED)]
-    pair = _named_ends(table, free) or _likely_ends(table, free)
-    if schema.source_type != schema.target_type:  # Columns named after the types tell their order.
-        first, second = map(names.entity, pair)
-        pair = pair[::-1] if schema.target_type == first or schema.source_type == second else pair
-    for side, role in enumerate(("source", "target")):
-        ends[side] = ends[side] or next(name for name in (*pair[side:], *pair) if name not in ends)
-        schema.assign(str(ends[side]), role)
-        _refuse_cut_ids(table, str(ends[side]))
+    if None in ends:
+        taken = {*schema.columns, names.UNNAMED} - {*ends}
+        free = [name for name in table.names if name not in taken]
+        pair = _in_order_of_types(_named_ends(table, free) or _likely_ends(table, free), table)
+        for side, role in enumerate(("source", "target")):
+            ends[side] = ends[side] or next(n for n in (*pair[side:], *pair) if n not in ends)
+            schema.assign(str(ends[side]), role)
+            _refuse_cut_ids(table, str(ends[side]))
+    if _are_swapped(str(ends[0]), str(ends[1]), table):
+        raise InputError(
+            f"{table.title} has edges from the type {schema.source_type!r} to "
+            f"{schema.target_type!r}, so they cannot lead from {ends[0]!r} to {ends[1]!r}."
+        )
 
 
 def are_measurements(column: pd.Series) -> bool:
@@ -73,6 +75,24 @@ def are_measurements(column: pd.Series) -> bool:
     cells = list(map(str, column.head(200).tolist()))
     fractions = sum(bool(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell)) for cell in cells)
     return 2 * fractions > len(cells) or all(map(is_date, cells))
+
+
+def _are_swapped(source: str, target: str, table: Table) -> bool:
+    """Whether an end is named after the other end's type."""
+    first, second = table.schema.source_type, table.schema.target_type
+    return first != second and (names.entity(source) == second or names.entity(target) == first)
+
+
+def _in_order_of_types(pair: tuple[str, str], table: Table) -> tuple[str, str]:
+    """Where the types are given, their names tell which end is which, or else the table's order."""
+    first, second = table.schema.source_type, table.schema.target_type
+    if first != second and pair == names.person_and_thing(pair):
+        person_first = first in names.PEOPLE or second in names.THINGS
+        thing_first = first in names.THINGS or second in names.PEOPLE
+        if person_first == thing_first:
+            thing_first = table.names.index(pair[1]) < table.names.index(pair[0])
+        pair = pair[::-1] if thing_first else pair
+    return pair[::-1] if _are_swapped(*pair, table) else pair
 
 
 def _named_ends(table: Table, free: list[str]) -> tuple[str, str] | None:
@@ -105,23 +125,37 @@ def _likely_ends(table: Table, free: list[str]) -> tuple[str, str]:
             f"{table.title} needs two different columns for the ends of its edges, but has "
             f"{listed(table.names[table.n_index :])}: name them with `source=` and `target=`."
         )
-    if pair := names.person_and_thing(columns):
-        return pair
     samples = [Sample.of(frame[name], 5000 if len(columns) > 2 else 500) for name in columns]
     first, second = samples[:2]
+    if pair := _twin_ends(first, second, columns, free):
+        return pair
+    if pair := names.person_and_thing(columns):
+        ends = [each for each in samples if each.name in pair]
+        start = samples.index(ends[0])
+        # Only keys may stand before them, as in `order_id,customer_id,product_id`.
+        if samples[start + 1] is not ends[1] or not all(each.is_key for each in samples[:start]):
+            _ask(table, f"{listed(pair)} are not its first columns", [samples[:2], ends])
+        return pair
+    if len(samples) == 3 and (pair := _ends_of_triples(table, samples)):
+        return pair
+    _refuse_other_readings(table, samples)
+    return first.name, second.name
+
+
+def _twin_ends(
+    first: Sample, second: Sample, columns: list[str], free: list[str]
+) -> tuple[str, str] | None:
+    """Two columns that are named alike, such as `from_dock` and `to_dock`, or `u1` and `u2`."""
     opposites = [*names.twins(columns, names.OPPOSITES)]
-    counters = [*names.twins(columns[:3], names.COUNTERS)]  # But not V1, V2, V3.
-    is_series = len({re.sub(r"\d+", "", name) for name in free[:3]}) == 1
-    for pair in opposites + ([] if is_series else counters):
+    is_series = len({re.sub(r"\d+", "", name) for name in free[:3]}) == 1  # As V1, V2, V3.
+    counters = [] if is_series else [*names.twins(columns[:3], names.COUNTERS)]
+    for pair in opposites + counters:
         # Further along, such names count only after a key: `ride,bike,from_dock,to_dock`.
         after_key = first.is_key and not first.shared(second) and len(opposites) < 2
         follows = second.name in pair and (pair in opposites or not first.shared(second))
         if {*pair} == {*columns[:2]} or follows or after_key:
             return pair
-    if len(samples) == 3 and (pair := _ends_of_triples(table, samples)):
-        return pair
-    _refuse_other_readings(table, samples)
-    return first.name, second.name
+    return None
 
 
 def _overlap(frame: pd.DataFrame, first: str, second: str = "") -> bool:

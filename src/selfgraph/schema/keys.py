@@ -37,8 +37,7 @@ class KnownIds:
     def _spellings(self) -> pa.Array:
         if self.index.types is None:
             return self.index.text
-        bare = pc.list_element(pc.split_pattern(self.index.text, ":", max_splits=1), 1)
-        return pa.concat_arrays([self.index.text, pc.unique(bare)])
+        return pa.concat_arrays([self.index.text, pc.unique(self.index.bare)])
 
 
 def keyed_table(
@@ -91,10 +90,18 @@ def find_id_column(table: Table, known: KnownIds, usual: Sequence[str] = ()) -> 
             is_key = distinct == len(table) and name != names.UNNAMED
             scores[name] = known.count(frame[name]) * (1 + is_key)
     best = max(scores, key=scores.__getitem__, default="")
+    if scores.get(best) and names.OTHER_ID.fullmatch(best):  # It may be a foreign key.
+        keys = [n for n in free[:20] if not is_nested(frame[n]) and frame[n].is_unique]
+        count = known.count(frame[best])
+        if rival := next((n for n in keys if n != best and known.count(frame[n]) >= count), None):
+            raise InputError(
+                f"{table.title} may have its ids in {best!r} or in {rival!r}: say which with "
+                "`id_column=`."
+            )
     return best if scores.get(best) else named
 
 
-def assign_node_type(table: Table, known: KnownIds) -> None:
+def assign_node_type(table: Table, known: KnownIds, likely: str | None = None) -> None:
     """Say which type a node table describes, unless its ids carry their types."""
     schema, types = table.schema, known.index.type_names
     if schema.node_type is not None:
@@ -106,15 +113,20 @@ def assign_node_type(table: Table, known: KnownIds) -> None:
     if column and {*table.frame[column].astype(str).str.lower().unique()} <= {*types}:
         schema.assign(column, "node_type")
         return
+    rows = known.index.align_bare(table.frame[key].to_numpy())
+    if rows is not None and len({*known.index.types[rows]}) > 1:  # type: ignore[index]
+        table.frame[key] = known.index.ids[rows]  # One numbering runs through all the types.
+        return
     stem = Path(table.title).name.partition(".")[0].lower()
-    hints = [names.id_space(key), names.entity(key), stem, stem.removesuffix("s")]
+    hints = [names.id_space(key), names.entity(key), stem, stem.removesuffix("s"), likely]
     fitting = [name for name in hints if name in types][:1]
     fitting = fitting or [name for name in types if known.count_typed(table.frame[key], name)]
     if len(fitting) > 1:
         raise InputError(
             f"{table.title} may describe any of the types {listed(fitting)}: say which, by naming "
             f"its column of ids '{fitting[0]}_id' or, if it is a node table, as in "
-            f"`nodes={{{fitting[0]!r}: {table.title!r}}}`."
+            f"`nodes={{{fitting[0]!r}: {table.title!r}}}`. If all nodes are of one type, pass "
+            "`bipartite=False`."
         )
     schema.node_type = fitting[0] if fitting else None
 

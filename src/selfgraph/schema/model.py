@@ -107,11 +107,15 @@ class Schema:
     def edge_features(self) -> dict[str, str]:
         return {name: role for table in self.edges for name, role in table.features.items()}
 
-    def keeping(self, used: Collection[str]) -> "Schema":
-        """A copy that ignores the other features, but for vectors, which may be a whole matrix."""
+    def keeping(self, used: Collection[str], times: bool) -> "Schema":
+        """A copy that ignores the other features, but for vectors, which may be a whole matrix.
+
+        Unless the `times` are needed, it ignores them too.
+        """
         copy, kept = Schema.from_dict(self.to_dict()), {*used}
+        roles = FEATURE_TYPES if times else (*FEATURE_TYPES, "time")
         for table in (*copy.edges, *copy.nodes, *copy.graphs):
-            unused = (name for name in table.having(*FEATURE_TYPES) if name not in kept)
+            unused = (name for name in table.having(*roles) if name not in kept)
             table.columns |= {name: "ignore" for name in unused if table.columns[name] != "vector"}
         return copy
 

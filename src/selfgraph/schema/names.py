@@ -52,7 +52,11 @@ OPPOSITES = {
     *[(stem + "er", stem + "ee") for stem in ("follow", "call", "pay", "rat", "trust")],
     *[("user", other) for other in ("friend", "follower")],
     *[("node", other) for other in ("neighbor", "neighbour")],
-    ("follower", "followed"),
+    *[(a, b) for a in ("follower", "user") for b in ("followed", "following")],
+    ("winner", "loser"),
+    ("home", "away"),
+    ("left", "right"),
+    ("first", "second"),
     ("citing", "cited"),
     ("start", "end"),
     ("ego", "alter"),
@@ -63,11 +67,12 @@ COUNTERS = {("0", "1"), ("1", "2"), ("a", "b"), ("x", "y")}
 PEOPLE = {
     *("user", "customer", "client", "member", "visitor", "shopper", "buyer", "seller", "reviewer"),
     *("reader", "viewer", "listener", "player", "student", "patient", "author", "actor", "person"),
+    "u",
 }
 THINGS = {
     *("item", "product", "sku", "movie", "film", "video", "book", "article", "paper", "post"),
     *("song", "track", "album", "artist", "game", "app", "course", "recipe", "anime"),
-    *("business", "shop", "store", "merchant", "restaurant", "hotel", "venue"),
+    *("business", "shop", "store", "merchant", "restaurant", "hotel", "venue", "i"),
 }
 """A column of `PEOPLE` and a column of these are never of one type."""
 _TIME_WORDS = {"date", "time", "timestamp", "ts", "year", "at", "valid"}
@@ -135,9 +140,12 @@ def may_be_two_types(source: str, target: str) -> bool:
     """Whether they name two things, as `buyer_id` and `seller_id` do, unlike `u` and `v`."""
     if usual_ends([source, target]) or any(twins([source, target], OPPOSITES | COUNTERS)):
         return False
+    if person_and_thing([source, target]):
+        return True
     fillers = {"id", "name", "unnamed", "col", "column", *(w for p in _END_STEMS for w in p)}
     first, second = (
         "".join(word for word in words_of(name) if word not in fillers and not word.isdigit())
         for name in (source, target)
     )
-    return min(len(first), len(second)) > 2 and first not in second and second not in first
+    same = first.endswith(second) or second.endswith(first)  # As `page` and `linked_page` are.
+    return min(len(first), len(second)) > 2 and not same

@@ -1,5 +1,6 @@
 """Which columns of a table of nodes, or of graphs, are labels, features or neither."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 from selfgraph.cells.text import is_nested
@@ -27,20 +28,15 @@ def infer_nodes(
             expected += [graph_column, *names.GRAPHS]
         header = saved.header if options.node_header is None else options.node_header
         table = keyed_table(table, known, expected, header)
-    schema, by_ids = table.schema, table.nodes is None and bool(table.frame.columns.size)
-    stated = schema.having("label")
-    # A graph file's nodes get other ids only if no node table is there to claim the column.
-    takes_id = (by_ids or options.nodes is None) and not (by_ids and schema.column("id"))
-    options.apply(table, saved, *NODE_KEYWORDS, *["id_column"] * takes_id)
-    if by_ids:
-        if graph_column and (name := table.get(graph_column) or table.find(names.GRAPHS)):
-            schema.assign(name, "graph")
-        key = schema.column("id") or find_id_column(table, known)
-        key = key or next((name for name in table.free if name != names.UNNAMED), table.names[0])
-        schema.assign(key, "id")
-        table.drop_total(lambda row: known.count([row[key]]) > 0)
-        if index.types is not None or schema.node_type:
-            assign_node_type(table, known)
+    schema, stated = table.schema, table.schema.having("label")
+    if table.nodes is None and table.frame.columns.size:
+        _assign_keys(table, known, options, graph_column)
+        saved = options.saved("nodes", schema, table.names)
+        roles = {n: r for n, r in saved.columns.items() if r not in ("id", "node_type", "graph")}
+        options.apply(table, replace(saved, columns=roles), *NODE_KEYWORDS)
+    else:  # A graph file's nodes get other ids only if no node table is there to claim the column.
+        keywords = (*NODE_KEYWORDS, "id_column") if options.nodes is None else NODE_KEYWORDS
+        options.apply(table, saved, *keywords)
     chosen = [n for each in options.label for n in table.groups.get(str(each), [table.get(each)])]
     for name in stated if options.label else ():  # Naming a label replaces the usual ones.
         if name not in chosen and schema.columns[name] == "label":
@@ -85,6 +81,26 @@ def infer_graph_table(given: Table | Grid, graphs: NodeIndex, options: Options) 
         table.column(options.label[0])
     infer_graphs(table, options, all_are_labels=True)
     return table
+
+
+def _assign_keys(table: Table, known: KnownIds, options: Options, graph_column: str | None) -> None:
+    """Find whom the rows describe. That comes first, as each type has its own roles."""
+    saved = options.saved("nodes", table.schema, table.names)
+    # Roles are given to a copy, where they keep a label or a feature from being taken for the id.
+    draft = replace(table, schema=deepcopy(table.schema))
+    keywords = NODE_KEYWORDS if draft.schema.column("id") else (*NODE_KEYWORDS, "id_column")
+    options.apply(draft, replace(saved, node_type=None), *keywords)
+    if graph_column and (name := draft.get(graph_column) or draft.find(names.GRAPHS)):
+        draft.schema.assign(name, "graph")
+    key = draft.schema.column("id") or find_id_column(draft, known)
+    key = key or next((name for name in draft.free if name != names.UNNAMED), draft.names[0])
+    draft.schema.assign(key, "id")
+    for role in ("id", "node_type", "graph"):
+        if name := draft.schema.column(role):
+            table.schema.assign(name, role)
+    table.drop_total(lambda row: known.count([row[key]]) > 0)
+    if known.index.types is not None or table.schema.node_type:
+        assign_node_type(table, known, saved.node_type)
 
 
 def _assign_roles(table: Table, options: Options) -> list[str]:

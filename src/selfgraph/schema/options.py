@@ -61,8 +61,8 @@ class Options:
         self.types = {name: checked_role(name, role) for name, role in _or(self.types, {}).items()}
         if not isinstance(self.schema, Schema):
             self.schema = Schema() if self.schema is None else Schema.read(self.schema)
-        self.found: set[tuple[str, Column]] = set()
-        """Each keyword and column that some table has been found to have."""
+        self.found: dict[tuple[str, Column], list[str]] = {}
+        """For each keyword and column that some table has, its names there."""
         self.lenient = False
         """Whether the input is one of several, so that a keyword may be meant for another."""
 
@@ -71,8 +71,8 @@ class Options:
         given = getattr(self, keyword)
         return [*given] if isinstance(given, list | dict) else [given] * (given not in (None, ""))
 
-    def allow(self, what: str, *keywords: str) -> None:
-        """Refuse all other keywords, as they mean nothing for this input."""
+    def allow_only(self, what: str, *keywords: str) -> None:
+        """Raise if a keyword was given that is not listed, as it means nothing for this input."""
         for keyword in () if self.lenient else (each.name for each in fields(self)):
             value = getattr(self, keyword)
             given = len(value) if isinstance(value, list | str) else value is not None
@@ -85,14 +85,16 @@ class Options:
         """The table of the given schema's `part` that has most of these names, or an empty one."""
         present = {name.casefold() for name in names}
 
-        def fit(table: TableSchema) -> tuple[int, int]:
+        def fit(table: TableSchema) -> tuple[int, int, int]:
             found = sum(name.casefold() in present for name in table.columns)
-            return found, found - len(table.columns)
+            same = sum(getattr(known, key) == getattr(table, key) for key in stated)
+            return same, found, found - len(table.columns)
 
+        stated = [key for key in _TYPE_SETTINGS if getattr(known, key) is not None]
         tables = [
             table
             for table in getattr(self.schema, part)
-            if all(getattr(known, key) in (None, getattr(table, key)) for key in _TYPE_SETTINGS)
+            if all(getattr(table, key) in (None, getattr(known, key)) for key in stated)
         ]
         best = max(tables, key=fit, default=TableSchema())
         if any(fit(other) == fit(best) and other.node_type != best.node_type for other in tables):
@@ -103,6 +105,8 @@ class Options:
 
     def apply(self, table: Table, saved: TableSchema, *keywords: str) -> None:
         """Give the table's columns the roles from a `saved` schema, and then from keywords."""
+        if self.keep and "keep" in keywords:
+            saved = replace(saved, columns=saved.columns | dict.fromkeys(saved.features, "ignore"))
         _follow(table, saved)
         named: dict[str, str] = {}
         for keyword in ("types", *(keyword for keyword in ROLE_OF if keyword in keywords)):
@@ -117,14 +121,16 @@ class Options:
     def select(self, table: Table, keyword: str, wanted: Column) -> list[str]:
         """The table's columns that `wanted` names, perhaps as `type.column`.
 
-        A position counts in the first table that it is tried on.
+        A position counts in every edge table, but only in the first node table. Later ones go by
+        the name that it has there.
         """
-        if is_position(wanted) and (keyword, wanted) in self.found and wanted not in table.frame:
-            return []
-        own = str(wanted).removeprefix(f"{table.schema.node_type}.")
+        prefix, _, rest = str(wanted).partition(".")
+        own = rest if prefix.lower() == table.schema.node_type else str(wanted)
         names = table.groups.get(own) or [*filter(None, [table.get(wanted) or table.get(own)])]
+        if is_position(wanted) and keyword not in EDGE_KEYWORDS and (keyword, wanted) in self.found:
+            return [name for name in self.found[keyword, wanted] if name in table.frame]
         if names:
-            self.found.add((keyword, wanted))
+            self.found[keyword, wanted] = names
         return names
 
     def check_found(self, tables: Sequence[Table], *keywords: str) -> None:

@@ -42,7 +42,7 @@ class Table:
     groups: dict[str, list[str]] = field(default_factory=dict)
     """Names that stand for several columns."""
     nodes: Array | None = None
-    """The node that each row describes, or for edges a row of sources and a row of targets.
+    """Each row's node number, with shape (n,); or for edges its two ends', with shape (2, n).
 
     A format that numbers its nodes sets it. Otherwise it is found from the columns of ids.
     """

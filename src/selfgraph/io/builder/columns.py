@@ -1,5 +1,6 @@
 """The features and labels of nodes and of graphs, gathered from all their tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,14 +56,21 @@ def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Feat
 
 
 def gather_labels(lookups: Lookups, ids: Array) -> dict[str, pd.DataFrame]:
-    """Each label by name. A matrix of labels gives way to the columns of an earlier table."""
+    """Each label by name, or as `type.name` if several types have one of that name.
+
+    A matrix of labels gives way to the columns of an earlier table.
+    """
     labels: dict[str, pd.DataFrame] = {}
+    owners = {(n, t.schema.node_type) for t, _ in lookups for n in t.schema.having("label")}
+    counts = Counter(name for name, node_type in owners if node_type)
     for table, rows in lookups:
+        node_type = table.schema.node_type
         for name, values in read_labels(table).items():
-            if name in labels:
-                labels[name] = _merged(labels[name], take_rows(values, rows), table, ids)
-            elif name not in table.matrices or {*labels} <= {*table.matrices}:
-                labels[name] = take_rows(values, rows)
+            key = f"{node_type}.{name}" if node_type and counts[name] > 1 else name
+            if key in labels:
+                labels[key] = _merged(labels[key], take_rows(values, rows), table, ids)
+            elif node_type or name not in table.matrices or {*labels} <= {*table.matrices}:
+                labels[key] = take_rows(values, rows)
     return labels
 
 

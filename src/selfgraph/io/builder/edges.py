@@ -32,6 +32,8 @@ def cut_at(tables: list[Table], until: Any) -> list[Table]:
                     warn(f"Edges: left out {counted(unknown, 'row')} without a time.")
                 )
             table = table.take(kept)
+        else:
+            table.notes.append(f"{table.title} has no times, so all its rows are kept.")
         cut.append(table)
     if not any(map(len, cut)):
         raise InputError(f"No edge is as early as {until}.")
@@ -63,18 +65,32 @@ def build_edges(
         parts.append(adjacency_of(some.sources, some.targets, n_nodes, both_ways=not directed))
     if weighted := [each for each in lists if each.weights is not None]:
         some = edges if not plain else EdgeList.concat(weighted)
-        entries = np.asarray(some.weights), (some.sources, some.targets)
-        matrix = sparse.csr_array(entries, (n_nodes, n_nodes))
-        parts.append(matrix if directed else mirrored(matrix))
+        parts.append(_weighted_adjacency(some, n_nodes, directed))
     adjacency = sum(parts[1:], parts[0])
     merged, zeros = len(edges) - adjacency.nnz // (1 if directed else 2), zeros - len(edges)
     mirrors = both_ways and not directed and merged == adjacency.nnz // 2
     counts = {
         f"merged {counted(merged, 'row')} into edges already listed": merged and not mirrors,
         f"left out {counted(loops, 'self-loop')}": loops,
-        f"left out {counted(zeros, 'edge')} of weight 0": zeros,
     }
-    return adjacency, edges, [f"Edges: {what}." for what, count in counts.items() if count]
+    notes = [f"Edges: {what}." for what, count in counts.items() if count]
+    if zeros:
+        notes.append(warn(f"Edges: left out {counted(zeros, 'edge')} of weight 0."))
+    return adjacency, edges, notes
+
+
+def _weighted_adjacency(edges: EdgeList, n_nodes: int, directed: bool) -> sparse.csr_array:
+    """Relations add. Within one, an undirected edge listed both ways takes the larger weight."""
+    weights, sources, targets = np.asarray(edges.weights), edges.sources, edges.targets
+    if not directed and edges.relations is not None and len(edges.relations.categories) > 1:
+        low, high = np.minimum(sources, targets), np.maximum(sources, targets)
+        keys = [low, high, edges.relations.codes, sources < targets]
+        each_way = pd.Series(weights).groupby(keys, sort=False).sum()
+        larger = each_way.groupby(level=[0, 1, 2], sort=False).max()
+        weights = larger.to_numpy()
+        sources, targets = (larger.index.get_level_values(level).to_numpy() for level in (0, 1))
+    matrix = sparse.csr_array((weights, (sources, targets)), (n_nodes, n_nodes))
+    return matrix if directed else mirrored(matrix)
 
 
 def _read_edges(table: Table, directed: bool) -> EdgeList:

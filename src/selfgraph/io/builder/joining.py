@@ -126,8 +126,11 @@ def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: Node
     leader = next((t for t in with_ids if node_type in (None, t.schema.node_type)), None)
     numbers, reason = np.arange(size), "belong to the ids 0, 1, 2 and so on"
     if node_type is not None:
-        ids = ids[index.rows_of_type(node_type)]
+        own = ids[index.rows_of_type(node_type)]
+        ids = own if leader is None else np.append(own, read_ids(leader, "id").ids)
         numbers = np.array([f"{node_type}:{row}" for row in range(size)], object)
+    elif (rows := index.align_bare(numbers)) is not None:
+        numbers = ids[rows]  # One numbering runs through all the types.
     found, fits = IdColumn.of(numbers), bool(pd.Index(ids).isin(numbers).all())
     if leader is not None and (node_type is None or not fits):
         found, reason, fits = read_ids(leader, "id"), f"follow {leader.title}", True
@@ -135,13 +138,15 @@ def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: Node
         found, reason = IdColumn.of(ids), "follow the graph's own list of nodes"
         # If its ids count from 0 too, but in another order, either order may be meant.
         fits = not (fits and ids.min() == 0) or bool((np.diff(ids) == 1).all())
-    elif node_type is None:
+    elif index.types is None:
         fits = fits and ids.min() == 0  # Otherwise the ids may count from 1.
     if not fits:
         raise InputError(
             f"{table.title} has {counted(size, 'row')} and no ids, and the nodes "
             f"({listed(ids, 3)}) are not simply 0 to {size - 1:,}: give a node table in its order "
             "as `nodes=`, and the matrix as `features=`."
+            + " If all nodes are of one type, pass `bipartite=False`."
+            * (index.types is not None)
         )
     if len(found.codes) != size:
         raise InputError(

@@ -4,7 +4,7 @@ To add a file format, write a function from a path and the options to a `Source`
 `READERS`. A format that is simply a table goes into `tables.py` instead.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from selfgraph.io.formats.objects import is_a
 from selfgraph.io.formats.relations import from_relations
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.formats.tu import is_tu, read_tu
-from selfgraph.io.source import EDGE_TABLE, NODE_FILES, Source
+from selfgraph.io.source import EDGE_OPTIONS, NODE_OPTIONS, Source
 from selfgraph.io.unpacking import format_of, parts_of, read_json
 from selfgraph.schema import Options, Table
 from selfgraph.schema.header import Grid
@@ -36,10 +36,7 @@ def open_source(given: Any, options: Options) -> Source:
     if molecules.are_molecules(given):
         return molecules.from_list(given, options)
     if isinstance(given, list | tuple) and all(isinstance(item, tuple) for item in given):
-        frame = pd.DataFrame(given)  # As in NetworkX: two ends, and perhaps a weight.
-        triples = frame.shape[1] > 2 and frame[2].dtype.kind not in "biuf"
-        names = ["source", "target", "weight"][: frame.shape[1]]
-        given = frame if triples or frame.shape[1] > 3 else frame.set_axis(names, axis=1)
+        given = _from_tuples(given)
     if not is_frame(given) and not isinstance(given, str | PathLike):
         return _from_object(given, options)
     if not is_frame(given):
@@ -61,6 +58,16 @@ def unexpected(given: Any) -> InputError:
     )
 
 
+def _from_tuples(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
+    """As in NetworkX: two ends, and perhaps a weight or a dict of attributes. Or else triples."""
+    if rows and all(len(row) == 3 and isinstance(row[2], Mapping) for row in rows):
+        return pd.DataFrame([{**more, "source": a, "target": b} for a, b, more in rows])
+    frame = pd.DataFrame(rows)
+    if frame.shape[1] > 3 or (frame.shape[1] == 3 and frame[2].dtype.kind not in "biuf"):
+        return frame
+    return frame.set_axis(["source", "target", "weight"][: frame.shape[1]], axis=1)
+
+
 def _from_table(given: Table | Grid, options: Options) -> Source:
     table = input_table(given, options)
     if column := smiles_column(table, options):
@@ -70,7 +77,9 @@ def _from_table(given: Table | Grid, options: Options) -> Source:
             f"The model or schema was fitted on molecules, but {table.title} has none: give an "
             "SDF file, or a table of SMILES, whose column `smiles=` can name."
         )
-    options.allow(table.title, *NODE_FILES, *EDGE_TABLE, "matrix", "graph_column", "graph_table")
+    options.allow_only(
+        table.title, *NODE_OPTIONS, *EDGE_OPTIONS, "matrix", "graph_column", "graph_table"
+    )
     if holds_matrix(table, options):
         return matrices.from_table(table, options)
     return edge_lists.from_apoc(table) if edge_lists.is_apoc(table) else Source([table])
@@ -98,9 +107,9 @@ def _from_object(given: Any, options: Options) -> Source:
     ):
         return objects.from_pyg_graphs(given, options)
     own = ["bipartite"] if sparse.issparse(given) else ["until"]
-    options.allow(f"a {type(given).__name__}", *NODE_FILES, *own)
+    options.allow_only(f"a {type(given).__name__}", *NODE_OPTIONS, *own)
     if is_a(given, "torch_geometric", "HeteroData"):
-        return objects.from_hetero_data(given)
+        return objects.from_hetero_data(given, options.directed or options.schema.directed)
     if is_a(given, "torch_geometric", "BaseData"):
         return objects.from_pyg(given)
     if is_a(given, "anndata", "AnnData"):

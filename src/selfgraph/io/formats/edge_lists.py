@@ -11,7 +11,7 @@ import pandas as pd
 from selfgraph.cells.ids import from_text
 from selfgraph.errors import InputError
 from selfgraph.index import NodeIndex
-from selfgraph.io.source import NODE_FILES, Source, edge_table
+from selfgraph.io.source import NODE_OPTIONS, Source, edge_table
 from selfgraph.io.unpacking import format_of, read_text
 from selfgraph.schema import Options, Table, TableSchema
 from selfgraph.wording import counted
@@ -22,7 +22,7 @@ _APOC_NODES = {"_id": "id", "_labels": "label"}
 
 def read_adjacency_list(path: Path, options: Options) -> Source:
     """Each line is a node and its neighbours. In Cytoscape's SIF, a relation stands between."""
-    options.allow(f"{path}, an adjacency list", *NODE_FILES)
+    options.allow_only(f"{path}, an adjacency list", *NODE_OPTIONS)
     text, is_sif = read_text(path, options.encoding), format_of(path) == ".sif"
     rows: dict[str, int] = {}
     ends, relations, comments = [], [], 0
@@ -66,7 +66,7 @@ def from_apoc(table: Table) -> Source:
 
 def from_json_lists(path: Path, lists: Any, options: Options) -> Source:
     """JSON that maps each graph's id to its edges, or is a list of such lists."""
-    options.allow(f"{path}, a collection of edge lists", "label", "graph_table")
+    options.allow_only(f"{path}, a collection of edge lists", "label", "graph_table")
     is_map = isinstance(lists, dict)
     graphs = NodeIndex(from_text(list(lists))) if is_map else NodeIndex.positions(len(lists))
     groups = list(lists.values()) if is_map else lists

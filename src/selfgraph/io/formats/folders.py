@@ -18,7 +18,7 @@ from selfgraph.io.formats.arrays import ARRAYS
 from selfgraph.io.formats.delimited import parse_grid
 from selfgraph.io.formats.matrices import read_matrices
 from selfgraph.io.formats.tables import open_table
-from selfgraph.io.source import EDGE_TABLE, MANY_GRAPHS, Source, edge_table, node_table
+from selfgraph.io.source import COLLECTION_OPTIONS, EDGE_OPTIONS, Source, edge_table, node_table
 from selfgraph.io.unpacking import format_of, inner_name, utf8
 from selfgraph.schema import Options, Table
 from selfgraph.schema.input_table import holds_matrix, input_table
@@ -32,7 +32,7 @@ _NO_NUMBER = rb"\r[^\n]|[^\d\s.,;|-]"
 
 def read_folder(folder: Path, options: Options) -> Source:
     """Each graph is named as its file is. Tables count only if there is no graph file."""
-    options.allow(f"{folder}, a folder of graphs", *MANY_GRAPHS, *EDGE_TABLE)
+    options.allow_only(f"{folder}, a folder of graphs", *COLLECTION_OPTIONS, *EDGE_OPTIONS)
     table = options.graph_table
     labels = Path(table).resolve() if isinstance(table, str | PathLike) else None
     entries = sorted(

@@ -20,7 +20,7 @@ def read_graph_file(path: Path, options: Options) -> Source:
     graph = parse_graph_file(path, options.encoding)
     source = _from_file(path, graph, options)
     if options.id_column == "id" and "id" not in source.nodes[0].frame:
-        options.found.add(("id_column", "id"))
+        options.found["id_column", "id"] = []  # These are the file's own ids, not a column.
         source.index = NodeIndex(from_text([*graph]))
     else:
         source.index = NodeIndex(from_text(names := node_names(path, graph)))

@@ -12,7 +12,7 @@ from selfgraph.graph import Array
 from selfgraph.index import NodeIndex
 from selfgraph.io.formats.arrays import FEATURES, as_matrix, read_arrays, usual_name
 from selfgraph.io.limits import check_declared
-from selfgraph.io.source import NODE_FILES, Source, edge_table, node_table
+from selfgraph.io.source import NODE_OPTIONS, Source, edge_table, node_table
 from selfgraph.io.unpacking import format_of
 from selfgraph.schema import Options, Table, TableSchema
 from selfgraph.schema.input_table import row_labels
@@ -90,7 +90,7 @@ def from_table(table: Table, options: Options) -> Source:
 
 def read_matrices(path: Path, options: Options) -> Source:
     """The adjacency in a file, with the features and labels that are stored beside it."""
-    options.allow(f"{path}, a file of matrices", *NODE_FILES, "source", "bipartite")
+    options.allow_only(f"{path}, a file of matrices", *NODE_OPTIONS, "source", "bipartite")
     arrays, suffix = read_arrays(path), format_of(path)
     name = _adjacency_name(path, arrays, options)
     matrix, first = arrays.pop(name), int(suffix == ".mtx")
@@ -124,7 +124,7 @@ def read_matrices(path: Path, options: Options) -> Source:
     source.nodes = [node_table(str(path), np.arange(size), None, blocks, columns=roles)]
     if options.source is not None:
         source.edges[0].schema.assign(name, "source")
-        options.found.add(("source", options.source))
+        options.found["source", options.source] = [name]
     if arrays:
         source.notes.append(f"{path}: the edges are in {name!r}.")
     return source

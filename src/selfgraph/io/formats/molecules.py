@@ -16,7 +16,7 @@ from selfgraph.index import NodeIndex
 from selfgraph.io.builder.numbering import distinct_ids
 from selfgraph.io.formats.delimited import parse_grid
 from selfgraph.io.formats.objects import is_a
-from selfgraph.io.source import MANY_GRAPHS, Source
+from selfgraph.io.source import COLLECTION_OPTIONS, Source
 from selfgraph.io.unpacking import read_text
 from selfgraph.schema import Options, Table
 from selfgraph.schema.input_table import input_table
@@ -39,7 +39,7 @@ def are_molecules(items: Any) -> bool:
 
 def from_list(items: Any, options: Options) -> Source:
     """A series' index gives the ids."""
-    options.allow("a list of molecules", *MANY_GRAPHS)
+    options.allow_only("a list of molecules", *COLLECTION_OPTIONS)
     cells = pd.Series(items, dtype=object)
     frame = pd.DataFrame(index=range(len(cells)))
     if not cells.index.equals(frame.index):
@@ -58,8 +58,8 @@ def read_smiles(path: Path, options: Options) -> Source:
 
 
 def from_smiles(table: Table, column: str, options: Options) -> Source:
-    options.allow(
-        f"{table.title}, a table of SMILES", *MANY_GRAPHS, "smiles", "id_column", "header"
+    options.allow_only(
+        f"{table.title}, a table of SMILES", *COLLECTION_OPTIONS, "smiles", "id_column", "header"
     )
     table.schema.assign(column, "smiles")
     cells, unit = (
@@ -72,7 +72,7 @@ def from_smiles(table: Table, column: str, options: Options) -> Source:
 
 def read_sdf(path: Path, options: Options) -> Source:
     """A record's title is its column "name", and its properties are the others."""
-    options.allow(f"{path}, a file of molecules", *MANY_GRAPHS, "id_column")
+    options.allow_only(f"{path}, a file of molecules", *COLLECTION_OPTIONS, "id_column")
     rdkit, text = _rdkit(), read_text(path, options.encoding)
     with rdkit.rdBase.BlockLogs():
         data = io.BytesIO(re.sub(r"(?<=\$\$\$\$)\s+\Z", "\n", text).encode())

@@ -11,22 +11,22 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Membership
 from selfgraph.index import NodeIndex
 from selfgraph.io.source import (
-    EDGE_COLUMNS,
-    MANY_GRAPHS,
-    NODE_FILES,
+    COLLECTION_OPTIONS,
+    EDGE_COLUMN_OPTIONS,
+    NODE_OPTIONS,
     Source,
     edge_table,
     node_table,
 )
 from selfgraph.schema import Options, Table
-from selfgraph.schema.names import EDGE_COLUMNS as USUAL_NAMES
+from selfgraph.schema.names import EDGE_COLUMNS
 
 _BOOKKEEPING = ("id", "key", "networkx_key")
 _DRAWING = ("x", "y", "z", "r", "g", "b", "size", "shape", "color", "colour")
 
 
 def from_graph(title: str, graph: Any, options: Options) -> Source:
-    options.allow(f"{title}, a graph with attributes", *NODE_FILES, *EDGE_COLUMNS)
+    options.allow_only(f"{title}, a graph with attributes", *NODE_OPTIONS, *EDGE_COLUMN_OPTIONS)
     source = _side_by_side(title, [graph], options)
     source.index = NodeIndex.of(list(graph)) if len(graph) else NodeIndex(np.arange(0))
     return source
@@ -35,7 +35,7 @@ def from_graph(title: str, graph: Any, options: Options) -> Source:
 def from_list(
     graphs: Sequence[Any], options: Options, title: str = "The collection", ids: Any = None
 ) -> Source:
-    options.allow(title, *MANY_GRAPHS, *EDGE_COLUMNS)
+    options.allow_only(title, *COLLECTION_OPTIONS, *EDGE_COLUMN_OPTIONS)
     source = _side_by_side(title, graphs, options)
     index = NodeIndex.positions(len(graphs)) if ids is None else NodeIndex(ids)
     source.membership = Membership(index, sizes=np.array([*map(len, graphs)]))
@@ -88,7 +88,7 @@ def _fill_weights(table: Table, options: Options, any_case: bool) -> None:
     """As in NetworkX, an edge without a weight weighs 1. One graph's "Weight" is another's too."""
     saved = options.saved("edges", table.schema, table.names).having("weight")
     named = [*options.columns("weight"), *saved]
-    if (name := table.get(named[0]) if named else table.find(USUAL_NAMES["weight"])) is not None:
+    if (name := table.get(named[0]) if named else table.find(EDGE_COLUMNS["weight"])) is not None:
         frame = table.frame
         twins = [n for n in table.names if any_case and n != name and n.lower() == name.lower()]
         for other in (*map(frame.pop, twins), 1):

@@ -88,8 +88,8 @@ def from_pyg(data: Any) -> Source:
     return Source([edges], [nodes], index=NodeIndex(np.arange(size)), directed=directed)
 
 
-def from_hetero_data(data: Any) -> Source:
-    """Each type's nodes count from 0. The `rev_` relations that ToUndirected adds are left out."""
+def from_hetero_data(data: Any, directed: bool | None) -> Source:
+    """Each type's nodes count from 0. Only a `directed` graph needs ToUndirected's relations."""
     sizes = {name: data[name].num_nodes or 0 for name in data.node_types}
     for key in data.edge_types:  # PyG does not count the nodes of a type that has no attributes.
         for name, ends in zip(key[::2], _pairs(data[key]), strict=True):
@@ -105,7 +105,8 @@ def from_hetero_data(data: Any) -> Source:
         )
         source.nodes[-1].schema.node_type = checked_type(name)
     for head, relation, tail in data.edge_types:
-        if not (relation.startswith("rev_") and (tail, relation[4:], head) in data.edge_types):
+        is_reverse = relation.startswith("rev_") and (tail, relation[4:], head) in data.edge_types
+        if directed or not is_reverse:
             edges = _edges(
                 f"The relation {relation!r}", data[head, relation, tail], (sizes[head], sizes[tail])
             )
@@ -119,7 +120,7 @@ def from_hetero_data(data: Any) -> Source:
 
 def from_pyg_graphs(graphs: Any, options: Options) -> Source:
     """A batch, a data set or a list."""
-    options.allow("PyG's graphs")
+    options.allow_only("PyG's graphs")
     batches = sys.modules["torch_geometric.data"].Batch  # These graphs have loaded it.
     try:
         batch = graphs if isinstance(graphs, batches) else batches.from_data_list(list(graphs))
@@ -157,7 +158,8 @@ def _edges(title: str, store: Any, sizes: tuple[int, int]) -> Table:
     frame = pd.DataFrame(_array(getattr(store, "edge_attr", None))).add_prefix("edge_attr_")
     columns = {name: frame[name].to_numpy() for name in frame.columns}
     roles = dict.fromkeys(columns, "number")
-    for name, role in ("edge_weight", "weight"), ("edge_time", "time"):
+    is_edge_time = "edge_time" not in store and "time" in store and store.is_edge_attr("time")
+    for name, role in ("edge_weight", "weight"), ("time" if is_edge_time else "edge_time", "time"):
         if name in store:
             columns[name], roles[name] = _array(store[name]).ravel(), role
     for name in (name for name, values in columns.items() if len(values) != pairs.shape[1]):

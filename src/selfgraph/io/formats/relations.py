@@ -5,18 +5,20 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.io.source import EDGE_TABLE, NODE_FILES, Source
-from selfgraph.schema import Options, Table
+from selfgraph.io.source import EDGE_OPTIONS, NODE_OPTIONS, Source, node_table
+from selfgraph.schema import Options, Table, TableSchema
 from selfgraph.schema.model import checked_type
+from selfgraph.wording import listed
+
+_UNNAMED = "The edge table"
 
 
 def from_relations(
     relations: Mapping[Any, Any], options: Options, open_source: Callable[[Any, Options], Source]
 ) -> Source:
-    options.allow("a dict of relations", *NODE_FILES, *{*EDGE_TABLE} - {"bipartite"})
+    options.allow_only("a dict of relations", *NODE_OPTIONS, *{*EDGE_OPTIONS} - {"bipartite"})
     if not relations:
         raise InputError("The dict of relations is empty.")
     parts = []
@@ -27,14 +29,20 @@ def from_relations(
         # A keyword need apply to only some relations, which is checked once all are open.
         own = copy(options)
         own.bipartite, own.lenient = types[0] != types[1], True
-        part = open_source(given, own)
+        title = f"The table of {key!r}"
+        try:
+            part = open_source(given, own)
+        except InputError as error:
+            raise InputError(str(error).replace(_UNNAMED, title)) from None
         if part.membership is not None or part.graph_index is not None or len(part.edges) > 1:
             raise InputError(f"The relation {key!r} must be one graph's edges.")
+        if part.directed is False and (options.directed or options.schema.directed):
+            part.edges = [_both_ways(part.edges[0])]
         (edges,) = part.edges
         if part.index is not None:
             _by_ids(part, key, *types)
-        elif edges.title == "The edge table":
-            edges.title = f"The table of {key!r}"
+        elif edges.title == _UNNAMED:
+            edges.title = title
         edges.schema.source_type, edges.schema.target_type = types
         edges.schema.relation = None if edges.schema.column("relation") else str(key[1])
         parts.append(part)
@@ -59,13 +67,32 @@ def _by_ids(part: Source, key: Any, source_type: str, target_type: str) -> None:
                 f"The relation {key!r} is an undirected graph, which does not say which end is "
                 "of which type: give it as a table of edges."
             )
-        sides, part.nodes = {}, []
+        sources, targets = np.asarray(edges.nodes)
+        sides = {source_type: np.unique(sources), target_type: np.unique(targets)}
+        if len(alone := np.setdiff1d(np.arange(len(index)), np.asarray(edges.nodes))):
+            raise InputError(
+                f"The relation {key!r} has no edge to tell the type of {listed(ids[alone], 3)}: "
+                "give such nodes in `nodes=`."
+            )
     for role, rows in zip(("source", "target"), np.asarray(edges.nodes), strict=True):
         edges.frame[f"_{role}"] = ids[rows]
         edges.schema.assign(f"_{role}", role)
     edges.nodes = None
-    if len(sides) != 1 or not part.nodes:  # So that nodes without edges are kept.
-        part.nodes = [Table(edges.title, pd.DataFrame(index=range(len(r)))) for r in sides.values()]
-    for table, (name, rows) in zip(part.nodes, sides.items(), strict=True):
-        table.frame["_id"], table.nodes, table.schema.node_type = ids[rows], None, name
+    # Even without columns, a table for each type keeps the nodes that have no edges.
+    (nodes,), part.nodes = part.nodes or [node_table(edges.title, np.arange(len(index)))], []
+    for name, rows in sides.items():
+        table = nodes.take(rows)
+        table.frame = table.frame.dropna(axis=1, how="all").assign(_id=ids[rows])
+        roles = {n: role for n, role in nodes.schema.columns.items() if n in table.names}
+        table.nodes, table.schema = None, TableSchema(node_type=name, columns=roles)
         table.schema.assign("_id", "id")
+        part.nodes.append(table)
+
+
+def _both_ways(edges: Table) -> Table:
+    """An undirected relation in a directed graph leads each way."""
+    sources, targets = np.asarray(edges.nodes, np.int64)
+    one_way = np.flatnonzero(~np.isin(targets << 32 | sources, sources << 32 | targets))
+    both = edges.take(np.append(np.arange(len(edges)), one_way))
+    both.nodes = np.hstack([[sources, targets], [targets[one_way], sources[one_way]]])
+    return both

@@ -24,6 +24,7 @@ from selfgraph.wording import counted
 _NO_TABLES = {
     *(".adjlist", ".dot", ".gexf", ".gml", ".graphml", ".gv", ".net", ".db", ".sqlite"),
     *(".h5ad", ".mat", ".mtx", ".npy", ".npz", ".ods", ".pickle", ".pkl", ".pt", ".rds", ".xls"),
+    ".sif",
 }
 # A line of NetworkX's `write_edgelist`: two ids, which may be tuples, and a dictionary.
 _ID = r"(\(.*?\)|(?:(?!\1).)+)"

@@ -36,7 +36,7 @@ def is_tu(path: Path) -> bool:
 
 def read_tu(path: Path, options: Options) -> Source:
     """Graphs and nodes keep their numbers, from 1, as ids. Keywords name parts, not columns."""
-    options.allow(f"{path}, a TU collection", "label", "drop")
+    options.allow_only(f"{path}, a TU collection", "label", "drop")
     with ExitStack() as opened:
         parts = _Parts(path, opened)
         owners, ends = parts.read("graph_indicator", int)[:, 0] - 1, parts.read("a", int).T - 1

@@ -24,12 +24,12 @@ class Fusion(Stage, kind="fusion"):
     width: int = saved_as("width")
     weights: dict[str, float] = saved_as("weights", default_factory=dict)
     unit_rows: bool = saved_as("unit_rows", default=False)
-    """Whether each row of a block is scaled towards length one, or only the mean row is."""
+    """Whether to scale each row towards length 1, rather than each block by one factor."""
     reserved: list[str] = saved_as("reserved", default_factory=list)
     """Blocks that get an eighth of the axes, however much the others weigh."""
     stored: bool = saved_as("stored", default=False)
     """Whether to compute the result once and keep it, as is best if several stages read it."""
-    weigh: Callable[[StageData, FitTools], dict[str, float]] | None = None
+    choose_weights: Callable[[StageData, FitTools], dict[str, float]] | None = None
     """If given, it sets `weights` from the data at `fit`."""
 
     def build(self, generator: torch.Generator) -> None:
@@ -37,7 +37,7 @@ class Fusion(Stage, kind="fusion"):
         self.scales = torch.nn.ModuleDict({name: scale() for name in self.sources})
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        weights = self.weigh(data, tools) if self.weigh else self.weights
+        weights = self.choose_weights(data, tools) if self.choose_weights else self.weights
         self.weights = {name: weights[name] for name in self.sources}
         sample, scaled, owners = data.store.sample, [], []
         for name, scale in self.scales.items():

@@ -11,7 +11,7 @@ from selfgraph.features.state import saved_as
 from selfgraph.memory import check_budget
 from selfgraph.methods.embedder.maps import Reduction, SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import RowIndex, RowSource, StoredMatrix, baseline_memory, ppr
+from selfgraph.sparse import RowIndex, RowSource, baseline_memory, ppr
 
 # The most rows, and the most stored values, from which the features' axes are found.
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES = 2**18, 2**26
@@ -50,7 +50,7 @@ class NeighborMean(Stage, kind="neighbor mean"):
     source: str = saved_as("source")
 
     def transform(self, data: StageData) -> RowSource:
-        own, step = _stored(data, self.source), data.incoming.normalized()
+        own, step = data.stored(self.source), data.incoming.normalized()
         mixed, loops = data.store.propagate(step, own), step.values[step.pattern.loops, None]
         return lambda rows: mixed(rows) - loops[rows] * own(rows)
 
@@ -65,11 +65,11 @@ class Diffused(Stage, kind="diffusion"):
 
     def transform(self, data: StageData) -> RowSource:
         diffusion = ppr(data.edges, self.alpha, hops=self.hops)
-        return data.store.propagate(diffusion, _stored(data, self.source))
+        return data.store.propagate(diffusion, data.stored(self.source))
 
 
 class DegreeHistograms(Stage, kind="degree histograms"):
-    """A node's degree and its in-degree, and, weighing as much as both, its neighbours' degrees."""
+    """Histograms of a node's degree, its in-degree and its neighbours' degrees."""
 
     def transform(self, data: StageData) -> RowSource:
         store, both = data.store, (data.edges, data.incoming)
@@ -80,12 +80,8 @@ class DegreeHistograms(Stage, kind="degree histograms"):
 
         def block(rows: RowIndex) -> Tensor:
             incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
+            # At about √2, the neighbours weigh as much as the other two together.
             return torch.cat([own(rows), incoming, 1.4 * normalize(neighbors(rows))], 1)
 
         neighbors = store.propagate(data.edges.normalized(), store.materialize(own))
         return block
-
-
-def _stored(data: StageData, name: str) -> StoredMatrix:
-    block = data.blocks[name]
-    return block if isinstance(block, StoredMatrix) else data.store.materialize(block)

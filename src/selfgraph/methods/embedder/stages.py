@@ -14,7 +14,7 @@ from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Graph, Matrix
 from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
-from selfgraph.sparse import Adjacency, BlockStore, RowSource
+from selfgraph.sparse import Adjacency, BlockStore, RowSource, StoredMatrix
 from selfgraph.training import Trainer
 
 
@@ -31,6 +31,11 @@ class StageData:
     """The earlier stages' blocks, and "positions" if the model has positional features."""
     node_vectors: RowSource | None = None
     """For graph stages: the result of the node stages, unless there are no nodes."""
+
+    def stored(self, name: str) -> StoredMatrix:
+        """A block as a stored matrix, which propagation needs."""
+        block = self.blocks[name]
+        return block if isinstance(block, StoredMatrix) else self.store.materialize(block)
 
     @cached_property
     def edges(self) -> Adjacency:
@@ -57,9 +62,10 @@ class FitTools:
 
 @dataclass(eq=False)
 class Stage(Saved, FittedModule, ABC):
-    """Its `saved_as` fields are its settings. What it learns goes in buffers and submodules.
+    """Its `saved_as` fields are its settings. What it learns goes in submodules, or in the
+    tensors that its class lists, as in `learned = ("axes",)`. No other attribute is saved.
 
-    Those are saved by `state_dict`, so their attribute names are part of the file format.
+    `state_dict` saves those, so their attribute names are part of the file format.
     """
 
     name: str = saved_as("name")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.matrices import hstack

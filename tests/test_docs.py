@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import selfgraph as sg
-from selfgraph.cli.app import app, main
+from selfgraph.cli.app import application, main
 from selfgraph.methods.registry import ESTIMATORS
 
 ROOT = Path(__file__).parents[1]
@@ -27,7 +27,7 @@ RELEASED = {
 EXAMPLES = PAGES | RELEASED
 REFERENCE = PAGES["docs/reference.md"]
 BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(application()).commands
 
 
 def prose(page):

@@ -40,14 +40,16 @@ class Embeddings:
     @classmethod
     def restore(cls, index: NodeIndex, vectors: Array, description: dict[str, Any]) -> Self:
         """The inverse of `description`. Without one, ids such as `film:31` show their types."""
-        samples = (index[rows].text for rows in (slice(100), slice(None)))
         if description.get("row_numbers"):
             index = NodeIndex(index.ids, positional=True)
-        elif "node_types" in description or all(
-            fraction_matching(ids, _TYPED) == 1 for ids in samples
-        ):
+        elif "node_types" in description or _look_typed(index):
             index = NodeIndex.typed(index.ids)
         return cls(index, vectors, description)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.ids, self.vectors, self.metadata))
+
+
+def _look_typed(index: NodeIndex) -> bool:
+    has_colon = len(index) > 0 and ":" in str(index.ids[0])
+    return has_colon and fraction_matching(index.text, _TYPED) == 1

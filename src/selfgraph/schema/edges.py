@@ -31,7 +31,7 @@ def infer_edges(table: Table, options: Options, alone: bool = True) -> None:
         keywords -= {"source", "target"}  # They are another table's.
     options.apply(table, options.saved("edges", schema, table.names), *keywords)
     options.check_found([table], *(EDGE_KEYWORDS if alone else ()))
-    if not schema.complete:
+    if table.free and not schema.complete:
         _assign_by_name(table, options)
     if schema.column("graph"):  # The edges of a collection may hold the labels of their graphs.
         for name in options.label:

@@ -20,6 +20,8 @@ def read_features(table: Table) -> pd.DataFrame:
     """Numbers as floats, text trimmed and with nulls, and dates and lists as they are."""
     frame = table.frame
     types = {name: kind for name, kind in table.schema.features.items() if name in frame}
+    if not types:
+        return pd.DataFrame(index=frame.index)
     dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
     # NumPy's columns are taken together, as there may be 50,000.
     native = {name: dtypes[name].kind for name in types if isinstance(dtypes[name], np.dtype)}
@@ -32,7 +34,7 @@ def read_features(table: Table) -> pd.DataFrame:
         frame[whole].astype(float),
         pd.DataFrame(parsed, frame.index, copy=False),
     ]
-    features = pd.concat([part for part in parts if part.shape[1]] or parts[:1], axis=1)
+    features = pd.concat([part for part in parts if part.shape[1]], axis=1)
     return features if [*features.columns] == [*types] else features[[*types]]
 
 

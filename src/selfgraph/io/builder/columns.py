@@ -24,6 +24,7 @@ Lookups = Sequence[tuple[Table, Array]]
 
 def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Features]:
     """Each type's features: a matrix if that is all it has, and otherwise a frame."""
+    lookups = [(table, rows) for table, rows in lookups if table.schema.features]
     parsed = [read_features(table) for table, _ in lookups]
     found: dict[str | None, Features] = {}
     types: Sequence[str | None] = index.type_names or [None]
@@ -49,9 +50,8 @@ def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Feat
         elif frame.shape[1]:
             found[name] = frame
     # One matrix for the nodes of several types has the same columns for them all.
-    described = [(table, rows) for table, rows in lookups if table.schema.features]
-    if len(found) > 1 and len(described) == 1 and described[0][0].matrices:
-        return gather_features(described, NodeIndex(index.ids))
+    if len(found) > 1 and len(lookups) == 1 and lookups[0][0].matrices:
+        return gather_features(lookups, NodeIndex(index.ids))
     return found
 
 

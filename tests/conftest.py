@@ -1,9 +1,13 @@
 import os
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
+
+from selfgraph.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -42,3 +46,11 @@ def either_kernel(request, monkeypatch):
     """Run a test with torch's private operators, and again with their public fallbacks."""
     if request.param == "public":
         monkeypatch.setattr("selfgraph.sparse.kernels.OPERATORS", {})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in a folder that holds the example, and give its status and output."""
+    shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())

@@ -1,6 +1,7 @@
 """The default model's accuracy beside the baselines, and its time beside PyG's MVGRL.
 
     python benchmarks/default.py [nodes] [bare] [graphs] [molecules] [time] [--seeds 5]
+    python benchmarks/default.py [noise] [gaps] [components] [ranking] [refits] [unseen] [typed]
 
 Scores are the common probe's, on the test rows, in percent. `time` needs an idle machine.
 """
@@ -10,6 +11,7 @@ import time
 from statistics import mean, pstdev
 from types import SimpleNamespace
 
+import robustness
 import tasks
 
 import selfgraph as sg
@@ -115,6 +117,7 @@ def timing(seeds):
 
 if __name__ == "__main__":
     parts = dict(nodes=nodes, bare=bare, graphs=graphs, molecules=molecules, time=timing)
+    parts |= robustness.PARTS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--seeds", type=int, default=5)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.evaluation import Split
@@ -49,6 +50,37 @@ def arxiv():
     return with_random_splits(graph, labels.to_numpy())
 
 
+def typed(name, others, features=False):
+    """Papers, and the types that they link to. The split is HeCo's, with 20 labels a class."""
+    folder, names = wild(name), ["source", "target"]
+    edges = {
+        ("paper", f"has {other}", other): pd.read_csv(
+            folder / f"p{other[0]}.txt", sep=r"\s+", names=names
+        )
+        for other in others
+    }
+    words = {"paper": sparse.load_npz(folder / "p_feat.npz")} if features else None
+    graph, known = sg.read_graph(edges, features=words), np.load(folder / "labels.npy")
+    papers = graph.index.align([f"paper:{row}" for row in range(len(known))])
+    split = Split(*(np.load(folder / f"{part}_20.npy") for part in ("train", "val", "test")))
+    return graph, papers, known, split
+
+
+def movielens(seed, with_movies):
+    """The graph of four fifths of the ratings, and the hidden and the known ones as rows of it."""
+    ratings = pd.read_csv(wild("movielens/ratings.csv"))[["userId", "movieId"]]
+    hidden = np.random.default_rng(seed).random(len(ratings)) < 0.2
+    movies = pd.read_csv(wild("movielens/movies.csv"))
+    nodes = {"movie": movies[movies["movieId"].isin(ratings["movieId"][~hidden])]}
+    graph = sg.read_graph(
+        {("user", "rated", "movie"): ratings[~hidden]}, nodes=nodes if with_movies else None
+    )
+    ends = [
+        graph.index.align(f"{end}:" + ratings[f"{end}Id"].astype(str)) for end in ("user", "movie")
+    ]
+    return graph, np.array(ends)[:, hidden], np.array(ends)[:, ~hidden]
+
+
 SIX = ["cora", "citeseer", "pubmed", "photo", "computers", "cs"]
 WITH_FEATURES = {
     **{name: lambda name=name: published(name) for name in [*SIX, "physics"]},
@@ -75,6 +107,12 @@ WITHOUT_FEATURES = {
     "blogcatalog": blogcatalog,
     "github": lambda: tables("github/git_edges.csv", "github/git_target.csv", "ml_target"),
     "arxiv": arxiv,
+}
+
+
+TYPED = {
+    "acm": lambda: typed("acm", ["author", "subject"], features=True),
+    "aminer": lambda: typed("aminer", ["author", "reference"]),
 }
 
 

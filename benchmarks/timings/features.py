@@ -16,7 +16,7 @@ from selfgraph.features import FeatureSet
 
 def encoding(data, name, graph, choice, beside, bare):
     def python():
-        return FeatureSet.fit(graph, choice, "auto", 0).transform(graph)
+        return FeatureSet.fit(graph, choice, "auto").transform(graph)
 
     untrained = f"--method dgi --dim 8 --set epochs=0 --set features={choice}"
     cli = f"embed {data.prepared(name, graph)} {untrained} -o out.npz"

@@ -14,6 +14,8 @@ from selfgraph.cells.ids import normalized, spelled
 from selfgraph.errors import InputError
 from selfgraph.wording import listed
 
+_HASHED_AT_ONCE = 2**18  # Each id is then a Python string, which takes far more memory.
+
 
 @dataclass(frozen=True, eq=False)
 class NodeIndex:
@@ -69,6 +71,14 @@ class NodeIndex:
     def text(self) -> pa.Array:
         """The ids as strings, in the form in which they are compared."""
         return normalized(spelled(self.ids))
+
+    @cached_property
+    def hashes(self) -> Array:
+        """A 64-bit hash of each id. Saved models know nodes by it, so it must never change."""
+        starts = range(0, len(self) or 1, _HASHED_AT_ONCE)
+        chunks = (np.asarray(self[start : start + _HASHED_AT_ONCE].text) for start in starts)
+        hashes = [pd.util.hash_array(ids, categorize=False) for ids in chunks]
+        return np.concatenate(hashes).view(np.int64)
 
     @cached_property
     def bare(self) -> pa.Array:

@@ -64,7 +64,7 @@ def arrow(cells, kind):
 
 
 def test_the_summary_gives_each_columns_kind():
-    features = FeatureSet.fit(graph := linked(people()), "auto", "auto", 0)
+    features = FeatureSet.fit(graph := linked(people()), "auto", "auto")
     assert features.describe(graph) == (
         "Features: 'income' as skewed number; 'age' as number; 'member' as flag; "
         "'country' as category; 'joined' as date; 'bio' as text; 'tags' as tags; "
@@ -112,7 +112,7 @@ def test_the_hash_seed_does_not_matter():
         "import pandas as pd; import selfgraph as sg; from selfgraph.features import FeatureSet;"
         "tags = [set(word) for word in 'the quick brown fox jumps over a lazy dog'.split()];"
         "frame = pd.DataFrame({'tags': tags, 'b': list('abcabcabc'), 'c': 1, 'd': range(9)});"
-        "print(FeatureSet.fit(sg.Graph([[0] * 9] * 9, frame), 'given', 'auto', 0).state())"
+        "print(FeatureSet.fit(sg.Graph([[0] * 9] * 9, frame), 'given', 'auto').state())"
     )
     runs = [
         subprocess.Popen(
@@ -254,11 +254,11 @@ def test_texts_that_share_words_are_near(texts):
 )
 def test_columns_that_say_nothing_give_way_to_structure(cells):
     graph = linked(pd.DataFrame({"x": cells}))
-    described = FeatureSet.fit(graph, "auto", "auto", 0).describe(graph)
+    described = FeatureSet.fit(graph, "auto", "auto").describe(graph)
     assert "structure" in described
     assert "'x' left out as" in described
     with pytest.raises(sg.InputError, match="'x' left out as"):
-        FeatureSet.fit(graph, "given", "auto", 0)
+        FeatureSet.fit(graph, "given", "auto")
 
 
 def test_a_tick_or_a_blank_tells_nodes_apart():
@@ -341,7 +341,7 @@ def test_rings_that_differ_in_bond_type_differ_and_water_needs_no_bonds(tmp_path
 
 
 def pooled(graph):
-    return as_dense(FeatureSet.fit(graph, "edges", "auto", 0).transform(graph))
+    return as_dense(FeatureSet.fit(graph, "edges", "auto").transform(graph))
 
 
 def test_pooling_counts_neighbours_but_not_repeats():

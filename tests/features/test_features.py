@@ -8,7 +8,12 @@ from scipy import sparse
 import selfgraph as sg
 from selfgraph.features import FeatureSet, GivenFeatures
 from selfgraph.features.degrees import DegreeFeatures, RoleFeatures
-from selfgraph.features.structure import StructuralFeatures
+from selfgraph.features.positions import Positions
+from selfgraph.sparse import BlockStore
+
+
+def positions(graph):
+    return Positions.fit(graph, BlockStore.in_memory(graph.n_nodes), required=True)
 
 
 def bare(features):
@@ -81,7 +86,7 @@ def test_roles_are_the_same_in_any_graph():
 
 def test_a_new_node_is_placed_through_its_neighbours():
     cliques = np.kron(np.eye(2), np.ones((10, 10)))
-    structure = StructuralFeatures.fit(named(sg.Graph(cliques)), seed=0)
+    structure = positions(named(sg.Graph(cliques)))
     grown = np.pad(cliques, (0, 1))
     grown[20, 10:15] = 1
     rows = structure.transform(named(sg.Graph(grown)))
@@ -102,16 +107,16 @@ def test_a_new_node_is_placed_through_its_neighbours():
 )
 def test_an_unrelated_graph_is_refused(fitted, other):
     with pytest.raises(sg.InputError, match="features='roles'"):
-        StructuralFeatures.fit(fitted, seed=0).transform(other)
+        positions(fitted).transform(other)
 
 
 def test_real_ids_are_trusted_whatever_the_edges():
-    structure = StructuralFeatures.fit(named(random_graph()), seed=0)
+    structure = positions(named(random_graph()))
     assert np.isfinite(structure.transform(named(random_graph(seed=1)))).all()
 
 
 def fitted(data, choice="auto"):
-    return FeatureSet.fit(data, choice, "auto", seed=0)
+    return FeatureSet.fit(data, choice, "auto")
 
 
 def test_categories_are_indicators_and_a_new_one_sets_none():

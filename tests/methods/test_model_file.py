@@ -75,20 +75,19 @@ class Squared(Stage, kind="example squared"):
 
 
 def test_a_new_block_is_a_stage_and_a_weight(tmp_path, monkeypatch):
-    def node_stages(task, dim, usual=recipe.node_stages):
-        *stages, fusion = usual(task, dim)
-        fusion.sources.append("new")
-        fusion.choose_weights = lambda *given: recipe.node_weights(*given) | {"new": 2}
-        return [*stages, Squared("squared", "own"), Diffused("new", "squared", alpha=0.5), fusion]
+    def feature_stages(*given, usual=recipe._feature_stages):
+        yield from usual(*given)
+        yield Squared("squared", "own"), 0
+        yield Diffused("new", "squared", alpha=0.5), 2
 
     graph, model = random_graph(), sg.Embedder(dim=4, epochs=1, random_state=0)
     before = model.fit_transform(graph)
-    monkeypatch.setattr(recipe, "node_stages", node_stages)
+    monkeypatch.setattr(recipe, "_feature_stages", feature_stages)
     after = model.fit_transform(graph)
     assert not np.allclose(after, before, atol=0.01)
     model.save(tmp_path / "model")
     assert (
-        description_in(tmp_path / "model")["architecture"]["node_stages"][-1]["weights"]["new"] == 2
+        description_in(tmp_path / "model")["architecture"]["node_stages"][-3]["weights"]["new"] == 2
     )
     assert_allclose(sg.load(tmp_path / "model").transform(graph), after, atol=1e-5)
 

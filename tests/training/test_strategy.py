@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from graphs import accuracy, from_edges, planted, random_graph
-from numpy.testing import assert_array_equal
 
 import selfgraph as sg
 
@@ -40,12 +39,16 @@ def test_a_strategy_that_does_not_fit_is_refused_with_one_that_does(capsys):
     assert "propagated beforehand" in capsys.readouterr().err
 
 
-def test_positional_features_depend_on_neither_ids_nor_the_budget():
-    bare, model = random_graph(), sg.Embedder(dim=8, epochs=2, random_state=0)
-    named = sg.Graph(bare.adjacency, bare.features, ids=[f"n{row}" for row in range(30)])
-    assert_array_equal(model.fit_transform(bare), model.fit_transform(named))
-    with pytest.raises(sg.InputError, match="`features='given'`"):
-        model.set_params(memory="0.62GB").fit(from_edges(30_000, [], np.arange(30_000.0)[:, None]))
+def test_the_default_model_does_not_depend_on_the_budget():
+    random = np.random.default_rng(0)
+    ring = np.arange(30_000).repeat(2)
+    edges = np.column_stack([ring, (ring + random.integers(1, 50, len(ring))) % 30_000])
+    graph = from_edges(30_000, edges, random.normal(size=(30_000, 1)))
+    model = sg.Embedder(dim=8, epochs=0, random_state=0, device="cpu")
+    roomy = model.fit_transform(graph)[::100]
+    tight = model.set_params(memory="0.62GB").fit_transform(graph)[::100]
+    assert model.features_.positional is not None
+    np.testing.assert_allclose(tight, roomy, atol=0.01)
 
 
 def test_neighbors_reaches_sampling_without_a_batch_size():

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from scipy import sparse
 
 from selfgraph.errors import InputError
+from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.state import Saved
 from selfgraph.graph import Features, Graph, Matrix
 
@@ -22,6 +23,10 @@ class FeatureMap(Saved, ABC):
     @abstractmethod
     def describe(self, graph: Graph) -> str:
         """A phrase for the summary: where this graph's features come from."""
+
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        """Where its columns come from, in order."""
+        return [ColumnGroup(self.kind, self.transform(graph).shape[1])]
 
     def problems(self, graph: Graph) -> list[str]:
         """A warning for each way in which the graph does not suit the fit. It must be cheap."""

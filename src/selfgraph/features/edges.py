@@ -10,6 +10,7 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.columns import TableEncoder
+from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.matrices import hstack
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
@@ -52,6 +53,11 @@ class PooledEdges(FeatureMap, kind="edges"):
 
     def problems(self, graph: Graph) -> list[str]:
         return self.table.frame_problems(self._values(graph)) if graph.n_edges else []
+
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        groups = self.table.frame_groups(self._values(graph))
+        sides = ["incoming edges'", "outgoing edges'"] if self.directed else ["edges'"]
+        return [ColumnGroup(f"{side} {each.name}", each.width) for side in sides for each in groups]
 
     def _values(self, graph: Graph) -> pd.DataFrame:
         values = edge_values(graph)

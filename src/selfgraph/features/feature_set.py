@@ -1,8 +1,7 @@
 """Choose and fit the features that an estimator uses, and put them side by side."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,20 +10,25 @@ import torch
 from scipy import sparse
 
 from selfgraph.errors import InputError
+from selfgraph.features.affinity import StructuralFeatures
 from selfgraph.features.base import FeatureMap, edgeless, features_of
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.degrees import DegreeFeatures, RoleFeatures
 from selfgraph.features.edges import PooledEdges, edge_columns, edge_values
 from selfgraph.features.given import GivenFeatures, Scaling
-from selfgraph.features.matrices import as_dense, hstack, varies
+from selfgraph.features.groups import ColumnGroup
+from selfgraph.features.matrices import as_dense, hstack, spaced_rows, varies
+from selfgraph.features.missing import missing_rows
+from selfgraph.features.positions import Positions
 from selfgraph.features.state import Saved, saved_as
-from selfgraph.features.structure import PositionalFeatures, StructuralFeatures
 from selfgraph.features.typed import TypedFeatures
 from selfgraph.graph import Collection, Features, Graph, Matrix
-from selfgraph.memory import release
-from selfgraph.sparse import BlockStore
+from selfgraph.memory import check_budget, release
+from selfgraph.sparse import BlockStore, baseline_memory
 
 _BLOCK_CELLS = 2**23
+_MAX_MISSING = 0.1  # If a larger share of the nodes has no features, structure is added.
+_BYTES_PER_POSITION = 3000  # As part of the feature matrix, positions are held whole, with copies.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +37,27 @@ class FeatureSet(Saved, kind="feature set"):
 
     parts: list[FeatureMap] = saved_as("parts", FeatureMap)
     """The maps whose outputs, side by side, are the feature matrix."""
-    positional: PositionalFeatures | None = saved_as("positional", PositionalFeatures, default=None)
-    """A second input of the default model. It is no part of the feature matrix."""
+    positional: FeatureMap | None = saved_as("positional", FeatureMap, default=None)
+    """The default model's positions. They are a second input, and no part of the feature matrix."""
     omissions: Sequence[str] = ()
     """Phrases for the fit's summary: what gave no features, and why."""
 
     @classmethod
     def fit(
-        cls,
-        graph: Graph,
-        choice: str,
-        scaling: Scaling,
-        seed: int,
-        budget: float = math.inf,
+        cls, graph: Graph, choice: str, scaling: Scaling, store: BlockStore | None = None
     ) -> Self:
         """`choice` is the estimators' setting `features`."""
+        self = cls.fit_without_structure(graph, choice, scaling)
+        store = store or BlockStore.in_memory(graph.n_nodes)
+        required = self.requires_structure(graph, choice)
+        if not (required or (choice == "auto" and self._describes_few(graph))):
+            return self
+        needed = baseline_memory(graph) + _BYTES_PER_POSITION * graph.n_nodes
+        check_budget(needed, store.context.budget, ", or use `features='degrees'`")
+        return replace(self, parts=[*self.parts, Positions.fit(graph, store, required)])
+
+    @classmethod
+    def fit_without_structure(cls, graph: Graph, choice: str, scaling: Scaling) -> Self:
         names = choice.split("+")
         if choice == "auto":
             names = ["given"] * bool(graph.features_by_type) + ["degrees"] * graph.is_collection
@@ -60,17 +70,22 @@ class FeatureSet(Saved, kind="feature set"):
             elif name == "edges":
                 parts += _edges(graph, scaling, parts, omissions)
             elif name == "structure":
-                parts.append(StructuralFeatures.fit(_one_graph(graph), seed, budget))
+                _refuse_collection(graph)
             else:
                 parts.append(RoleFeatures() if name == "roles" else DegreeFeatures())
-        if choice == "auto" and not graph.is_collection and not cls(parts).given:
-            parts.insert(0, StructuralFeatures.fit(graph, seed, budget))
-        if not parts:
+        self = cls(parts, omissions=omissions)
+        if not parts and not self.requires_structure(graph, choice):
             raise InputError(
                 f"`features={choice!r}` leaves nothing to learn from ({'; '.join(omissions)}): "
                 "use `features='auto'`."
             )
-        return cls(parts, omissions=omissions)
+        return self
+
+    def requires_structure(self, graph: Graph, choice: str) -> bool:
+        """Whether the user asked for it, or nothing else describes one graph's nodes."""
+        return "structure" in choice or (
+            choice == "auto" and not (graph.is_collection or self.given)
+        )
 
     @property
     def maps(self) -> list[FeatureMap]:
@@ -97,8 +112,12 @@ class FeatureSet(Saved, kind="feature set"):
     def transform(self, data: Graph | Collection, store: BlockStore | None = None) -> Matrix:
         """The feature matrix. With `store`, a large one is made in blocks, perhaps in a file."""
         graph = Graph.of(data)
-        if any(isinstance(part, StructuralFeatures) for part in self.parts):
-            _one_graph(graph)
+        if any(isinstance(part, StructuralFeatures) for part in self.parts) or any(
+            isinstance(part, Positions) and part.required for part in self.maps
+        ):
+            _refuse_collection(graph)
+        if not self.parts:
+            return np.zeros((graph.n_nodes, 0), np.float32)
         given: Any = features_of(graph) if any(part.row_wise for part in self.parts) else None
         step = 1 + _BLOCK_CELLS // (1 if given is None else given.shape[1])
         if store is None or graph.n_nodes <= 2 * step or sparse.issparse(given):
@@ -123,9 +142,21 @@ class FeatureSet(Saved, kind="feature set"):
         phrases += ["the graph's own are not used"] * unused + [*self.omissions]
         return f"Features: {'; '.join(phrases)}."
 
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        """Where the feature matrix's columns come from, in order."""
+        return [group for part in self.parts for group in part.groups(graph)]
+
     def problems(self, graph: Graph) -> list[str]:
         """A warning for each way in which the graph does not suit the fit."""
         return [problem for part in self.maps for problem in part.problems(graph)]
+
+    def _describes_few(self, graph: Graph) -> bool:
+        """Whether this is one graph, many of whose nodes have no features."""
+        if graph.is_collection or not graph.n_edges:
+            return False
+        some = graph.subgraph(np.arange(graph.n_nodes)[spaced_rows(graph.n_nodes)])
+        given = [part for part in self.parts if not isinstance(part, PooledEdges)]
+        return bool(missing_rows(some, FeatureSet(given).transform(some)).mean() > _MAX_MISSING)
 
 
 def _given(graph: Graph, scaling: Scaling, auto: bool, omissions: list[str]) -> list[FeatureMap]:
@@ -166,10 +197,9 @@ def _edges(
     return [PooledEdges.fit(graph, table, min(1, table.weight / node_weight) ** 0.5)]
 
 
-def _one_graph(graph: Graph) -> Graph:
+def _refuse_collection(graph: Graph) -> None:
     if graph.is_collection:
         raise InputError(
             "Structure features belong to the nodes of one graph, so a collection needs a model "
             "fitted with `features='roles'` or `features='degrees'`."
         )
-    return graph

@@ -10,6 +10,7 @@ from sklearn.utils.extmath import row_norms
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap, features_of
+from selfgraph.features.groups import MIN_MATRIX_WIDTH, ColumnGroup
 from selfgraph.features.matrices import (
     FEW_ROWS,
     as_dense,
@@ -22,6 +23,7 @@ from selfgraph.features.matrices import (
 )
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Features, Graph, Matrix
+from selfgraph.graph.features import MATRIX_COLUMN
 from selfgraph.wording import counted, listed
 
 Scaling: TypeAlias = Literal["auto", "standard", "l2", "l1", "l1-clipped", "none"]
@@ -96,6 +98,12 @@ class GivenFeatures(FeatureMap, kind="given"):
         if far := self._far_columns(features):
             phrases.append(f"columns {listed(far)} far from the fitted values: check the unit")
         return ", ".join(phrases)
+
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        width = len(self.scale)
+        if self.scaling == "l2" or width >= MIN_MATRIX_WIDTH:
+            return [ColumnGroup(MATRIX_COLUMN, width, is_matrix=True)]
+        return [ColumnGroup(f"column {index}", 1) for index in range(width)]
 
     def problems(self, graph: Graph) -> list[str]:
         return unit_warnings(self._far_columns(features_of(graph)))

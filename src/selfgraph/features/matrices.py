@@ -95,6 +95,13 @@ def hstack(blocks: list[Matrix]) -> Matrix:
     return np.hstack([as_dense(block) for block in blocks])
 
 
+def scale_columns(matrix: Matrix, factors: Array) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors
+    values = matrix.data * factors[matrix.indices]
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
 def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Array]]:
     step = max(64, _BLOCK_CELLS // matrix.shape[1])
     for start in range(0, matrix.shape[0], step):

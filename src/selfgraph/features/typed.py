@@ -1,7 +1,7 @@
 """The features of a graph with several types of node. Each type has its own columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap, edgeless
+from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.matrices import hstack, one_hot
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
@@ -41,6 +42,13 @@ class TypedFeatures(FeatureMap, kind="typed"):
 
     def problems(self, graph: Graph) -> list[str]:
         return [each for _, part, _, nodes in self._present(graph) for each in part.problems(nodes)]
+
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        return [
+            replace(group, name=f"{name}.{group.name}", node_type=name)
+            for name, part, _, nodes in self._present(graph)
+            for group in part.groups(nodes)
+        ]
 
     def _present(self, graph: Graph) -> Iterator[tuple[str, FeatureMap, Array, Graph]]:
         """Each type that the graph has: its name, its encoder, its rows and its nodes alone."""

@@ -4,6 +4,7 @@ import itertools
 import sys
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
@@ -139,8 +140,20 @@ class Estimator(
     def embed(self, method: Networks, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
         """The data's vectors from fitted networks."""
 
-    def fit_features(self, graph: Graph, seed: int, budget: int) -> FeatureSet:
-        return FeatureSet.fit(graph, self.features, self.scaling, seed, budget)
+    def fit_features(self, graph: Graph, store: BlockStore) -> FeatureSet:
+        return FeatureSet.fit(graph, self.features, self.scaling, store)
+
+    def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
+        """What `build` has to know of the data, and the features with any that this adds."""
+        return features, Task.of(encoded.graph, encoded.features.shape[1])
+
+    def findings(self, task: Task) -> list[str]:
+        """Sentences for the summary: what `inspect` found."""
+        return []
+
+    def notes(self, graph: Graph) -> list[str]:
+        """Sentences on where the graph's features come from, and on what the fit found."""
+        return [self.features_.describe(graph), *self.findings(self.task_)]
 
     def check(self) -> None:
         """Refuse any setting that makes no sense by itself. `fit` does this first."""
@@ -174,15 +187,15 @@ class Estimator(
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = group.broadcast_object(drawn)
         progress_file = self._checkpoint(checkpoint, resume, graph, seeds, group)
-        feature_set = group.broadcast_object(self.fit_features(graph, seeds[0], context.budget))
+        feature_set = group.broadcast_object(self.fit_features(graph, store))
         features = feature_set.transform(graph, store)
-        task = Task.of(graph, features.shape[1], feature_set.maps)
+        encoded = EncodedGraph(graph, features, self.embeds_graphs(graph, fitting=True), store)
+        feature_set, task = group.broadcast_object(self.inspect(feature_set, encoded))
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
         method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
         group.broadcast_state(method)  # A user's module brings weights of its own.
-        self._describe(feature_set, graph)
-        encoded = EncodedGraph(graph, features, self.embeds_graphs(graph, task), store)
+        self._describe(feature_set, graph, self.findings(task) if self.verbose else [])
         trainer = Trainer(
             type(self).__name__,
             lambda most: self.plan(
@@ -223,11 +236,11 @@ class Estimator(
         self._warn_if_all_equal(vectors)
         return self._output(vectors, graph)
 
-    def embeds_graphs(self, graph: Graph, task: Task | None = None) -> bool:
+    def embeds_graphs(self, graph: Graph, fitting: bool = False) -> bool:
         """Whether the vectors of the graph are its graphs', rather than its nodes'."""
         if self.level != "auto":
             return self.level == "graph"
-        task = task or getattr(self, "task_", None)
+        task = None if fitting else getattr(self, "task_", None)
         return graph.is_collection or (task is not None and task.collection)
 
     def as_embeddings(self, data: Graph | Collection, vectors: Vectors) -> Embeddings:
@@ -319,9 +332,9 @@ class Estimator(
     def _saved_settings(self) -> dict[str, Any]:
         return {k: v for k, v in self.get_params(deep=False).items() if k not in _UNSAVED_SETTINGS}
 
-    def _describe(self, features: FeatureSet, graph: Graph) -> None:
+    def _describe(self, features: FeatureSet, graph: Graph, more: Sequence[str] = ()) -> None:
         if self.verbose:  # Counting gaps and known ids is another pass over the data.
-            self._say(features.describe(graph))
+            self._say("\n".join([features.describe(graph), *more]))
 
     def _warn_if_all_equal(self, vectors: Vectors) -> None:
         """The health check sees only the network's output on one batch, so it can miss this."""

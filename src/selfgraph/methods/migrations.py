@@ -31,7 +31,7 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
     """Format 4 gives each part explicit fields, and adds the schema and the list of stages."""
     parts, task = [_feature_map(part) for part in model["features"]], model["task"]
     derived, n_places = task.pop("derived"), task.pop("n_places")
-    task |= {"kind": "task", "feature_kinds": [part["kind"] for part in parts]}
+    task |= {"kind": "task", "n_positions": n_places, "relevance": None, "relations": []}
     task["n_features"] -= n_places
     nodes = _column_types([part for part in parts if part["kind"] == "table"])
     edges = _column_types([part["table"] for part in parts if part["kind"] == "edges"])
@@ -126,7 +126,7 @@ def _node_stages(weights: Data, dim: int, derived: bool, positional: bool) -> li
     inputs, hidden = weights["nodes.network.hidden.weight"].shape
     widths = [inputs, hidden, weights["nodes.network.output.weight"].shape[1]]
     stages = [
-        dict(kind="own features", name="own", width=inputs),
+        dict(kind="own features", name="own", width=inputs, weights=None),
         dict(kind="contrast", name="contrast", source="own", widths=widths, walk_length=walk),
         dict(kind="neighbor mean", name="neighbors", source="own"),
         dict(kind="diffusion", name="near", source="contrast", alpha=near, hops=0),

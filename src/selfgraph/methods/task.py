@@ -1,12 +1,28 @@
 """What an estimator has to know of its data in order to build its networks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from selfgraph.features.base import FeatureMap
+from selfgraph.features.relations import RelationScore
 from selfgraph.features.state import Saved, saved_as
-from selfgraph.graph import Graph
+from selfgraph.graph import Array, Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Relevance(Saved, kind="relevance"):
+    """How much the features say about where their nodes are in the graph."""
+
+    names: list[str] = saved_as("names")
+    """Of the groups of columns."""
+    widths: Array = saved_as("widths")
+    scores: Array = saved_as("scores")
+    """For each group, the share of the positions' variance that it explains."""
+    weights: Array = saved_as("weights")
+    """For each column of the feature matrix."""
+    strength: float = saved_as("strength")
+    """From 0, if the features are noise, to 1, if they say much about the links."""
+    coverage: float = saved_as("coverage")
+    """From 0 to 1, how far they are also detailed enough to stand in for the positions."""
 
 
 @dataclass(frozen=True)
@@ -19,14 +35,20 @@ class Task(Saved, kind="task"):
     """The number of graphs that have nodes."""
     largest: int = saved_as("largest", default=1)
     """The number of nodes in the largest graph."""
-    feature_kinds: list[str] = saved_as("feature_kinds", default_factory=list)
-    """Where the features come from, in order, such as "table", "edges" and "positional"."""
+    n_positions: int = saved_as("n_positions", default=0)
+    """The width of the default model's positions, if it has any."""
+    relevance: Relevance | None = saved_as("relevance", Relevance, default=None)
+    """What the default model measured of one graph's features."""
+    relations: list[RelationScore] = saved_as("relations", RelationScore, default_factory=list)
+    """What it measured of the edges."""
+    directed: bool = saved_as("directed", default=False)
 
     def has_other_graphs(self, batch_size: int | None) -> bool:
         """Whether each graph shares its batch with another."""
         return self.n_graphs > 1 and batch_size != 1
 
     @classmethod
-    def of(cls, graph: Graph, n_features: int, maps: Sequence[FeatureMap] = ()) -> Self:
-        sizes, kinds = graph.graphs.sizes, [each.kind for each in maps]
-        return cls(n_features, graph.is_collection, int((sizes > 0).sum()), int(sizes.max()), kinds)
+    def of(cls, graph: Graph, n_features: int) -> Self:
+        sizes = graph.graphs.sizes
+        n_graphs, largest = int((sizes > 0).sum()), int(sizes.max())
+        return cls(n_features, graph.is_collection, n_graphs, largest, directed=graph.directed)

@@ -59,7 +59,7 @@ def write_report(
         "scores": scores,
         "losses": [float(loss) for loss in model.losses_],
         "health": model.health_ and asdict(model.health_),
-        "notes": [*data.notes, model.features_.describe(data), *notes],
+        "notes": [*data.notes, *model.notes(data), *notes],
     }
     with replacing(path) as file:
         file.write(_render_html(facts).encode())

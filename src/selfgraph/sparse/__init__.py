@@ -5,6 +5,7 @@ from selfgraph.sparse.attention import Attention, row_softmax
 from selfgraph.sparse.dense import DenseMatrix, matmul, product
 from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsify
 from selfgraph.sparse.distance import distance
+from selfgraph.sparse.eigen import leading_eigenvectors, strengths
 from selfgraph.sparse.features import HiddenFeatures, LayerInput, NodeFeatures
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
@@ -43,6 +44,7 @@ __all__ = [
     "gram",
     "heat",
     "is_large",
+    "leading_eigenvectors",
     "matmul",
     "polynomial",
     "ppr",
@@ -52,4 +54,5 @@ __all__ = [
     "row_softmax",
     "sparsify",
     "split_by_size",
+    "strengths",
 ]

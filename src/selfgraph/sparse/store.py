@@ -5,10 +5,12 @@ and panels in turn. A matrix that is large for the budget is kept in a memory-ma
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import torch
@@ -17,6 +19,7 @@ from torch import Tensor
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import mapped_array, release
 from selfgraph.parallel import Context
+from selfgraph.sparse.dense import product
 from selfgraph.sparse.features import NodeFeatures
 from selfgraph.sparse.operator import Operator
 
@@ -63,6 +66,11 @@ class BlockStore:
     context: Context
     block_rows: int = 4096
 
+    @classmethod
+    def in_memory(cls, n_rows: int) -> Self:
+        """For work on the CPU of one process, with no budget."""
+        return cls(n_rows, Context(torch.device("cpu"), sys.maxsize))
+
     @property
     def device(self) -> torch.device:
         return self.context.device
@@ -70,14 +78,24 @@ class BlockStore:
     @property
     def sample(self) -> Array:
         """The rows to take statistics from: all of them, or a fixed random sample."""
-        drawn = np.random.default_rng(0).choice(self.n_rows, min(self.n_rows, _SAMPLE_ROWS), False)
-        return np.sort(drawn)
+        return self.sample_of(np.arange(self.n_rows))
 
-    def read_features(self, matrix: Matrix, nodes: RowIndex) -> NodeFeatures:
-        rows = (
+    @staticmethod
+    def sample_of(rows: Array, most: int = _SAMPLE_ROWS) -> Array:
+        size = min(len(rows), most, _SAMPLE_ROWS)
+        return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+
+    def read(self, array: Array, nodes: RowIndex) -> Tensor:
+        """These rows of an array, which may be in a file."""
+        return _read_rows(array, nodes).to(self.device)
+
+    def read_matrix(self, matrix: Matrix, nodes: RowIndex) -> Matrix:
+        return (
             _read_rows(matrix, nodes).numpy() if isinstance(matrix, np.ndarray) else matrix[nodes]
         )
-        return NodeFeatures.from_matrix(rows, device=self.device)
+
+    def read_features(self, matrix: Matrix, nodes: RowIndex) -> NodeFeatures:
+        return NodeFeatures.from_matrix(self.read_matrix(matrix, nodes), device=self.device)
 
     def materialize(self, matrix: RowSource, blocks: Sequence[slice] = ()) -> StoredMatrix:
         """Compute and store all rows, by default in blocks of `block_rows`."""
@@ -101,31 +119,43 @@ class BlockStore:
             return view.multiply(_read_rows(panel, slice(None)).to(self.device)).cpu()
 
         width, panels = sum(panel.shape[1] for panel in matrix.panels), []
-        for product in self.context.group.map(multiply, matrix.panels):
-            panels.append(
-                self._allocate(len(product), product.shape[1], width, _MAX_BYTES_IN_MEMORY)
-            )
-            self._fill(panels[-1:], torch.split(product, _COPY_ROWS))
-            del product  # Free it before the next one is computed.
+        for result in self.context.group.map(multiply, matrix.panels):
+            panels.append(self._allocate(len(result), result.shape[1], width, _MAX_BYTES_IN_MEMORY))
+            self._fill(panels[-1:], torch.split(result, _COPY_ROWS))
+            del result  # Free it before the next one is computed.
         return StoredMatrix(panels, self.device)
 
     def collect(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any] = ()) -> Array:
         """Compute all rows into one array. `blocks` are the arguments to call `matrix` with."""
         results = self._compute(matrix, blocks)
         first = next(results)
-        whole = self._allocate(self.n_rows, first.shape[1], first.shape[1], self.context.budget)
+        width, dtype = first.shape[1], first.numpy().dtype
+        whole = self._allocate(self.n_rows, width, width, self.context.budget, dtype)
         self._fill([whole], chain([first], results))
         return whole
+
+    def cross(self, left: RowSource, right: RowSource) -> Tensor:
+        """`left.T @ right`, summed in float64."""
+
+        def block(rows: slice) -> Tensor:
+            values = left(rows)
+            return product(values.T, values if right is left else right(rows))
+
+        return reduce(torch.add, (each.double() for each in self._compute(block, ()))).to(
+            self.device
+        )
 
     def _compute(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any]) -> Iterator[Tensor]:
         starts = range(0, self.n_rows or 1, self.block_rows)
         blocks = blocks or [slice(start, start + self.block_rows) for start in starts]
         return self.context.group.map(lambda block: matrix(block).cpu(), blocks)
 
-    def _allocate(self, count: int, width: int, whole_width: int, max_bytes: int) -> Array:
+    def _allocate(
+        self, count: int, width: int, whole_width: int, max_bytes: int, dtype: Any = np.float32
+    ) -> Array:
         """A panel of a matrix `whole_width` wide. It is in a file if that matrix is too large."""
         in_memory = 4 * count * whole_width <= min(max_bytes, self.context.budget // 16)
-        return (np.empty if in_memory else mapped_array)((count, width), np.float32)
+        return (np.empty if in_memory else mapped_array)((count, width), dtype)
 
     def _fill(self, panels: list[Array], blocks: Iterable[Tensor]) -> None:
         start = 0

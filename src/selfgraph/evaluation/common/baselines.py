@@ -34,7 +34,7 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     """
     graph = as_graph(data)
     counts = not graph.is_collection and _are_counts(graph.features)
-    features = FeatureSet.fit(graph, "auto", "l2" if counts else "auto", seed).transform(graph)
+    features = FeatureSet.fit(graph, "auto", "l2" if counts else "auto").transform(graph)
     if graph.is_collection:
         return _reduce_width(log_totals(graph.graphs, features), dim, seed)
     if counts or sparse.issparse(features):
@@ -56,7 +56,7 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = as_graph(graphs)
     graphs = graphs.replace(membership=graphs.graphs)
-    features = FeatureSet.fit(graphs, "auto", "auto", seed).transform(graphs)
+    features = FeatureSet.fit(graphs, "auto", "auto").transform(graphs)
     colours, _ = subtrees.choose_colours(graphs, features, _WL_ROUNDS)
     counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))
     return _reduce_width(counts, dim, seed)

@@ -17,8 +17,9 @@ from selfgraph.features.columns.dates import Dates
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.columns.numbers import Numbers, number_samples
 from selfgraph.features.columns.terms import Category, Tags, Terms, Text
-from selfgraph.features.columns.vectors import ColumnMatrix, fit_vectors
+from selfgraph.features.columns.vectors import ColumnMatrix, MatrixEncoding, fit_vectors
 from selfgraph.features.given import Scaling, check_width, unit_warnings
+from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.matrices import as_dense, hstack, spaced_rows, sparse_enough
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
@@ -103,6 +104,9 @@ class TableEncoder(FeatureMap, kind="table"):
     def problems(self, graph: Graph) -> list[str]:
         return self.frame_problems(self._frame(graph))
 
+    def groups(self, graph: Graph) -> list[ColumnGroup]:
+        return self.frame_groups(self._frame(graph))
+
     def encode(self, frame: pd.DataFrame) -> Matrix:
         frame = self._with_percentages(frame)
         blocks = [encoding.encode(frame) for encoding in self.encodings]
@@ -133,6 +137,18 @@ class TableEncoder(FeatureMap, kind="table"):
                 empty += _all_gaps(encoding.count_gaps(frame), frame)
         warning = f"Every value in the columns {listed(empty)} is blank, or new to the model."
         return [warning] * bool(empty) + unit_warnings(self._changed_units(frame))
+
+    def frame_groups(self, frame: pd.DataFrame) -> list[ColumnGroup]:
+        first, groups = self._with_percentages(frame.iloc[:1]), []
+        for encoding in self.encodings:
+            if isinstance(encoding, Numbers):
+                groups += [ColumnGroup(name, 1) for name in encoding.columns]
+            else:
+                name, *others = encoding.columns
+                name += f" … {others[-1]}" if others else ""
+                width = encoding.encode(first).shape[1]
+                groups.append(ColumnGroup(name, width, isinstance(encoding, MatrixEncoding)))
+        return groups
 
     def omissions(self) -> list[str]:
         """Phrases for the summary: which columns were left out, and why."""

@@ -4,24 +4,25 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 import torch
 
 from selfgraph.features import FeatureSet
 from selfgraph.features.matrices import are_sparse
-from selfgraph.features.structure import PositionalFeatures
+from selfgraph.features.positions import Positions
+from selfgraph.features.relations import LinkTest, reweighted
 from selfgraph.graph import Graph
-from selfgraph.memory import check_budget
 from selfgraph.methods import settings
 from selfgraph.methods.embedder import recipe
+from selfgraph.methods.embedder.balance import needs_positions
+from selfgraph.methods.embedder.relevance import measure
 from selfgraph.methods.embedder.stages import FitTools, StageData, StagedModel
 from selfgraph.methods.embedder.walks import Walks
+from selfgraph.methods.embedder.worth import worth_sentences, worth_table
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
-from selfgraph.sparse import RowSource
+from selfgraph.sparse import BlockStore, RowSource
 from selfgraph.training import EncodedGraph, Plan, Trainer
-
-_FEW_COLUMNS = 64  # Fewer cannot tell a graph's regions apart, so positional features are added.
-_MAX_POSITIONAL_NODES = 2**21  # The model keeps a vector for each.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,9 +30,10 @@ class Embedder(Estimator[StagedModel]):
     """The default model, which needs no tuning. Takes the parameters of `Estimator`.
 
     A node's vector fuses its own features, its neighbours', their diffusion, the diffused output
-    of a network trained to tell near nodes from far ones, and its role. A graph's vector fuses its
-    nodes' with its subtree counts. An epoch is one step of that network's training, on
-    `batch_size` walks, or fewer on a graph of under half as many nodes.
+    of a network trained to tell near nodes from far ones, its position in the graph, and its role.
+    Each column and relation is weighted by what it says about the links: see `worth_`. A graph's
+    vector fuses its nodes' with its subtree counts. An epoch is one step of that network's
+    training, on `batch_size` walks, or fewer on a graph of under half as many nodes.
 
     Examples
     --------
@@ -47,17 +49,36 @@ class Embedder(Estimator[StagedModel]):
     batch_size: settings.Size = 2048
     learning_rate: settings.Positive = 2e-3
 
-    def fit_features(self, graph: Graph, seed: int, budget: int) -> FeatureSet:
-        features = super().fit_features(graph, seed, budget)
-        if self.features != "auto" or not features.given or graph.is_collection:
-            return features
-        if sum(part.width for part in features.given) >= _FEW_COLUMNS:
-            return features
-        if graph.n_nodes > _MAX_POSITIONAL_NODES:
-            reason = f"no positional ones, as the graph has over {_MAX_POSITIONAL_NODES:,} nodes"
-            return replace(features, omissions=[*features.omissions, reason])
-        check_budget(PositionalFeatures.memory(graph), budget, ", or use `features='given'`")
-        return replace(features, positional=PositionalFeatures.fit(graph, seed))
+    @property
+    def worth_(self) -> pd.DataFrame:
+        """What each column, each relation and the structure were found to be worth."""
+        return worth_table(self.task_)
+
+    def findings(self, task: Task) -> list[str]:
+        return worth_sentences(task)
+
+    def fit_features(self, graph: Graph, store: BlockStore) -> FeatureSet:
+        return FeatureSet.fit_without_structure(graph, self.features, self.scaling)
+
+    def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
+        """Measure what the relations and the columns are worth, and add positions if they help."""
+        features, task = super().inspect(features, encoded)
+        graph, store = encoded.graph, encoded.store
+        required = features.requires_structure(graph, self.features)
+        wanted = required
+        if graph.n_edges and not graph.is_collection:
+            test = LinkTest.run(graph, store)
+            task = replace(task, relations=test.scores)
+            if task.n_features and not test.is_random:
+                task = replace(
+                    task, relevance=measure(encoded, features.groups(graph), test.spectrum)
+                )
+                wanted |= self.features == "auto" and needs_positions(task)
+        if not wanted:
+            return features, task
+        rank = recipe.position_width(graph.n_nodes, self.dim)
+        positions = Positions.fit(reweighted(graph, task.relations), store, required, rank)
+        return replace(features, positional=positions), replace(task, n_positions=rank)
 
     def build(self, task: Task, generator: torch.Generator) -> StagedModel:
         nodes, graphs = recipe.node_stages(task, self.dim), recipe.graph_stages(task, self.dim)
@@ -77,7 +98,7 @@ class Embedder(Estimator[StagedModel]):
     ) -> Vectors:
         too_small = self.batch_size < 2 * trainer.context.group.size
         settings.refuse({"`batch_size=` must give each rank two walks or more": too_small})
-        data = _node_data(features, encoded)
+        data = _node_data(features, encoded, task)
         tools = FitTools(
             trainer, Walks(data.edges, trainer.seed, data.store.device), self.batch_size
         )
@@ -92,17 +113,21 @@ class Embedder(Estimator[StagedModel]):
     @torch.no_grad()
     def embed(self, method: StagedModel, features: FeatureSet, encoded: EncodedGraph) -> Vectors:
         store = encoded.store
-        nodes = method.nodes.transform(_node_data(features, encoded)) if store.n_rows else None
+        nodes = None
+        if store.n_rows:
+            nodes = method.nodes.transform(_node_data(features, encoded, self.task_))
         if encoded.graph_level:
             data = _graph_data(encoded, nodes)
             return data.store.collect(method.graphs.transform(data))
         return store.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)
 
 
-def _node_data(features: FeatureSet, encoded: EncodedGraph) -> StageData:
+def _node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
     matrix, store = encoded.features, encoded.store
-    data = StageData(encoded.graph, matrix, store)
-    if features.positional:
+    data = StageData(reweighted(encoded.graph, task.relations), matrix, store)
+    if isinstance(features.positional, Positions):
+        data.blocks["positions"] = features.positional.place(data.graph, data.edges, store)
+    elif features.positional:
         positions = features.positional.transform(encoded.graph)
         data.blocks["positions"] = store.materialize(lambda rows: torch.from_numpy(positions[rows]))
         # Only sparse features get IDF weights, and a few categories should get none.

@@ -29,16 +29,16 @@ class Fusion(Stage, kind="fusion"):
     """Blocks that get an eighth of the axes, however much the others weigh."""
     stored: bool = saved_as("stored", default=False)
     """Whether to compute the result once and keep it, as is best if several stages read it."""
-    choose_weights: Callable[[StageData, FitTools], dict[str, float]] | None = None
-    """If given, it sets `weights` from the data at `fit`."""
+    adjust_weights: Callable[[StageData, FitTools], dict[str, float]] | None = None
+    """If given, it says at `fit` what to add to the `weights` of some blocks."""
 
     def build(self, generator: torch.Generator) -> None:
         scale = SoftNormalize if self.unit_rows else Standardize
         self.scales = torch.nn.ModuleDict({name: scale() for name in self.sources})
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        weights = self.choose_weights(data, tools) if self.choose_weights else self.weights
-        self.weights = {name: weights[name] for name in self.sources}
+        added = self.adjust_weights(data, tools) if self.adjust_weights else {}
+        self.weights = weights = {n: self.weights[n] + added.get(n, 0) for n in self.sources}
         sample, scaled, owners = data.store.sample, [], []
         for name, scale in self.scales.items():
             assert isinstance(scale, Standardize)

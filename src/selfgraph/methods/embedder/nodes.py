@@ -1,17 +1,17 @@
-"""Stages that describe a node: by its features, its neighbours', their diffusion, and degrees."""
+"""Stages that describe a node: by its features, its neighbours', and their diffusion."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import normalize
 
-from selfgraph.features.degrees import degree_histogram
+from selfgraph.features.matrices import scale_columns
 from selfgraph.features.state import saved_as
+from selfgraph.graph import Array
 from selfgraph.memory import check_budget
 from selfgraph.methods.embedder.maps import Reduction, SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import RowIndex, RowSource, baseline_memory, ppr
+from selfgraph.sparse import NodeFeatures, RowIndex, RowSource, baseline_memory, ppr
 
 # The most rows, and the most stored values, from which the features' axes are found.
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES = 2**18, 2**26
@@ -22,6 +22,8 @@ class OwnFeatures(Stage, kind="own features"):
     """The features, on the `width` axes along which the means of neighbourhoods differ most."""
 
     width: int = saved_as("width")
+    weights: Array | None = saved_as("weights", default=None)
+    """A factor for each column."""
 
     def build(self, generator: torch.Generator) -> None:
         self.reduction, self.scale = Reduction(self.width), SoftNormalize()
@@ -32,15 +34,24 @@ class OwnFeatures(Stage, kind="own features"):
         check_budget(baseline_memory(data.graph) + sample_bytes, store.context.budget)
         values_per_row = max(1, features.size) / store.n_rows
         max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row)
-        sampled = tools.walks.neighborhoods(store.sample, max_rows)
-        rows = sampled.nodes.cpu().numpy()
-        self.reduction.fit(store.read_features(features, rows), tools.trainer.seed, sampled.mean())
-        self.scale.fit(self.reduction(store.read_features(features, store.sample)))
+        sample = store.sample
+        if data.missing.any() and not data.missing.all() and not data.graph.is_collection:
+            sample = store.sample_of(np.flatnonzero(~data.missing))
+        sampled = tools.walks.neighborhoods(sample, max_rows)
+        rows = self._read(data, sampled.nodes.cpu().numpy())
+        self.reduction.fit(rows, tools.trainer.seed, sampled.mean())
+        self.scale.fit(self.reduction(self._read(data, sample)))
 
     def transform(self, data: StageData) -> RowSource:
         return data.store.materialize(
-            lambda rows: self.scale(self.reduction(data.store.read_features(data.features, rows)))
+            lambda rows: self.scale(self.reduction(self._read(data, rows)))
         )
+
+    def _read(self, data: StageData, rows: RowIndex) -> NodeFeatures:
+        matrix = data.store.read_matrix(data.features, rows)
+        if self.weights is not None:
+            matrix = scale_columns(matrix, self.weights)
+        return NodeFeatures.from_matrix(matrix, device=data.store.device)
 
 
 @dataclass(eq=False)
@@ -66,22 +77,3 @@ class Diffused(Stage, kind="diffusion"):
     def transform(self, data: StageData) -> RowSource:
         diffusion = ppr(data.edges, self.alpha, hops=self.hops)
         return data.store.propagate(diffusion, data.stored(self.source))
-
-
-class DegreeHistograms(Stage, kind="degree histograms"):
-    """Histograms of a node's degree, its in-degree and its neighbours' degrees."""
-
-    def transform(self, data: StageData) -> RowSource:
-        store, both = data.store, (data.edges, data.incoming)
-        degrees, in_degrees = (each.weights.pattern.offsets.diff().cpu().numpy() for each in both)
-
-        def own(rows: RowIndex) -> Tensor:
-            return torch.from_numpy(degree_histogram(degrees[rows])).to(store.device)
-
-        def block(rows: RowIndex) -> Tensor:
-            incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
-            # At about √2, the neighbours weigh as much as the other two together.
-            return torch.cat([own(rows), incoming, 1.4 * normalize(neighbors(rows))], 1)
-
-        neighbors = store.propagate(data.edges.normalized(), store.materialize(own))
-        return block

@@ -1,74 +1,108 @@
 """Which stages the default model has, and how much each block weighs.
 
-To add a block, write a `Stage`, put it in a list below, and give its name a weight. Saved models
-carry their own lists, so no change here affects them.
+To add a block, write a `Stage`, and put it in a list below with its weight. Saved models carry
+their own lists, so no change here affects them.
 """
 
-from torch.nn.functional import cosine_similarity
+from collections.abc import Iterator
+from typing import TypeAlias
 
+from selfgraph.methods.embedder.balance import Balance
 from selfgraph.methods.embedder.contrast import Contrast
 from selfgraph.methods.embedder.fusion import Fusion, GaussianKernel
+from selfgraph.methods.embedder.gaps import CompletedPositions, FilledFeatures, LoneNodes
 from selfgraph.methods.embedder.graphs import FeatureTotals, NodeMean, NodeTotals, SubtreeCounts
-from selfgraph.methods.embedder.nodes import DegreeHistograms, Diffused, NeighborMean, OwnFeatures
-from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
+from selfgraph.methods.embedder.nodes import Diffused, NeighborMean, OwnFeatures
+from selfgraph.methods.embedder.roles import Centralities, DegreeHistograms
+from selfgraph.methods.embedder.rotation import Rotation
+from selfgraph.methods.embedder.stages import Stage
 from selfgraph.methods.task import Task
 
-_NODE_WEIGHTS = {"own": 0.4, "neighbors": 0.3, "near": 1, "far": 1, "role": 0.15, "positional": 0.6}
-_RESERVED = ["near", "far"]  # These get some axes, however much the others weigh.
+WeightedStages: TypeAlias = Iterator[tuple[Stage, float]]
+"""Stages with their blocks' weights. A block of weight 0 only feeds later stages."""
 
 _MIN_WIDTH = 64  # Narrower vectors are still made from blocks of this many columns.
-_MIN_NEIGHBOR_COSINE = 0.15  # Below this mean cosine, linked nodes' features count as disagreeing.
-_COMPARED_EDGES = 4096
+
+
+def block_width(dim: int) -> int:
+    return max(dim, _MIN_WIDTH)
+
+
+def position_width(n_nodes: int, dim: int) -> int:
+    """The later axes gain about half a point, which on a large graph is not worth their time."""
+    return min(block_width(dim), 224 if n_nodes <= 2**18 else 112)
 
 
 def node_stages(task: Task, dim: int) -> list[Stage]:
-    block_width = max(dim, _MIN_WIDTH)
-    input_width = min(task.n_features, block_width)
-    layer_widths = [input_width, 2 * block_width, max(block_width // 2, dim - 3 * input_width)]
-    # Features derived from the edges say little beyond them, so they are spread further.
-    derived = task.feature_kinds[:1] == ["structure"]
-    stages = [
-        OwnFeatures("own", width=input_width),
-        Contrast("contrast", "own", layer_widths, walk_length=4 if derived else 2),
-        NeighborMean("neighbors", "own"),
-        Diffused("near", "contrast", alpha=0.15 if derived else 0.35),
-        Diffused("far", "own", alpha=0.1 if derived else 0.2, hops=2),
-        DegreeHistograms("role"),
+    balance = Balance.of(task)
+    role = DegreeHistograms("role") if task.collection else Centralities("role")
+    weighted = [
+        *(_feature_stages(task, dim, balance) if task.n_features else []),
+        *(_position_stages(task, balance) if task.n_positions else []),
+        *_trained_stages(task, dim, balance),
+        (role, 0.35 if task.n_positions else 0.15),
     ]
-    if "positional" in task.feature_kinds:  # The estimator then provides the block "positions".
-        stages.append(Diffused("positional", "positions", alpha=0.2))
-    blocks = [stage.name for stage in stages if stage.name in _NODE_WEIGHTS]
-    assert _NODE_WEIGHTS.keys() <= {*blocks, "positional"}, "a weight names no stage"
+    weights = {stage.name: weight for stage, weight in weighted if weight}
     fusion = Fusion(
-        "vectors", blocks, dim, unit_rows=True, reserved=_RESERVED, choose_weights=node_weights
+        "fused",
+        [*weights],
+        dim,
+        weights,
+        unit_rows=True,
+        reserved=["own", "neighbors"] if task.n_positions else ["near", "far"],
+        adjust_weights=balance.extra_weights if task.n_features else None,
     )
-    return [*stages, fusion]
+    stages = [*(stage for stage, _ in weighted), fusion]
+    if task.collection:
+        return stages
+    return [*stages, Rotation("rotated", "fused"), LoneNodes("vectors", "rotated")]
 
 
-def node_weights(data: StageData, tools: FitTools) -> dict[str, float]:
-    """The less alike linked nodes are, the more a node's own features and its role weigh."""
-    own, starts = data.blocks["own"], tools.walks.starts[:_COMPARED_EDGES]
-    ends = tools.walks.ends(starts, 1)
-    cosines = cosine_similarity(own(starts), own(ends)).cpu()[starts != ends]
-    heterophily = min(max(1 - float(cosines.mean().nan_to_num()) / _MIN_NEIGHBOR_COSINE, 0), 1)
-    weights = dict(_NODE_WEIGHTS)
-    weights["own"] += 2.6 * heterophily**3
-    weights["role"] += heterophily
-    return weights
+def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
+    column_weights = task.relevance.weights if task.relevance else None
+    yield OwnFeatures("reduced", min(task.n_features, block_width(dim)), column_weights), 0
+    yield FilledFeatures("own", "reduced"), 0.25 + 0.15 * balance.features
+    yield NeighborMean("neighbors", "own"), 0.12 + 0.18 * balance.features
+    if balance.features:  # Noise is kept as a node's own, and is not spread.
+        yield Diffused("far", "own", alpha=0.2, hops=2), balance.features
+
+
+def _position_stages(task: Task, balance: Balance) -> WeightedStages:
+    predictor = "far" if balance.features else None
+    yield CompletedPositions("position", predictor), 0.5 * balance.structure
+    yield Diffused("position_far", "position", alpha=0.1, hops=2), balance.structure
+    if task.directed:
+        yield NeighborMean("position_incoming", "position"), 0.3 * balance.structure
+
+
+def _trained_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
+    """One network, which reads the features, the positions or both."""
+    width = block_width(dim)
+    if not balance.structure:
+        source, inputs = "own", min(task.n_features, width)
+    elif not balance.features:
+        source, inputs = "position", task.n_positions
+    else:
+        source, inputs = "inputs", width
+        both = {"own": balance.features, "position": balance.structure}
+        yield Fusion(source, [*both], width, both, unit_rows=True, stored=True), 0
+    layers = [inputs, 2 * width, max(width // 2, dim - 3 * inputs)]
+    # Positions say little beyond the edges, so they are spread further than features.
+    yield Contrast("contrast", source, layers, walk_length=round(2 + 2 * balance.structure)), 0
+    yield Diffused("near", "contrast", alpha=0.35 - 0.2 * balance.structure), 1
 
 
 def graph_stages(task: Task, dim: int) -> list[Stage]:
     if task.n_graphs == 1:  # Nothing can be fitted to a single graph.
         return [NodeMean("vectors", width=dim)]
-    block_width = max(dim, _MIN_WIDTH)
     linear = {"subtrees": 1.0, "totals": 1.0, "nodes": 1.0}
     # Far from every anchor the kernel is flat, and only the linear block tells graphs apart.
     final = {"linear": 0.3, "kernel": 1.0}
     return [
-        SubtreeCounts("subtrees", width=block_width, rounds=3),
-        FeatureTotals("totals", width=block_width),
+        SubtreeCounts("subtrees", width=block_width(dim), rounds=3),
+        FeatureTotals("totals", width=block_width(dim)),
         NodeTotals("nodes", width=dim),
-        Fusion("linear", list(linear), block_width, weights=linear, stored=True),
+        Fusion("linear", list(linear), block_width(dim), weights=linear, stored=True),
         GaussianKernel("kernel", "linear"),
         Fusion("vectors", list(final), dim, weights=final),
     ]

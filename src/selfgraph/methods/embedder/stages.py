@@ -10,8 +10,9 @@ from functools import cached_property
 
 import torch
 
+from selfgraph.features.missing import missing_rows
 from selfgraph.features.state import Saved, saved_as
-from selfgraph.graph import Graph, Matrix
+from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
 from selfgraph.sparse import Adjacency, BlockStore, RowSource, StoredMatrix
@@ -28,7 +29,7 @@ class StageData:
     store: BlockStore
     """Its rows are the nodes for node stages, and the graphs for graph stages."""
     blocks: dict[str, RowSource] = field(default_factory=dict)
-    """The earlier stages' blocks, and "positions" if the model has positional features."""
+    """The earlier stages' blocks, and "positions" if the model has them."""
     node_vectors: RowSource | None = None
     """For graph stages: the result of the node stages, unless there are no nodes."""
 
@@ -36,6 +37,11 @@ class StageData:
         """A block as a stored matrix, which propagation needs."""
         block = self.blocks[name]
         return block if isinstance(block, StoredMatrix) else self.store.materialize(block)
+
+    @cached_property
+    def missing(self) -> Array:
+        """A mask of the nodes that have no features."""
+        return missing_rows(self.graph, self.features)
 
     @cached_property
     def edges(self) -> Adjacency:

@@ -1,0 +1,110 @@
+"""Where each node is in the graph, as a vector that the model keeps by the node's id."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from selfgraph.features.base import FeatureMap
+from selfgraph.features.degrees import random_walk, roles
+from selfgraph.features.hashing import random_vectors
+from selfgraph.features.missing import fill_from_neighbors
+from selfgraph.features.spectral import spectrum
+from selfgraph.features.state import saved_as
+from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
+from selfgraph.graph import Array, Graph
+from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource
+
+RANK = 128
+_ROUNDS = 4
+_ROLE_WEIGHT = 0.5
+_CHECKED_NODES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Positions(FeatureMap, kind="positions"):
+    """A spectral embedding of the fitted graph. New nodes are placed through their neighbours.
+
+    As a feature matrix it has the role features beside it, and a node that cannot be placed gets
+    a random position. The default model reads `place` instead.
+    """
+
+    hashes: Array = saved_as("hashes")
+    """Of the ids of the fitted graph's nodes."""
+    vectors: Array = saved_as("vectors")
+    """A float16 row for each of `hashes`: of unit length, or zeros in a small component."""
+    edges: Array | None = saved_as("edges")
+    """Keys of some fitted edges, if the ids are row numbers, which identify no node."""
+    required: bool = saved_as("required")
+    """Whether the model has no other features, and so refuses an unrelated graph."""
+
+    @classmethod
+    def fit(cls, graph: Graph, store: BlockStore, required: bool, rank: int = RANK) -> Self:
+        edges, vectors = graph.undirected(), np.zeros((graph.n_nodes, rank), np.float16)
+        if graph.n_edges:
+            rows = spectrum(edges, store, rank, _ROUNDS).vectors
+            vectors = store.collect(lambda some: rows(some).half())
+        keys = None
+        if graph.index.is_enumeration:
+            keys = edge_keys(edges, np.arange(graph.n_nodes), _sampling_step(graph.n_nodes))
+        return cls(graph.index.hashes, vectors, keys, required)
+
+    @property
+    def width(self) -> int:
+        return int(self.vectors.shape[1])
+
+    def place(self, graph: Graph, edges: Adjacency, store: BlockStore) -> RowSource:
+        """Each node's position, or zeros if neither it nor any node near it has one."""
+        fitted = self._fitted_rows(graph)
+        if reason := self._why_unrelated(graph, fitted):
+            if self.required:
+                raise refusal(reason)
+            fitted[:] = -1
+
+        def stored(rows: RowIndex) -> Tensor:
+            vectors = store.read(self.vectors, fitted[rows]).float()
+            return vectors.mul_(torch.from_numpy(fitted[rows, None] >= 0).to(store.device))
+
+        new = fitted < 0
+        filled: RowSource = stored
+        if new.any() and not new.all():
+            filled = fill_from_neighbors(stored, new, edges, store)
+        return lambda rows: normalize(filled(rows))
+
+    def transform(self, graph: Graph) -> Array:
+        graph, store = graph.undirected(), BlockStore.in_memory(graph.n_nodes)
+        edges = Adjacency.from_graph(graph)
+        positions = self.place(graph, edges, store)(slice(None))
+        if (unplaced := ~positions.any(1)).any():
+            drawn = edges.mean().multiply(random_vectors(graph.index.hashes, self.width))
+            positions[unplaced] = normalize(drawn[unplaced])
+        return np.hstack([positions, _ROLE_WEIGHT * roles(random_walk(graph))], dtype=np.float32)
+
+    def describe(self, graph: Graph) -> str:
+        fitted = self._fitted_rows(graph)
+        if reason := self._why_unrelated(graph, fitted):
+            return f"none from the fitted graph's structure, as {reason}"
+        phrase = structure_phrase(fitted)
+        return phrase if self.required else f"more {phrase}"
+
+    def problems(self, graph: Graph) -> list[str]:
+        reason = self._why_unrelated(graph, self._fitted_rows(graph))
+        return [f"This graph gets no positional features, as {reason}."] if reason else []
+
+    def _fitted_rows(self, graph: Graph) -> Array:
+        """Each node's row in the fitted graph, or −1."""
+        if np.array_equal(hashes := graph.index.hashes, self.hashes):
+            return np.arange(len(hashes))
+        return pd.Index(self.hashes).get_indexer(pd.Index(hashes))
+
+    def _why_unrelated(self, graph: Graph, fitted: Array) -> str | None:
+        n_fitted = len(self.hashes)
+        return why_unrelated(graph, fitted, n_fitted, self.edges, _sampling_step(n_fitted))
+
+
+def _sampling_step(n_nodes: int) -> int:
+    return 1 + n_nodes // _CHECKED_NODES

@@ -1,0 +1,84 @@
+"""A regularised spectral embedding: the vectors from which nodes get their positions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from torch.nn.functional import normalize
+
+from selfgraph.features.hashing import random_vectors
+from selfgraph.graph import Array, Graph
+from selfgraph.sparse import (
+    Adjacency,
+    BlockStore,
+    RowSource,
+    SparseMatrix,
+    leading_eigenvectors,
+    strengths,
+)
+
+_OVERSAMPLING = 16
+_MIN_COMPONENT_SHARE = 1 / 20  # Of the largest component's nodes.
+_REGULARISATION = 0.5  # Times the mean degree. Without it, dangling chains lead the spectrum.
+_NOISE_SHARE = 0.9  # Of the weakest axis's strength, which is taken off every axis's.
+_NEGATIVE_WEIGHT = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    vectors: RowSource
+    """A row of unit length for each node of a large component, and zeros for the others."""
+    signs: Array
+    """Of each column's eigenvalue. Along a negative one, linked nodes are opposite."""
+    components: Array
+    """Each node's component, or −1 if that is small."""
+
+
+def spectrum(graph: Graph, store: BlockStore, rank: int, rounds: int) -> Spectrum:
+    """The leading eigenvectors of an undirected graph, weighted by how far they stand out.
+
+    Small components are left out, as each would take an axis for itself.
+    """
+    components = large_components(graph.adjacency)
+    matrix = _regularised(graph, components >= 0, store.device)
+    values, vectors = leading_eigenvectors(
+        matrix,
+        lambda rows: random_vectors(graph.index.hashes[rows], rank + _OVERSAMPLING).to(
+            store.device
+        ),
+        store,
+        rank,
+        rounds,
+        negative_weight := _NEGATIVE_WEIGHT * (graph.index.types is None),
+    )
+    strength = strengths(values, negative_weight).to(store.device)
+    weights = strength - _NOISE_SHARE * strength[-1]
+    return Spectrum(
+        lambda rows: normalize(vectors(rows) * weights), np.sign(values.numpy()), components
+    )
+
+
+def large_components(adjacency: sparse.csr_array) -> Array:
+    """Each node's component in an undirected graph, or −1 if that is small beside the largest."""
+    # For a symmetric matrix, "strong" gives the same components without making a transpose.
+    _, components = connected_components(adjacency, connection="strong")
+    sizes = np.bincount(components)
+    large = (sizes > 1) & (sizes >= _MIN_COMPONENT_SHARE * sizes.max())
+    return np.where(large[components], components, -1)
+
+
+def _regularised(graph: Graph, kept: Array, device: torch.device) -> SparseMatrix:
+    """(D + τ)^−½ A (D + τ)^−½ among the kept nodes, with zeros stored on its diagonal."""
+    matrix = Adjacency.from_graph(graph, device=device).weights
+    pattern, values = matrix.pattern, matrix.values
+    # On a logarithmic scale, or each very heavy edge would take an axis.
+    values.div_(values[pattern.loops][kept].median()).log1p_()
+    values[pattern.loops] = 0
+    degrees = matrix.row_sums()
+    scales = (degrees + _REGULARISATION * degrees[kept].mean()).rsqrt()
+    scales[~kept] = 0
+    for entries, rows in pattern.entry_chunks():
+        values[entries] *= scales[rows] * scales[pattern.columns[entries]]
+    return matrix

@@ -1,0 +1,149 @@
+"""Measure, without labels, how much each column says about where its node is in the graph.
+
+The measure is R²: the share of the positions' variance that a linear map of the columns explains.
+It is estimated from pairs of distinct nodes, so noise scores zero however many columns it has.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+
+from selfgraph.features.groups import MIN_MATRIX_WIDTH, ColumnGroup
+from selfgraph.features.matrices import as_dense, scale_columns
+from selfgraph.features.missing import missing_rows
+from selfgraph.features.spectral import Spectrum
+from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.methods.task import Relevance
+from selfgraph.sparse import NodeFeatures, eigenpairs, gram, principal_directions
+from selfgraph.training import EncodedGraph
+
+_MAX_VALUES = 2**25  # Of each type's sample.
+_MAX_AXES = 128  # A wider group is measured on its principal axes.
+_MARGIN = 4  # Standard errors, which are taken off every estimate.
+
+_FULL_R2 = 0.15  # Features that explain this much get their full weight.
+# A category can explain much, and still not tell the nodes within it apart. To stand in for the
+# positions, features also need this many useful columns, and this many values in a row.
+_DETAILED_WIDTH, _DETAILED_ROW = 128, 12
+_BASE_R2 = 0.01  # Shared among all groups, so that those which explain nothing are still kept.
+_COHERENCE_ROWS, _MIN_COHERENCE = 2048, 0.1
+
+
+def measure(encoded: EncodedGraph, groups: Sequence[ColumnGroup], positions: Spectrum) -> Relevance:
+    """Each type's columns are measured on that type's nodes."""
+    graph, store = encoded.graph, encoded.store
+    missing = missing_rows(graph, encoded.features)
+    most = _MAX_VALUES * graph.n_nodes // max(1, encoded.features.size)
+    parts, shares, start = [], [], 0
+    for node_type, same_type in groupby(groups, lambda group: group.node_type):
+        own = [*same_type]
+        columns = slice(start, start := start + sum(group.width for group in own))
+        nodes = graph.index.rows_of_type(node_type)
+        nodes = nodes[positions.components[nodes] >= 0]
+        rows = store.sample_of(nodes[~missing[nodes]], most)
+        features = store.read_matrix(encoded.features, rows)[:, columns]
+        parts.append(_measure_type(features, own, positions.vectors(rows).cpu().numpy()))
+        described = np.count_nonzero(~missing[nodes]) / max(1, len(nodes))
+        shares.append(described * _share_of_edges(graph, node_type))
+    return Relevance(
+        [name for part in parts for name in part.names],
+        np.concatenate([part.widths for part in parts]),
+        np.concatenate([part.scores for part in parts]),
+        np.concatenate([part.weights for part in parts]),
+        min(1, float(np.dot(shares, [part.strength for part in parts]))),
+        min(1, float(np.dot(shares, [part.coverage for part in parts]))),
+    )
+
+
+def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Array) -> Relevance:
+    names, widths = [group.name for group in groups], np.array([group.width for group in groups])
+    scores, credits = np.zeros((2, len(groups)))
+    if len(positions) < 2:
+        return Relevance(names, widths, scores, np.ones(widths.sum(), np.float32), 0, 0)
+    regression, starts, single = Regression(positions), widths.cumsum() - widths, widths == 1
+    scores[single] = regression.each(as_dense(features[:, starts[single]]))
+    for index, group in enumerate(groups):
+        if group.width > 1:
+            columns = features[:, starts[index] : starts[index] + group.width]
+            scores[index] = regression.together(columns)
+            # A matrix that the user prepared describes the nodes, even if not their links.
+            if group.is_matrix and group.width >= MIN_MATRIX_WIDTH and scores[index] < _FULL_R2:
+                credits[index] = _FULL_R2 * (_coherence(columns) > _MIN_COHERENCE)
+    if (weak := single & (scores == 0)).sum() > 1:  # They may say something together.
+        scores[weak] = regression.together(features[:, starts[weak]]) / weak.sum()
+    shares = np.maximum(scores, credits) + _BASE_R2 / len(groups)
+    weights = np.sqrt(shares / shares.mean(), dtype=np.float32).repeat(widths)
+    weighted, r2 = scale_columns(features, weights), scores.max()
+    if r2 and len(groups) > 1:
+        r2 = max(r2, regression.together(weighted))
+    detail = min(1, widths[scores > 0].sum() / _DETAILED_WIDTH)
+    detail *= min(1, _values_per_row(weighted) / _DETAILED_ROW) ** 2
+    # On a few nodes even useful columns would score zero, so they get the benefit of the doubt.
+    strength = min(1, max(r2, credits.max(), _MARGIN * regression.error) / _FULL_R2)
+    return Relevance(names, widths, scores, weights, strength, min(1, r2 / _FULL_R2) * detail)
+
+
+def _values_per_row(features: Any) -> float:
+    """How many values a typical row has that are not small beside its others."""
+    sums, squares = abs(features).sum(axis=1), (features**2).sum(axis=1)
+    return float(np.mean(sums**2 / (squares + 1e-30)))
+
+
+class Regression:
+    """Estimates the R² of some nodes' positions on their columns, less a margin for chance."""
+
+    def __init__(self, positions: Array) -> None:
+        centred = positions - positions.sum(axis=0) / max(1, len(positions))
+        self.targets = centred / (np.linalg.norm(centred) + 1e-12)
+        self.error = 2**0.5 * np.linalg.norm(self.targets.T @ self.targets) / max(1, len(centred))
+
+    def each(self, columns: Array) -> Array:
+        scores: Array = np.maximum(self._estimates(columns) - _MARGIN * self.error, 0)
+        return scores
+
+    def together(self, columns: Matrix) -> float:
+        estimates = self._estimates(_decorrelated(columns))
+        return float(max(estimates.sum() - _MARGIN * self.error * len(estimates) ** 0.5, 0))
+
+    def _estimates(self, columns: Array) -> Array:
+        """Σ xᵢxⱼ⟨yᵢ, yⱼ⟩ over the pairs i ≠ j, for each column x at unit length."""
+        centred = columns - columns.mean(axis=0)
+        squares = np.square(centred)
+        all_pairs = np.square(centred.T @ self.targets).sum(axis=1)
+        same_node = np.square(self.targets).sum(axis=1) @ squares
+        estimates: Array = (all_pairs - same_node) / (squares.sum(axis=0) + 1e-9)
+        return estimates
+
+
+def _decorrelated(columns: Matrix) -> Array:
+    """The rows on their principal axes, leaving out those along which they hardly differ."""
+    matrix = NodeFeatures.from_matrix(columns).matrix
+    if columns.shape[1] <= _MAX_AXES:
+        rows = matrix.to_dense()
+    else:
+        rows = matrix.multiply(principal_directions(matrix, _MAX_AXES, seed=0, rounds=2))
+    variances, axes = eigenpairs(gram(rows := rows - rows.mean(0)))
+    return torch.mm(rows, axes[:, variances > 1e-5 * variances[0]]).numpy()
+
+
+def _coherence(columns: Any) -> float:
+    """The squared covariances between columns over the squared variances: 0 if independent.
+
+    Each square is the product of two halves' estimates, so that chance adds nothing.
+    """
+    rows = columns[:: 1 + columns.shape[0] // _COHERENCE_ROWS]
+    halves = rows[::2], rows[1::2]
+    kernel = as_dense(halves[0] @ halves[1].T)
+    kernel = kernel - kernel.mean(axis=0)
+    kernel -= kernel.mean(axis=1, keepdims=True)
+    first, second = ((half**2).mean(axis=0) - half.mean(axis=0) ** 2 for half in halves)
+    return float(np.square(kernel).mean() / (first @ second + 1e-30) - 1)
+
+
+def _share_of_edges(graph: Graph, node_type: str | None) -> float:
+    """About the share of the edges that have a node of this type at an end."""
+    degrees = np.diff(graph.undirected().adjacency.indptr)
+    return float(min(1, 2 * degrees[graph.index.rows_of_type(node_type)].sum() / degrees.sum()))

@@ -1,0 +1,68 @@
+"""The leading eigenvectors of a graph's matrix, by Chebyshev-filtered subspace iteration.
+
+SciPy's and torch's solvers hold every vector in memory. This one works through a `BlockStore`.
+"""
+
+import numpy as np
+import torch
+from numpy.polynomial.chebyshev import chebpts1
+from torch import Tensor
+
+from selfgraph.sparse.dense import product
+from selfgraph.sparse.diffusion import Diffusion
+from selfgraph.sparse.matrix import SparseMatrix
+from selfgraph.sparse.polynomials import Polynomial
+from selfgraph.sparse.store import BlockStore, RowSource, StoredMatrix
+from selfgraph.sparse.svd import eigenpairs
+
+_DEGREE = 4  # A sharper filter would shrink the weaker vectors below float32's rounding.
+_FIRST_CUTOFF, _MIN_CUTOFF = 0.3, 0.05
+
+
+def leading_eigenvectors(
+    matrix: SparseMatrix,
+    start: RowSource,
+    store: BlockStore,
+    rank: int,
+    rounds: int,
+    negative_weight: float,
+) -> tuple[Tensor, RowSource]:
+    """The `rank` strongest eigenvalues, the strongest first, and their vectors as columns.
+
+    The matrix is symmetric, stores its diagonal, and has its eigenvalues in [−1, 1]. `start` has
+    random columns, at least `rank` of them. See `strengths` for `negative_weight`.
+    """
+    vectors, cutoff = start, _FIRST_CUTOFF
+    for _ in range(rounds):
+        lowest = -cutoff / max(negative_weight, cutoff)
+        roots = (cutoff + lowest + (cutoff - lowest) * chebpts1(_DEGREE)) / 2
+        damping = Diffusion(matrix, torch.float32, Polynomial.from_roots(np.asarray(roots), 1.0))
+        basis = store.materialize(vectors)
+        vectors = basis  # Let go of the last round's basis.
+        basis = store.propagate(damping, basis)
+        values, axes = _ritz_pairs(matrix, basis, store)
+        order = strengths(values, negative_weight).argsort(descending=True, stable=True)
+        values, axes = store.context.group.broadcast_object((values[order], axes[:, order]))
+        vectors = _times(basis, axes.to(store.device))
+        cutoff = max(float(strengths(values, negative_weight)[rank - 1]), _MIN_CUTOFF)
+    return values[:rank], _times(basis, axes[:, :rank].to(store.device))
+
+
+def strengths(values: Tensor, negative_weight: float) -> Tensor:
+    """Eigenvalues' magnitudes, with those of the negative ones multiplied by `negative_weight`."""
+    return torch.maximum(values, -negative_weight * values)
+
+
+def _ritz_pairs(
+    matrix: SparseMatrix, basis: StoredMatrix, store: BlockStore
+) -> tuple[Tensor, Tensor]:
+    """The matrix's eigenvalues within the span of `basis`, and the axes that give their vectors."""
+    lengths, axes = eigenpairs(store.cross(basis, basis).cpu())
+    whitening = (axes * (lengths + 1e-6 * lengths[0] + 1e-30).rsqrt()).double()
+    projected = store.cross(basis, store.propagate(matrix, basis)).cpu()
+    values, vectors = torch.linalg.eigh(whitening.T @ projected @ whitening)
+    return values.float(), (whitening @ vectors).float()
+
+
+def _times(matrix: RowSource, axes: Tensor) -> RowSource:
+    return lambda rows: product(matrix(rows), axes)

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+import torch
+from graphs import planted
+from numpy.testing import assert_allclose
+
+from selfgraph.parallel import Context
+from selfgraph.sparse import Adjacency, BlockStore, leading_eigenvectors
+
+
+@pytest.mark.parametrize("budget", [2**33, 2**10], ids=["in memory", "in files"])
+def test_the_leading_eigenpairs_are_those_of_the_dense_matrix(budget, device):
+    matrix = Adjacency.from_graph(planted(), device=device).normalized()
+    store = BlockStore(600, Context(torch.device(device), budget), block_rows=250)
+    start = torch.randn(600, 20, generator=torch.Generator().manual_seed(0)).to(device)
+    values, vectors = leading_eigenvectors(matrix, start.__getitem__, store, 8, 8, 0)
+    exact_values, exact = np.linalg.eigh(matrix.to_dense().cpu().numpy())
+    assert_allclose(values[:4], exact_values[:-5:-1], atol=1e-3)
+    overlaps = vectors(slice(None)).cpu().numpy()[:, :4].T @ exact[:, -4:]
+    assert_allclose(np.linalg.svdvals(overlaps), 1, atol=0.01)

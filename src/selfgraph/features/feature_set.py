@@ -112,6 +112,7 @@ class FeatureSet(Saved, kind="feature set"):
     def transform(self, data: Graph | Collection, store: BlockStore | None = None) -> Matrix:
         """The feature matrix. With `store`, a large one is made in blocks, perhaps in a file."""
         graph = Graph.of(data)
+        # `StructuralFeatures` are the positions of models that were saved in format 3 or earlier.
         if any(isinstance(part, StructuralFeatures) for part in self.parts) or any(
             isinstance(part, Positions) and part.required for part in self.maps
         ):

@@ -1,5 +1,6 @@
 """Where each node is in the graph, as a vector that the model keeps by the node's id."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,8 +13,9 @@ from torch.nn.functional import normalize
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
 from selfgraph.features.hashing import random_vectors
-from selfgraph.features.missing import fill_from_neighbors
-from selfgraph.features.spectral import spectrum
+from selfgraph.features.missing import fill_from_neighbors, nonzero_rows
+from selfgraph.features.relations import reweighted
+from selfgraph.features.spectral import log_weighted, spectrum
 from selfgraph.features.state import saved_as
 from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
 from selfgraph.graph import Array, Graph
@@ -40,11 +42,19 @@ class Positions(FeatureMap, kind="positions"):
     edges: Array | None = saved_as("edges")
     """Keys of some fitted edges, if the ids are row numbers, which identify no node."""
     required: bool = saved_as("required")
-    """Whether the model has no other features, and so refuses an unrelated graph."""
+    """Whether they were asked for, or are the only features. An unrelated graph is then refused."""
 
     @classmethod
-    def fit(cls, graph: Graph, store: BlockStore, required: bool, rank: int = RANK) -> Self:
-        edges, vectors = graph.undirected(), np.zeros((graph.n_nodes, rank), np.float16)
+    def fit(
+        cls,
+        graph: Graph,
+        store: BlockStore,
+        required: bool,
+        rank: int = RANK,
+        relation_weights: Mapping[str, float] | None = None,
+    ) -> Self:
+        edges = reweighted(log_weighted(graph), relation_weights or {}).undirected()
+        vectors = np.zeros((graph.n_nodes, rank), np.float16)
         if graph.n_edges:
             rows = spectrum(edges, store, rank, _ROUNDS).vectors
             vectors = store.collect(lambda some: rows(some).half())
@@ -69,9 +79,10 @@ class Positions(FeatureMap, kind="positions"):
             vectors = store.read(self.vectors, fitted[rows]).float()
             return vectors.mul_(torch.from_numpy(fitted[rows, None] >= 0).to(store.device))
 
-        new = fitted < 0
+        # A node that had no position at `fit` may have been linked to one that has since.
+        new = (fitted < 0) | ~nonzero_rows(self.vectors)[fitted]
         filled: RowSource = stored
-        if new.any() and not new.all():
+        if not new[graph.undirected().adjacency[new].indices].all():
             filled = fill_from_neighbors(stored, new, edges, store)
         return lambda rows: normalize(filled(rows))
 
@@ -93,7 +104,11 @@ class Positions(FeatureMap, kind="positions"):
 
     def problems(self, graph: Graph) -> list[str]:
         reason = self._why_unrelated(graph, self._fitted_rows(graph))
-        return [f"This graph gets no positional features, as {reason}."] if reason else []
+        return (
+            [f"This graph gets no positional features, as {reason}."]
+            if reason and not self.required
+            else []
+        )
 
     def _fitted_rows(self, graph: Graph) -> Array:
         """Each node's row in the fitted graph, or −1."""

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from torch import Tensor
 from torch.nn.functional import normalize
 
 from selfgraph.features.hashing import random_vectors
@@ -13,6 +14,7 @@ from selfgraph.graph import Array, Graph
 from selfgraph.sparse import (
     Adjacency,
     BlockStore,
+    RowIndex,
     RowSource,
     SparseMatrix,
     leading_eigenvectors,
@@ -43,21 +45,28 @@ def spectrum(graph: Graph, store: BlockStore, rank: int, rounds: int) -> Spectru
     """
     components = large_components(graph.adjacency)
     matrix = _regularised(graph, components >= 0, store.device)
-    values, vectors = leading_eigenvectors(
-        matrix,
-        lambda rows: random_vectors(graph.index.hashes[rows], rank + _OVERSAMPLING).to(
-            store.device
-        ),
-        store,
-        rank,
-        rounds,
-        negative_weight := _NEGATIVE_WEIGHT * (graph.index.types is None),
-    )
+    # Linked nodes of two types must come out alike, and not opposite.
+    negative_weight = _NEGATIVE_WEIGHT if graph.index.types is None else 0
+
+    def start(rows: RowIndex) -> Tensor:
+        drawn = random_vectors(graph.index.hashes[rows], rank + _OVERSAMPLING)
+        return drawn.mul_(torch.from_numpy(components[rows, None] >= 0)).to(store.device)
+
+    values, vectors = leading_eigenvectors(matrix, start, store, rank, rounds, negative_weight)
     strength = strengths(values, negative_weight).to(store.device)
     weights = strength - _NOISE_SHARE * strength[-1]
     return Spectrum(
         lambda rows: normalize(vectors(rows) * weights), np.sign(values.numpy()), components
     )
+
+
+def log_weighted(graph: Graph) -> Graph:
+    """With the heaviest weights on a logarithmic scale, as each would otherwise take an axis."""
+    adjacency, weights = graph.adjacency, graph.adjacency.data
+    if not len(weights) or weights.min() == weights.max():
+        return graph
+    parts = np.log1p(weights / np.quantile(weights, 0.9)), adjacency.indices, adjacency.indptr
+    return graph.replace(adjacency=sparse.csr_array(parts, adjacency.shape))
 
 
 def large_components(adjacency: sparse.csr_array) -> Array:
@@ -73,8 +82,6 @@ def _regularised(graph: Graph, kept: Array, device: torch.device) -> SparseMatri
     """(D + τ)^−½ A (D + τ)^−½ among the kept nodes, with zeros stored on its diagonal."""
     matrix = Adjacency.from_graph(graph, device=device).weights
     pattern, values = matrix.pattern, matrix.values
-    # On a logarithmic scale, or each very heavy edge would take an axis.
-    values.div_(values[pattern.loops][kept].median()).log1p_()
     values[pattern.loops] = 0
     degrees = matrix.row_sums()
     scales = (degrees + _REGULARISATION * degrees[kept].mean()).rsqrt()

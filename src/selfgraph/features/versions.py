@@ -41,7 +41,7 @@ def why_unrelated(
 
 def refusal(reason: str) -> InputError:
     return InputError(
-        f"A model fitted without features cannot place this graph, as {reason}: "
+        f"A model that relies on its graph's structure cannot place this graph, as {reason}: "
         "fit on this graph, or fit with `features='roles'`, which carry over to any graph."
     )
 

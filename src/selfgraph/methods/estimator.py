@@ -74,9 +74,9 @@ class Estimator(
     learning_rate : float
     features : "auto", or any of "given", "edges", "structure", "roles", "degrees" joined by "+"
         The nodes' own features, their edges' columns, or features derived from the edges. For one
-        graph "auto" is "given" or, if there are none, "structure", which suits only graphs that
-        share most nodes with the fitted one. For a collection it is "given+degrees". It adds
-        "edges" if there are any.
+        graph "auto" is "given" and, if those are missing or tell too little, also "structure",
+        which suits only graphs that share most nodes with the fitted one. For a collection it is
+        "given+degrees". It adds "edges" if there are any.
     scaling : {"auto", "standard", "l2", "l1", "l1-clipped", "none"}
         How given numbers are scaled. "auto" is "l2" for a sparse matrix and "standard" for a dense
         one, and treats each column of a data frame by its kind.
@@ -144,7 +144,10 @@ class Estimator(
         return FeatureSet.fit(graph, self.features, self.scaling, store)
 
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
-        """What `build` has to know of the data, and the features with any that this adds."""
+        """What `build` has to know of the data, and the features with any that this adds.
+
+        Every rank must get the same result.
+        """
         return features, Task.of(encoded.graph, encoded.features.shape[1])
 
     def findings(self, task: Task) -> list[str]:
@@ -190,7 +193,7 @@ class Estimator(
         feature_set = group.broadcast_object(self.fit_features(graph, store))
         features = feature_set.transform(graph, store)
         encoded = EncodedGraph(graph, features, self.embeds_graphs(graph, fitting=True), store)
-        feature_set, task = group.broadcast_object(self.inspect(feature_set, encoded))
+        feature_set, task = self.inspect(feature_set, encoded)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
         method.to(context.device, torch.float32)  # Whatever torch's default dtype is.

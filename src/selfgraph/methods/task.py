@@ -16,7 +16,7 @@ class Relevance(Saved, kind="relevance"):
     """Of the groups of columns."""
     widths: Array = saved_as("widths")
     scores: Array = saved_as("scores")
-    """For each group, the share of the positions' variance that it explains."""
+    """For each group, the share of the positions' variance that it explains, or NaN if unknown."""
     weights: Array = saved_as("weights")
     """For each column of the feature matrix."""
     strength: float = saved_as("strength")

@@ -102,9 +102,11 @@ def words_of(name: str) -> tuple[str, ...]:
 def entity(name: str) -> str:
     """What the ids in a column are ids of.
 
-    >>> entity("user_id"), entity("movieId"), entity("Paid")
-    ('user', 'movie', 'paid')
+    >>> entity("user_id"), entity("movieId"), entity("USERID"), entity("Paid")
+    ('user', 'movie', 'user', 'paid')
     """
+    if (noun := name.casefold().removesuffix("id")) in PEOPLE or noun in THINGS:
+        return noun
     return re.sub(r"(?<=.)[_ ](?i:id)$|(?<=[a-z])(Id|ID)$", "", name).casefold().replace(":", "_")
 
 

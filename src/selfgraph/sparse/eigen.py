@@ -15,8 +15,9 @@ from selfgraph.sparse.polynomials import Polynomial
 from selfgraph.sparse.store import BlockStore, RowSource, StoredMatrix
 from selfgraph.sparse.svd import eigenpairs
 
-_DEGREE = 4  # A sharper filter would shrink the weaker vectors below float32's rounding.
-_FIRST_CUTOFF, _MIN_CUTOFF = 0.3, 0.05
+_MIN_DEGREE, _MAX_DEGREE = 2, 4
+_MAX_GAIN = 1000  # A sharper filter would shrink the weaker vectors below float32's rounding.
+_MIN_CUTOFF = 0.02
 
 
 def leading_eigenvectors(
@@ -32,11 +33,10 @@ def leading_eigenvectors(
     The matrix is symmetric, stores its diagonal, and has its eigenvalues in [−1, 1]. `start` has
     random columns, at least `rank` of them. See `strengths` for `negative_weight`.
     """
-    vectors, cutoff = start, _FIRST_CUTOFF
+    # The first cutoff is the root mean square of the eigenvalues.
+    vectors, cutoff = start, float(matrix.values.norm()) / store.n_rows**0.5
     for _ in range(rounds):
-        lowest = -cutoff / max(negative_weight, cutoff)
-        roots = (cutoff + lowest + (cutoff - lowest) * chebpts1(_DEGREE)) / 2
-        damping = Diffusion(matrix, torch.float32, Polynomial.from_roots(np.asarray(roots), 1.0))
+        damping = Diffusion(matrix, torch.float32, _filter(max(cutoff, _MIN_CUTOFF), negative_weight))
         basis = store.materialize(vectors)
         vectors = basis  # Let go of the last round's basis.
         basis = store.propagate(damping, basis)
@@ -44,7 +44,7 @@ def leading_eigenvectors(
         order = strengths(values, negative_weight).argsort(descending=True, stable=True)
         values, axes = store.context.group.broadcast_object((values[order], axes[:, order]))
         vectors = _times(basis, axes.to(store.device))
-        cutoff = max(float(strengths(values, negative_weight)[rank - 1]), _MIN_CUTOFF)
+        cutoff = float(strengths(values, negative_weight)[rank - 1])
     return values[:rank], _times(basis, axes[:, :rank].to(store.device))
 
 
@@ -53,12 +53,22 @@ def strengths(values: Tensor, negative_weight: float) -> Tensor:
     return torch.maximum(values, -negative_weight * values)
 
 
+def _filter(cutoff: float, negative_weight: float) -> Polynomial:
+    """A Chebyshev polynomial that is small on the eigenvalues whose strength is below `cutoff`."""
+    lowest = -cutoff / max(negative_weight, cutoff)
+    centre, radius = (cutoff + lowest) / 2, (cutoff - lowest) / 2
+    degree = int(np.arccosh(_MAX_GAIN) / np.arccosh(max((1 - centre) / radius, 1.01)))
+    return Polynomial.from_roots(centre + radius * chebpts1(min(max(degree, _MIN_DEGREE), _MAX_DEGREE)), 1.0)
+
+
 def _ritz_pairs(
     matrix: SparseMatrix, basis: StoredMatrix, store: BlockStore
 ) -> tuple[Tensor, Tensor]:
     """The matrix's eigenvalues within the span of `basis`, and the axes that give their vectors."""
-    lengths, axes = eigenpairs(store.cross(basis, basis).cpu())
-    whitening = (axes * (lengths + 1e-6 * lengths[0] + 1e-30).rsqrt()).double()
+    gram = store.cross(basis, basis).cpu()
+    scales = (gram.diagonal() + 1e-12 * gram.trace() + 1e-30).rsqrt()
+    lengths, axes = eigenpairs(gram * scales * scales[:, None])
+    whitening = scales[:, None] * axes * (lengths + 1e-6 * lengths[0] + 1e-30).rsqrt()
     projected = store.cross(basis, store.propagate(matrix, basis)).cpu()
     values, vectors = torch.linalg.eigh(whitening.T @ projected @ whitening)
     return values.float(), (whitening @ vectors).float()

@@ -34,7 +34,10 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     """
     graph = as_graph(data)
     counts = not graph.is_collection and _are_counts(graph.features)
-    features = FeatureSet.fit(graph, "auto", "l2" if counts else "auto").transform(graph)
+    fitted = FeatureSet.fit_without_structure(graph, "auto", "l2" if counts else "auto")
+    if fitted.requires_structure(graph, "auto"):
+        fitted = FeatureSet.fit(graph, "auto", "auto")
+    features = fitted.transform(graph)
     if graph.is_collection:
         return _reduce_width(log_totals(graph.graphs, features), dim, seed)
     if counts or sparse.issparse(features):

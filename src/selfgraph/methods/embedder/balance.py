@@ -36,11 +36,13 @@ class Balance:
             return cls(1, 1, 0)
         trust, coverage = float(task.n_features > 0), 0.0
         if task.relevance:
-            gain = max((score.gain for score in task.relations), default=_CLEAR_GAIN)
+            gain = max(
+                (score.gain for score in task.relations if score.tested), default=_CLEAR_GAIN
+            )
             trust = max(task.relevance.strength, 1 - gain / _CLEAR_GAIN)
             coverage = task.relevance.coverage
         # Only features that could stand in for the positions count as much as those do.
-        features = trust * (1 + coverage) / 2
+        features = trust * min(1, 0.5 + coverage)
         return cls(trust, features * (features >= _MIN_WEIGHT), max(1 - coverage, _MIN_WEIGHT))
 
     def extra_weights(self, data: StageData, tools: FitTools) -> dict[str, float]:
@@ -50,4 +52,5 @@ class Balance:
         cosines = cosine_similarity(own(starts), own(ends)).cpu()[starts != ends]
         agreement = float(cosines.mean().nan_to_num()) / _MIN_NEIGHBOR_COSINE
         heterophily = self.trust * min(max(1 - agreement, 0), 1)
+        # The cube keeps the own features from leading until neighbours hardly agree at all.
         return {"own": 2.6 * heterophily**3, "role": 0 if self.structure else heterophily}

@@ -6,11 +6,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.utils.validation import check_is_fitted
 
 from selfgraph.features import FeatureSet
+from selfgraph.features.link_test import LinkTest
 from selfgraph.features.matrices import are_sparse
 from selfgraph.features.positions import Positions
-from selfgraph.features.relations import LinkTest, reweighted
+from selfgraph.features.relations import relation_weights, reweighted
 from selfgraph.graph import Graph
 from selfgraph.methods import settings
 from selfgraph.methods.embedder import recipe
@@ -52,6 +54,7 @@ class Embedder(Estimator[StagedModel]):
     @property
     def worth_(self) -> pd.DataFrame:
         """What each column, each relation and the structure were found to be worth."""
+        check_is_fitted(self)
         return worth_table(self.task_)
 
     def findings(self, task: Task) -> list[str]:
@@ -65,19 +68,16 @@ class Embedder(Estimator[StagedModel]):
         features, task = super().inspect(features, encoded)
         graph, store = encoded.graph, encoded.store
         required = features.requires_structure(graph, self.features)
-        wanted = required
         if graph.n_edges and not graph.is_collection:
-            test = LinkTest.run(graph, store)
-            task = replace(task, relations=test.scores)
+            test, relevance = LinkTest.run(graph, store), None
             if task.n_features and not test.is_random:
-                task = replace(
-                    task, relevance=measure(encoded, features.groups(graph), test.spectrum)
-                )
-                wanted |= self.features == "auto" and needs_positions(task)
-        if not wanted:
+                relevance = measure(encoded, features.groups(graph), test.spectrum)
+            task = replace(task, relations=test.scores, relevance=relevance)
+            task = store.context.group.broadcast_object(task)  # All ranks must decide alike.
+        if not (required or (self.features == "auto" and needs_positions(task))):
             return features, task
         rank = recipe.position_width(graph.n_nodes, self.dim)
-        positions = Positions.fit(reweighted(graph, task.relations), store, required, rank)
+        positions = Positions.fit(graph, store, required, rank, relation_weights(task.relations))
         return replace(features, positional=positions), replace(task, n_positions=rank)
 
     def build(self, task: Task, generator: torch.Generator) -> StagedModel:
@@ -124,10 +124,10 @@ class Embedder(Estimator[StagedModel]):
 
 def _node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
     matrix, store = encoded.features, encoded.store
-    data = StageData(reweighted(encoded.graph, task.relations), matrix, store)
+    data = StageData(reweighted(encoded.graph, relation_weights(task.relations)), matrix, store)
     if isinstance(features.positional, Positions):
         data.blocks["positions"] = features.positional.place(data.graph, data.edges, store)
-    elif features.positional:
+    elif features.positional:  # The model was saved in format 3 or earlier.
         positions = features.positional.transform(encoded.graph)
         data.blocks["positions"] = store.materialize(lambda rows: torch.from_numpy(positions[rows]))
         # Only sparse features get IDF weights, and a few categories should get none.

@@ -21,13 +21,14 @@ from selfgraph.sparse import NodeFeatures, eigenpairs, gram, principal_direction
 from selfgraph.training import EncodedGraph
 
 _MAX_VALUES = 2**25  # Of each type's sample.
+_MIN_JUDGED_ROWS = 100  # With fewer, to find nothing is no sign that there is nothing.
 _MAX_AXES = 128  # A wider group is measured on its principal axes.
 _MARGIN = 4  # Standard errors, which are taken off every estimate.
 
 _FULL_R2 = 0.15  # Features that explain this much get their full weight.
 # A category can explain much, and still not tell the nodes within it apart. To stand in for the
-# positions, features also need this many useful columns, and this many values in a row.
-_DETAILED_WIDTH, _DETAILED_ROW = 128, 12
+# positions, features need many values in a row, and must explain something in every direction.
+_DETAILED_ROW, _FULL_BREADTH, _NARROW_COVERAGE = 12, 0.03, 0.6
 _BASE_R2 = 0.01  # Shared among all groups, so that those which explain nothing are still kept.
 _COHERENCE_ROWS, _MIN_COHERENCE = 2048, 0.1
 
@@ -37,22 +38,27 @@ def measure(encoded: EncodedGraph, groups: Sequence[ColumnGroup], positions: Spe
     graph, store = encoded.graph, encoded.store
     missing = missing_rows(graph, encoded.features)
     most = _MAX_VALUES * graph.n_nodes // max(1, encoded.features.size)
-    parts, shares, start = [], [], 0
+    parts, shares, stop = [], [], 0
     for node_type, same_type in groupby(groups, lambda group: group.node_type):
         own = [*same_type]
-        columns = slice(start, start := start + sum(group.width for group in own))
+        start, stop = stop, stop + sum(group.width for group in own)
         nodes = graph.index.rows_of_type(node_type)
         nodes = nodes[positions.components[nodes] >= 0]
         rows = store.sample_of(nodes[~missing[nodes]], most)
-        features = store.read_matrix(encoded.features, rows)[:, columns]
+        features = store.read_matrix(encoded.features, rows)[:, start:stop]
         parts.append(_measure_type(features, own, positions.vectors(rows).cpu().numpy()))
         described = np.count_nonzero(~missing[nodes]) / max(1, len(nodes))
         shares.append(described * _share_of_edges(graph, node_type))
+    # A type whose columns say less than another's gets fewer of the axes.
+    trusts = np.array([part.strength + _BASE_R2 / _FULL_R2 for part in parts], np.float32)
+    factors = np.sqrt(trusts / trusts.max())
     return Relevance(
         [name for part in parts for name in part.names],
         np.concatenate([part.widths for part in parts]),
         np.concatenate([part.scores for part in parts]),
-        np.concatenate([part.weights for part in parts]),
+        np.concatenate(
+            [part.weights * factor for part, factor in zip(parts, factors, strict=True)]
+        ),
         min(1, float(np.dot(shares, [part.strength for part in parts]))),
         min(1, float(np.dot(shares, [part.coverage for part in parts]))),
     )
@@ -62,7 +68,7 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
     names, widths = [group.name for group in groups], np.array([group.width for group in groups])
     scores, credits = np.zeros((2, len(groups)))
     if len(positions) < 2:
-        return Relevance(names, widths, scores, np.ones(widths.sum(), np.float32), 0, 0)
+        return Relevance(names, widths, scores * np.nan, np.ones(widths.sum(), np.float32), 0, 0)
     regression, starts, single = Regression(positions), widths.cumsum() - widths, widths == 1
     scores[single] = regression.each(as_dense(features[:, starts[single]]))
     for index, group in enumerate(groups):
@@ -79,10 +85,14 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
     weighted, r2 = scale_columns(features, weights), scores.max()
     if r2 and len(groups) > 1:
         r2 = max(r2, regression.together(weighted))
-    detail = min(1, widths[scores > 0].sum() / _DETAILED_WIDTH)
-    detail *= min(1, _values_per_row(weighted) / _DETAILED_ROW) ** 2
+    detail = min(1, _values_per_row(weighted) / _DETAILED_ROW) ** 2
+    if r2:
+        breadth = min(1, regression.breadth(weighted) / _FULL_BREADTH)
+        detail *= _NARROW_COVERAGE + (1 - _NARROW_COVERAGE) * breadth
     # On a few nodes even useful columns would score zero, so they get the benefit of the doubt.
     strength = min(1, max(r2, credits.max(), _MARGIN * regression.error) / _FULL_R2)
+    if len(positions) < _MIN_JUDGED_ROWS:
+        scores[scores == 0] = np.nan
     return Relevance(names, widths, scores, weights, strength, min(1, r2 / _FULL_R2) * detail)
 
 
@@ -107,6 +117,18 @@ class Regression:
     def together(self, columns: Matrix) -> float:
         estimates = self._estimates(_decorrelated(columns))
         return float(max(estimates.sum() - _MARGIN * self.error * len(estimates) ** 0.5, 0))
+
+    def breadth(self, columns: Matrix) -> float:
+        """The R² in the half of the positions' directions that the columns explain least."""
+        axes = _decorrelated(columns)
+        axes /= np.linalg.norm(axes, axis=0)
+        products, leverages = axes.T @ self.targets, np.square(axes).sum(axis=1, keepdims=True)
+        explained = products.T @ products - self.targets.T @ (leverages * self.targets)
+        half = len(explained) // 2
+        weaker, least = (
+            np.linalg.eigvalsh(each)[:half] for each in (explained, self.targets.T @ self.targets)
+        )
+        return float(max(weaker.sum(), 0) / (least.sum() + 1e-12))
 
     def _estimates(self, columns: Array) -> Array:
         """Σ xᵢxⱼ⟨yᵢ, yⱼ⟩ over the pairs i ≠ j, for each column x at unit length."""

@@ -9,6 +9,7 @@ from selfgraph.methods.task import Task
 from selfgraph.wording import listed
 
 _MUCH_R2 = 0.05
+_UNTESTED = "cannot be tested on so little data"
 
 
 def worth_table(task: Task) -> pd.DataFrame:
@@ -17,13 +18,14 @@ def worth_table(task: Task) -> pd.DataFrame:
     if relevance := task.relevance:
         weights = relevance.weights[relevance.widths.cumsum() - 1]
         for name, r2, weight in zip(relevance.names, relevance.scores, weights, strict=True):
-            amount = "much" if r2 >= _MUCH_R2 else "a little" if r2 else "nothing"
-            rows.append(("column", name, r2, weight, f"says {amount} about the links"))
+            rows.append(("column", name, r2, weight, _column_verdict(r2)))
     lowered = relation_weights(task.relations)
     for score in task.relations:
-        name = "edges" if score.name is None else score.name
-        pattern = "no" if not score.gain else "a weak" if name in lowered else "a clear"
-        rows.append(("relation", name, score.auc, lowered.get(name, 1), f"shows {pattern} pattern"))
+        pattern = "no" if not score.gain else "a weak" if score.name in lowered else "a clear"
+        auc, verdict = (
+            (score.auc, f"shows {pattern} pattern") if score.tested else (np.nan, _UNTESTED)
+        )
+        rows.append(("relation", score.name, auc, lowered.get(score.name, 1), verdict))
     if not task.collection:
         weight = Balance.of(task).structure
         rows.append(("structure", "positions", np.nan, weight, "used" if weight else "not used"))
@@ -35,16 +37,22 @@ def worth_sentences(task: Task) -> list[str]:
     columns, relations = (table[table["kind"] == kind] for kind in ("column", "relation"))
     if len(columns):
         sentences.append(f"Columns: {_by_verdict(columns)}.")
-    if task.relations and task.relations[0].name is None:
-        verdict, auc = relations["verdict"].item(), relations["score"].item()
-        sentences.append(f"The graph {verdict}: hidden edges are predicted with AUC {auc:.2f}.")
-    elif task.relations:
+    if len(relations) > 1:
         lowered = relation_weights(task.relations)
         effect = f", so the edges of {listed(lowered)} count for less" if lowered else ""
         sentences.append(f"Relations: {_by_verdict(relations)}{effect}.")
+    elif len(relations) and task.relations[0].tested:
+        verdict, auc = relations["verdict"].item(), relations["score"].item()
+        sentences.append(f"The graph {verdict}: hidden edges are predicted with AUC {auc:.2f}.")
     if sentences and task.n_features:
         sentences.append(f"The vectors are made {_sources(Balance.of(task))}.")
     return sentences
+
+
+def _column_verdict(r2: float) -> str:
+    if np.isnan(r2):
+        return _UNTESTED
+    return f"says {'much' if r2 >= _MUCH_R2 else 'a little' if r2 else 'nothing'} about the links"
 
 
 def _by_verdict(table: pd.DataFrame) -> str:
@@ -52,7 +60,9 @@ def _by_verdict(table: pd.DataFrame) -> str:
     phrases = []
     for verdict, names in table.groupby("verdict", sort=False)["name"]:
         verb, rest = str(verdict).split(maxsplit=1)
-        phrases.append(f"{listed([*names])} {verb if len(names) == 1 else verb[:-1]} {rest}")
+        phrases.append(
+            f"{listed([*names])} {verb if len(names) == 1 else verb.removesuffix('s')} {rest}"
+        )
     return "; ".join(phrases)
 
 

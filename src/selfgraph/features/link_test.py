@@ -1,0 +1,102 @@
+"""Measure, without labels, how well each relation's hidden edges can be predicted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from selfgraph.features.relations import RelationScore, relation_weights, reweighted
+from selfgraph.features.spectral import Spectrum, log_weighted, spectrum
+from selfgraph.graph import Array, Graph
+from selfgraph.graph.edges import adjacency_of
+from selfgraph.sparse import BlockStore
+
+_RANK, _ROUNDS = 32, 3
+_HIDDEN_SHARE, _MAX_HIDDEN, _MIN_TESTED = 0.1, 4096, 50
+_MAX_RANDOM_AUC = 0.55
+
+
+@dataclass(frozen=True, eq=False)
+class LinkTest:
+    """A small spectral embedding of the graph without some edges, and how well it predicts them."""
+
+    spectrum: Spectrum
+    scores: list[RelationScore]
+
+    @classmethod
+    def run(cls, graph: Graph, store: BlockStore) -> Self:
+        """The graph must have edges."""
+        graph = log_weighted(graph)
+        relations = _by_relation(graph)
+        hidden = {name: _some_edges(graph, edges) for name, edges in relations.items()}
+        first = cls._trial(graph, hidden, store)
+        if len(relations) == 1 or (
+            all(s.gain for s in first.scores) and not relation_weights(first.scores)
+        ):
+            return first
+        # A large random relation hides the pattern of a small one, so try them at equal weight too.
+        sizes = {
+            name: max(edges.nnz, _MIN_TESTED / _HIDDEN_SHARE) for name, edges in relations.items()
+        }
+        equal = {name: min(sizes.values()) / size for name, size in sizes.items()}
+        trials = first, cls._trial(reweighted(graph, equal), hidden, store)
+        best = max(trials, key=lambda trial: sum(score.gain for score in trial.scores))
+        both = zip(*(trial.scores for trial in trials), strict=True)
+        return cls(best.spectrum, [max(pair, key=lambda score: score.auc) for pair in both])
+
+    @property
+    def is_random(self) -> bool:
+        """Whether every relation is surely about as unpredictable as chance."""
+        return all(not s.gain and s.auc + s.margin < _MAX_RANDOM_AUC for s in self.scores)
+
+    @classmethod
+    def _trial(cls, graph: Graph, hidden: Mapping[str, Array], store: BlockStore) -> Self:
+        edges, (sources, *ends) = graph.undirected(), np.hstack([*hidden.values()])
+        # The shuffled pairs are hidden too, or in a dense graph they would have an advantage.
+        removed = adjacency_of(np.tile(sources, 2), np.hstack(ends), graph.n_nodes, both_ways=True)
+        rest = edges.replace(adjacency=edges.adjacency - edges.adjacency.multiply(removed))
+        fitted = spectrum(rest if rest.n_edges else edges, store, _RANK, _ROUNDS)
+        scores = [_score(fitted, name, pairs) for name, pairs in hidden.items()]
+        return cls(fitted, store.context.group.broadcast_object(scores))
+
+
+def _by_relation(graph: Graph) -> dict[str, sparse.csr_array]:
+    """Each relation's weighted edges, in both directions."""
+    adjacency, edges = graph.undirected().adjacency, graph.edges
+    if edges is None or edges.relations is None:
+        return {"edges": adjacency}
+    if len(names := edges.relations.categories) == 1:
+        return {names[0]: adjacency}
+    parts = {}
+    for code, name in enumerate(names):
+        own = edges.relations.codes == code
+        pattern = adjacency_of(
+            edges.sources[own], edges.targets[own], graph.n_nodes, both_ways=True
+        )
+        parts[name] = sparse.csr_array(adjacency.multiply(pattern))
+    return parts
+
+
+def _some_edges(graph: Graph, edges: sparse.csr_array) -> Array:
+    """Three rows: the sources of a few edges drawn by weight, their targets, and those shuffled."""
+    size = min(int(_HIDDEN_SHARE * edges.nnz / 2), _MAX_HIDDEN)
+    heights = edges.data.cumsum(dtype=np.float64)
+    entries = heights.searchsorted(np.random.default_rng(0).random(size) * heights[-1:].sum())
+    pairs = np.array([edges.indptr.searchsorted(entries, "right") - 1, edges.indices[entries]])
+    if (types := graph.index.types) is not None:  # Shuffling then keeps each end's type.
+        pairs = np.where(types.codes[pairs[0]] > types.codes[pairs[1]], pairs[::-1], pairs)
+    return np.vstack([pairs, np.roll(pairs[1], 1)])
+
+
+def _score(fitted: Spectrum, name: str, hidden: Array) -> RelationScore:
+    # Nothing could predict an edge that alone joins two components, as a tree's edges do.
+    components = fitted.components[hidden]
+    hidden = hidden[:, (components[0] == components[1]) & (components >= 0).all(axis=0)]
+    if hidden.shape[1] < _MIN_TESTED:
+        return RelationScore(name)
+    sources, targets, others = (fitted.vectors(nodes).cpu().numpy() for nodes in hidden)
+    real, shuffled = (sources * targets) @ fitted.signs, np.sort((sources * others) @ fitted.signs)
+    ranks = np.searchsorted(shuffled, real, "left") + np.searchsorted(shuffled, real, "right")
+    return RelationScore(name, float(np.mean(ranks)) / (2 * len(real)), len(real))

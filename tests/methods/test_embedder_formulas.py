@@ -7,7 +7,7 @@ from graphs import encoded, random_graph
 from numpy.testing import assert_allclose
 
 from selfgraph.methods.embedder.fusion import Fusion
-from selfgraph.methods.embedder.relevance import Regression
+from selfgraph.methods.embedder.regression import Regression
 from selfgraph.methods.embedder.rotation import Rotation
 from selfgraph.methods.embedder.stages import StageData
 

@@ -49,8 +49,15 @@ def edges_alone():
 
 @pytest.mark.parametrize(
     "features",
-    [noise(3), noise(100), noise(300), customers(), customers()[["region"]]],
-    ids=["3 noise", "100 noise", "300 noise", "a table", "a coarse category"],
+    [
+        noise(3),
+        noise(100),
+        noise(300),
+        customers(),
+        customers()[["region"]],
+        noise(128) + noise(128, 2)[LABELS % 2],
+    ],
+    ids=["3 noise", "100 noise", "300 noise", "a table", "a coarse category", "a coarse embedding"],
 )
 def test_no_column_hides_the_communities(features, edges_alone, device):
     vectors = model(device=device).fit_transform(sg.Graph(communities(), features))
@@ -123,10 +130,11 @@ def test_each_columns_worth_is_measured_said_and_saved(tmp_path, capsys):
     pd.testing.assert_frame_equal(sg.load(tmp_path / "model").worth_, fitted.worth_)
 
 
-def test_a_random_relation_counts_for_little(edges_alone):
+@pytest.mark.parametrize("count", [4000, 30_000])
+def test_a_random_relation_counts_for_little(count, edges_alone):
     real = pd.DataFrame(np.argwhere(communities()), columns=["source", "target"])
     spam = pd.DataFrame(
-        np.random.default_rng(0).integers(SIZE, size=(4000, 2)), columns=real.columns
+        np.random.default_rng(0).integers(SIZE, size=(count, 2)), columns=real.columns
     )
     edges = {("person", "knows", "person"): real, ("person", "spams", "person"): spam}
     graph, fitted = sg.read_graph(edges, directed=False), model()
@@ -187,3 +195,31 @@ def test_a_graph_whose_links_are_random_is_described_by_its_features():
 def test_the_vectors_of_the_fitted_graph_come_again():
     graph, fitted = sg.Graph(planted().adjacency, customers()), model()
     assert_allclose(fitted.fit_transform(graph), fitted.transform(graph), atol=1e-4)
+
+
+@pytest.mark.parametrize("density", [0.15, 1])
+def test_communities_that_only_the_weights_show_survive_noise_columns(density):
+    random, labels = np.random.default_rng(0), np.arange(400) % 6
+    weights = random.uniform(0.5, 1, (400, 400)) * np.where(labels[:, None] == labels, 8, 1)
+    adjacency = np.triu(weights * (random.random((400, 400)) < density), 1)
+    assert accuracy(model().fit_transform(sg.Graph(adjacency, noise(3, 400))), labels) > 0.9
+
+
+def test_a_node_that_was_alone_is_placed_once_it_has_edges():
+    late = np.arange(SIZE) >= 540
+    ids = [f"n{row}" for row in range(SIZE)]
+    fitted = sg.DGI(dim=64, epochs=10, random_state=0)
+    fitted.fit(sg.Graph(communities() & ~late & ~late[:, None], ids=ids))
+    vectors = fitted.transform(sg.Graph(communities(), ids=ids))
+    assert logistic(10).fit(vectors[~late], LABELS[~late]).score(vectors[late], LABELS[late]) > 0.9
+
+
+def test_what_is_too_small_to_measure_is_said_to_be():
+    graph = from_edges(12, [(row, row + 1) for row in range(11)], customers()[["age"]][:12])
+    verdicts = model().fit(graph).worth_["verdict"].tolist()
+    assert verdicts == ["cannot be tested on so little data"] * 2 + ["used"]
+
+
+def test_the_raw_baseline_of_a_partly_described_graph_has_no_structure():
+    features = np.where(np.arange(SIZE)[:, None] < 300, noise(3), np.nan)
+    assert sg.evaluation.raw_features(sg.Graph(communities(), features)).shape == (SIZE, 3)

@@ -12,10 +12,9 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
-from selfgraph.features.hashing import random_vectors
 from selfgraph.features.missing import fill_from_neighbors, nonzero_rows
 from selfgraph.features.relations import reweighted
-from selfgraph.features.spectral import log_weighted, spectrum
+from selfgraph.features.spectral import log_weighted, random_by_component, spectrum
 from selfgraph.features.state import saved_as
 from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
 from selfgraph.graph import Array, Graph
@@ -91,8 +90,7 @@ class Positions(FeatureMap, kind="positions"):
         edges = Adjacency.from_graph(graph)
         positions = self.place(graph, edges, store)(slice(None))
         if (unplaced := ~positions.any(1)).any():
-            drawn = edges.mean().multiply(random_vectors(graph.index.hashes, self.width))
-            positions[unplaced] = normalize(drawn[unplaced])
+            positions[unplaced] = random_by_component(graph, self.width)(unplaced.numpy())
         return np.hstack([positions, _ROLE_WEIGHT * roles(random_walk(graph))], dtype=np.float32)
 
     def describe(self, graph: Graph) -> str:

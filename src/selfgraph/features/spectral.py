@@ -24,8 +24,8 @@ from selfgraph.sparse import (
 _OVERSAMPLING = 16
 _MIN_COMPONENT_SHARE = 1 / 20  # Of the largest component's nodes.
 _REGULARISATION = 0.5  # Times the mean degree. Without it, dangling chains lead the spectrum.
-_NOISE_SHARE = 0.9  # Of the weakest axis's strength, which is taken off every axis's.
-_NEGATIVE_WEIGHT = 0.75
+_NOISE_SHARE = 0.98  # Of the weakest axis's strength, which is taken off every axis's.
+_NEGATIVE_WEIGHT = 0.65  # Trees have as many negative eigenvalues as positive, but they add little.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +69,30 @@ def log_weighted(graph: Graph) -> Graph:
     return graph.replace(adjacency=sparse.csr_array(parts, adjacency.shape))
 
 
+def random_by_component(graph: Graph, width: int) -> RowSource:
+    """Random rows that are alike within each component of an undirected graph."""
+    hashes, components = graph.index.hashes, _components(graph.adjacency)
+    lowest = np.full(components.max(initial=0) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(lowest, components, hashes)
+
+    def drawn(rows: RowIndex) -> Tensor:
+        shared = random_vectors(~lowest[components[rows]], width)
+        return normalize(shared.add_(random_vectors(hashes[rows], width), alpha=0.5))
+
+    return drawn
+
+
 def large_components(adjacency: sparse.csr_array) -> Array:
     """Each node's component in an undirected graph, or −1 if that is small beside the largest."""
-    # For a symmetric matrix, "strong" gives the same components without making a transpose.
-    _, components = connected_components(adjacency, connection="strong")
+    components = _components(adjacency)
     sizes = np.bincount(components)
     large = (sizes > 1) & (sizes >= _MIN_COMPONENT_SHARE * sizes.max())
     return np.where(large[components], components, -1)
+
+
+def _components(adjacency: sparse.csr_array) -> Array:
+    # For a symmetric matrix, "strong" gives the same components without making a transpose.
+    return connected_components(adjacency, connection="strong")[1]
 
 
 def _regularised(graph: Graph, kept: Array, device: torch.device) -> SparseMatrix:

@@ -15,7 +15,7 @@ from selfgraph.sparse.polynomials import Polynomial
 from selfgraph.sparse.store import BlockStore, RowSource, StoredMatrix
 from selfgraph.sparse.svd import eigenpairs
 
-_MIN_DEGREE, _MAX_DEGREE = 2, 4
+_MIN_DEGREE, _MAX_DEGREE = 2, 7
 _MAX_GAIN = 1000  # A sharper filter would shrink the weaker vectors below float32's rounding.
 _MIN_CUTOFF = 0.02
 
@@ -36,7 +36,7 @@ def leading_eigenvectors(
     # The first cutoff is the root mean square of the eigenvalues.
     vectors, cutoff = start, float(matrix.values.norm()) / store.n_rows**0.5
     for _ in range(rounds):
-        damping = Diffusion(matrix, torch.float32, _filter(max(cutoff, _MIN_CUTOFF), negative_weight))
+        damping = Diffusion(matrix, torch.float32, _filter(cutoff, negative_weight))
         basis = store.materialize(vectors)
         vectors = basis  # Let go of the last round's basis.
         basis = store.propagate(damping, basis)
@@ -55,10 +55,12 @@ def strengths(values: Tensor, negative_weight: float) -> Tensor:
 
 def _filter(cutoff: float, negative_weight: float) -> Polynomial:
     """A Chebyshev polynomial that is small on the eigenvalues whose strength is below `cutoff`."""
+    cutoff = max(cutoff, _MIN_CUTOFF)
     lowest = -cutoff / max(negative_weight, cutoff)
     centre, radius = (cutoff + lowest) / 2, (cutoff - lowest) / 2
     degree = int(np.arccosh(_MAX_GAIN) / np.arccosh(max((1 - centre) / radius, 1.01)))
-    return Polynomial.from_roots(centre + radius * chebpts1(min(max(degree, _MIN_DEGREE), _MAX_DEGREE)), 1.0)
+    degree = min(max(degree, _MIN_DEGREE), _MAX_DEGREE)
+    return Polynomial.from_roots(centre + radius * chebpts1(degree), 1.0)
 
 
 def _ritz_pairs(

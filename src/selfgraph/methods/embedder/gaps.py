@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.hashing import random_vectors
 from selfgraph.features.missing import fill_from_neighbors
+from selfgraph.features.spectral import random_by_component
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
@@ -56,6 +57,8 @@ class CompletedPositions(Stage, kind="completed positions"):
             self.coefficients = torch.linalg.solve(covariance, products.double()).float()
 
     def transform(self, data: StageData) -> RowSource:
+        random_positions = random_by_component(data.graph.undirected(), len(self.mean))
+
         def completed(rows: RowIndex) -> Tensor:
             positions = data.blocks["positions"](rows)
             placed = positions.any(1, keepdim=True)
@@ -63,7 +66,7 @@ class CompletedPositions(Stage, kind="completed positions"):
             return normalize(centred if placed.all() else centred.where(placed, guessed(rows)))
 
         def guessed(rows: RowIndex) -> Tensor:
-            drawn = random_vectors(data.graph.index.hashes[rows], len(self.mean)).to(self.mean)
+            drawn = random_positions(rows).to(self.mean)
             if not self.predictor:
                 return drawn
             predicted: Tensor = data.blocks[self.predictor](rows) @ self.coefficients

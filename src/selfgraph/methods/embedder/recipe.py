@@ -89,7 +89,9 @@ def _trained_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
     layers = [inputs, 2 * width, max(width // 2, dim - 3 * inputs)]
     # Positions say little beyond the edges, so they are spread further than features.
     yield Contrast("contrast", source, layers, walk_length=round(2 + 2 * balance.structure)), 0
-    yield Diffused("near", "contrast", alpha=0.35 - 0.2 * balance.structure), 1
+    near = Diffused("near", "contrast", alpha=0.35 - 0.2 * balance.structure)
+    # What the network makes of positions varies with the seed, and would make refits differ.
+    yield near, 1 - 0.35 * balance.structure
 
 
 def graph_stages(task: Task, dim: int) -> list[Stage]:

@@ -1,34 +1,27 @@
-"""Measure, without labels, how much each column says about where its node is in the graph.
-
-The measure is R²: the share of the positions' variance that a linear map of the columns explains.
-It is estimated from pairs of distinct nodes, so noise scores zero however many columns it has.
-"""
+"""Measure, without labels, how much each column says about where its node is in the graph."""
 
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 import numpy as np
-import torch
 
 from selfgraph.features.groups import MIN_MATRIX_WIDTH, ColumnGroup
 from selfgraph.features.matrices import as_dense, scale_columns
 from selfgraph.features.missing import missing_rows
 from selfgraph.features.spectral import Spectrum
 from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.methods.embedder.regression import Regression
 from selfgraph.methods.task import Relevance
-from selfgraph.sparse import NodeFeatures, eigenpairs, gram, principal_directions
 from selfgraph.training import EncodedGraph
 
 _MAX_VALUES = 2**25  # Of each type's sample.
 _MIN_JUDGED_ROWS = 100  # With fewer, to find nothing is no sign that there is nothing.
-_MAX_AXES = 128  # A wider group is measured on its principal axes.
-_MARGIN = 4  # Standard errors, which are taken off every estimate.
 
 _FULL_R2 = 0.15  # Features that explain this much get their full weight.
 # A category can explain much, and still not tell the nodes within it apart. To stand in for the
 # positions, features need many values in a row, and must explain something in every direction.
-_DETAILED_ROW, _FULL_BREADTH, _NARROW_COVERAGE = 12, 0.03, 0.6
+_DETAILED_ROW, _FULL_BREADTH, _NARROW_COVERAGE = 12, 0.03, 0.75
 _BASE_R2 = 0.01  # Shared among all groups, so that those which explain nothing are still kept.
 _COHERENCE_ROWS, _MIN_COHERENCE = 2048, 0.1
 
@@ -90,7 +83,7 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
         breadth = min(1, regression.breadth(weighted) / _FULL_BREADTH)
         detail *= _NARROW_COVERAGE + (1 - _NARROW_COVERAGE) * breadth
     # On a few nodes even useful columns would score zero, so they get the benefit of the doubt.
-    strength = min(1, max(r2, credits.max(), _MARGIN * regression.error) / _FULL_R2)
+    strength = min(1, max(r2, credits.max(), regression.margin) / _FULL_R2)
     if len(positions) < _MIN_JUDGED_ROWS:
         scores[scores == 0] = np.nan
     return Relevance(names, widths, scores, weights, strength, min(1, r2 / _FULL_R2) * detail)
@@ -100,55 +93,6 @@ def _values_per_row(features: Any) -> float:
     """How many values a typical row has that are not small beside its others."""
     sums, squares = abs(features).sum(axis=1), (features**2).sum(axis=1)
     return float(np.mean(sums**2 / (squares + 1e-30)))
-
-
-class Regression:
-    """Estimates the R² of some nodes' positions on their columns, less a margin for chance."""
-
-    def __init__(self, positions: Array) -> None:
-        centred = positions - positions.sum(axis=0) / max(1, len(positions))
-        self.targets = centred / (np.linalg.norm(centred) + 1e-12)
-        self.error = 2**0.5 * np.linalg.norm(self.targets.T @ self.targets) / max(1, len(centred))
-
-    def each(self, columns: Array) -> Array:
-        scores: Array = np.maximum(self._estimates(columns) - _MARGIN * self.error, 0)
-        return scores
-
-    def together(self, columns: Matrix) -> float:
-        estimates = self._estimates(_decorrelated(columns))
-        return float(max(estimates.sum() - _MARGIN * self.error * len(estimates) ** 0.5, 0))
-
-    def breadth(self, columns: Matrix) -> float:
-        """The R² in the half of the positions' directions that the columns explain least."""
-        axes = _decorrelated(columns)
-        axes /= np.linalg.norm(axes, axis=0)
-        products, leverages = axes.T @ self.targets, np.square(axes).sum(axis=1, keepdims=True)
-        explained = products.T @ products - self.targets.T @ (leverages * self.targets)
-        half = len(explained) // 2
-        weaker, least = (
-            np.linalg.eigvalsh(each)[:half] for each in (explained, self.targets.T @ self.targets)
-        )
-        return float(max(weaker.sum(), 0) / (least.sum() + 1e-12))
-
-    def _estimates(self, columns: Array) -> Array:
-        """Σ xᵢxⱼ⟨yᵢ, yⱼ⟩ over the pairs i ≠ j, for each column x at unit length."""
-        centred = columns - columns.mean(axis=0)
-        squares = np.square(centred)
-        all_pairs = np.square(centred.T @ self.targets).sum(axis=1)
-        same_node = np.square(self.targets).sum(axis=1) @ squares
-        estimates: Array = (all_pairs - same_node) / (squares.sum(axis=0) + 1e-9)
-        return estimates
-
-
-def _decorrelated(columns: Matrix) -> Array:
-    """The rows on their principal axes, leaving out those along which they hardly differ."""
-    matrix = NodeFeatures.from_matrix(columns).matrix
-    if columns.shape[1] <= _MAX_AXES:
-        rows = matrix.to_dense()
-    else:
-        rows = matrix.multiply(principal_directions(matrix, _MAX_AXES, seed=0, rounds=2))
-    variances, axes = eigenpairs(gram(rows := rows - rows.mean(0)))
-    return torch.mm(rows, axes[:, variances > 1e-5 * variances[0]]).numpy()
 
 
 def _coherence(columns: Any) -> float:

@@ -28,7 +28,7 @@ def with_irrelevant_table(graph, seed):
         "plan": random.choice(["free", "plus", "team"], size, p=[0.7, 0.2, 0.1]),
         "city": [f"city {code}" for code in random.zipf(1.5, size) % 50],
         "verified": random.random(size) < 0.3,
-        "joined": np.datetime64("2015-01-01") + random.integers(3000, size=size),
+        "joined": np.datetime64("2015-01-01") + random.integers(3000, size=size).astype("m8[D]"),
         "about": [" ".join(f"word{code}" for code in row) for row in words],
     }
     return with_features(graph, pd.DataFrame(table))

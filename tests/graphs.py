@@ -74,9 +74,7 @@ def encoded(data, budget=2**33, **options):
 
 
 def logistic(cost, **options):
-    """From scikit-learn 1.10, C gives way to its inverse."""
-    model = LogisticRegression(**options)
-    return model.set_params(**{"alpha": 1 / cost} if hasattr(model, "alpha") else {"C": cost})
+    return LogisticRegression(alpha=1 / cost, **options)
 
 
 def accuracy(vectors, labels):

@@ -1,11 +1,11 @@
 """The array types that every package shares."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Array | sparse.csr_array
-Features: TypeAlias = Matrix | pd.DataFrame
+type Array = NDArray[Any]
+type Matrix = Array | sparse.csr_array
+type Features = Matrix | pd.DataFrame

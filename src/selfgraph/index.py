@@ -59,7 +59,7 @@ class NodeIndex:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Array | slice) -> "NodeIndex":
+    def __getitem__(self, rows: Array | slice) -> NodeIndex:
         types = None if self.types is None else self.types[rows]
         return NodeIndex(self.ids[rows], types, self.positional)
 
@@ -137,7 +137,7 @@ class NodeIndex:
             return False
         return self.positional or bool(len(ids) >= 0.9 * count and (np.diff(ids) > 0).all())
 
-    def _check_numbering(self, other: "NodeIndex", title: str) -> None:
+    def _check_numbering(self, other: NodeIndex, title: str) -> None:
         count = max(len(self), other.ids.max() + 1) if other.positional else 0
         if other.positional and not (self.positional or self.could_be_rows(count)):
             raise InputError(

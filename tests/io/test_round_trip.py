@@ -29,7 +29,8 @@ def random_edges(random):
             edges[end] = edges[f"{end}_type"].str[0] + edges[end].map("{}é".format)
     edges["relation"] = random.choice(RELATIONS[: random.integers(1, 5)], size)
     edges["weight"] = random.integers(1, 40, size) + 0.25
-    edges["time"] = (np.datetime64("2021-01-01") + random.integers(900, size=size)).astype(str)
+    days = random.integers(900, size=size).astype("timedelta64[D]")
+    edges["time"] = (np.datetime64("2021-01-01") + days).astype(str)
     both = with_types_in_ids(edges)[["source", "target"]].apply(frozenset, axis=1)
     return edges[~both.duplicated() & (both.map(len) == 2)]
 

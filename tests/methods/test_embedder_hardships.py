@@ -88,13 +88,13 @@ def test_a_node_without_features_is_like_its_neighbours_and_not_like_the_mean():
 
 @pytest.mark.parametrize("kind", [sg.Embedder, sg.DGI])
 def test_small_components_do_not_hide_the_communities(kind):
-    graph = sg.Graph(sparse.block_diag([communities(), *[np.eye(2, k=1)] * 300]))
+    graph = sg.Graph(sparse.block_diag([sparse.coo_array(communities()), *[np.eye(2, k=1)] * 300]))
     vectors = kind(dim=64, epochs=10, random_state=0).fit_transform(graph)
     assert accuracy(vectors[:SIZE], LABELS) > 0.9
 
 
 def test_a_small_components_nodes_are_nearest_to_each_other():
-    graph = sg.Graph(sparse.block_diag([communities(), *[np.eye(2, k=1)] * 50]))
+    graph = sg.Graph(sparse.block_diag([sparse.coo_array(communities()), *[np.eye(2, k=1)] * 50]))
     vectors = normalize(model(dim=64).fit_transform(graph))
     nearest = np.argsort(-vectors[SIZE:] @ vectors.T)[:, :2] - SIZE
     assert (nearest // 2 == np.arange(100)[:, None] // 2).all()
@@ -146,9 +146,10 @@ def test_a_random_relation_counts_for_little(count, edges_alone):
 
 
 def test_positions_are_not_stored_beside_features_that_tell_as_much():
-    words = np.random.default_rng(0).random((SIZE, 360))
-    words = words < np.where(np.arange(360) % CLASSES == LABELS[:, None], 0.4, 0.02)
-    fitted = model().fit(sg.Graph(communities(), words))
+    random, topics = np.random.default_rng(0), np.arange(SIZE) % 40
+    words = random.random((SIZE, 800)) < np.where(np.arange(800) % 40 == topics[:, None], 0.5, 0.01)
+    links = random.random((SIZE, SIZE)) < np.where(topics == topics[:, None], 0.4, 0.002)
+    fitted = model().fit(sg.Graph(np.triu(links, 1), words))
     assert fitted.features_.positional is None
     assert fitted.worth_["verdict"].iloc[-1] == "not used"
 

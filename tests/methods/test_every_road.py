@@ -17,7 +17,9 @@ NODES = pd.DataFrame(
     {
         "age": np.where(np.arange(SIZE) % 9, RANDOM.integers(18, 80, SIZE), np.nan),
         "plan": RANDOM.choice(["free", "Pro", "pro", "n/a"], SIZE),
-        "joined": (np.datetime64("2020-01-01") + RANDOM.integers(900, size=SIZE)).astype(str),
+        "joined": (
+            np.datetime64("2020-01-01") + RANDOM.integers(900, size=SIZE).astype("m8[D]")
+        ).astype(str),
         "shop_id": RANDOM.integers(9, size=SIZE),
         "label": np.arange(SIZE) % 4,
     }

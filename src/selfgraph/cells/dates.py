@@ -1,6 +1,6 @@
 """Dates and times, however they are spelled."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from selfgraph.arrays import Array
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import CellError, as_text, fraction_matching, without_missing
 
-Order: TypeAlias = Literal["day first", "month first"] | None
+type Order = Literal["day first", "month first"] | None
 
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -57,7 +57,7 @@ def as_times(column: pd.Series) -> Array:
     else:
         return numbers
     # Days in a float are exact to well under a millisecond.
-    return (microseconds / 1000).round().astype("datetime64[ms]")
+    return np.asarray((microseconds / 1000).round().astype("datetime64[ms]"))
 
 
 def are_compact_dates(numbers: Array) -> bool:

@@ -42,7 +42,7 @@ def as_labels(column: pd.Series, from_text: bool = False, decimal_comma: bool = 
     return _one_spelling(text).astype(object).mask(text.str.lower().isin(missing))
 
 
-def _one_spelling(text: "pd.Series[str]") -> "pd.Series[str]":
+def _one_spelling(text: pd.Series[str]) -> pd.Series[str]:
     """Words that differ only in letter case are one class, but Co and CO are two."""
     usual: dict[str, str] = {}
     spelling = {

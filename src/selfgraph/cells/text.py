@@ -46,7 +46,7 @@ def as_text(column: pd.Series) -> Cells:
     """Trimmed text. An empty cell is null."""
     try:
         codes, values = pd.factorize(column)
-    except (TypeError, pa.ArrowException):  # Lists cannot be hashed.
+    except TypeError, pa.ArrowException:  # Lists cannot be hashed.
         codes, values = pd.factorize(column.astype(object).map(_spelled, na_action="ignore"))
     text = as_arrow(values if pd.api.types.is_string_dtype(values) else values.map(_spelled))
     text = pc.utf8_trim_whitespace(text.cast(pa.large_string()))
@@ -82,7 +82,7 @@ def real_lists(column: pd.Series) -> pa.Array | None:
         return None
     try:
         return as_arrow(column)
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         return None
 
 

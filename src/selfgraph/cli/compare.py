@@ -65,7 +65,7 @@ def compare(
     print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]), sep="\n")
 
 
-def _write(output: Path, data: "sg.Graph", name: str, dim: int | None) -> list[str]:
+def _write(output: Path, data: sg.Graph, name: str, dim: int | None) -> list[str]:
     """Made anew from all the data, as link prediction hides some edges."""
     from selfgraph.evaluation.checks.inputs import feature_columns
     from selfgraph.graph import Embeddings

@@ -18,7 +18,7 @@ def tell(lines: Iterable[str], quiet: bool) -> None:
         print(*map(as_flags, lines), sep="\n", file=sys.stderr)
 
 
-def print_json(name: str, table: "DataFrame", **more: Any) -> None:
+def print_json(name: str, table: DataFrame, **more: Any) -> None:
     """One object, with the table's rows under `name`, and its notes. A gap is null."""
     cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     names = list(table.columns)
@@ -27,7 +27,7 @@ def print_json(name: str, table: "DataFrame", **more: Any) -> None:
     print(json.dumps({name: rows, **more, **table.attrs, "notes": notes}, default=str))
 
 
-def print_table(table: "DataFrame", decimals: int = 1) -> None:
+def print_table(table: DataFrame, decimals: int = 1) -> None:
     """Aligned columns. Users' text shows its control characters, and cannot steer the terminal."""
     columns = []
     for name, values in table.items():
@@ -37,7 +37,7 @@ def print_table(table: "DataFrame", decimals: int = 1) -> None:
     print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
-def with_spread(table: "DataFrame") -> "DataFrame":
+def with_spread(table: DataFrame) -> DataFrame:
     """Each `score` as text with its `std`, and any `trivial` one as text to match."""
     rows = table.to_dict("records")
     for row in rows:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -14,7 +14,7 @@ from selfgraph.cli.flags import as_flags
 if TYPE_CHECKING:
     from selfgraph.graph import Graph
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 
 
 def _option(kind: Any, flag: str, text: str, metavar: str | None = "COL") -> Any:
@@ -85,7 +85,7 @@ def reads_input(command: Command, without: Collection[str] = ()) -> Command:
     return run
 
 
-def read_input(path: Path, reading: dict[str, Any]) -> "Graph":
+def read_input(path: Path, reading: dict[str, Any]) -> Graph:
     from selfgraph.io.pipeline import read_any
     from selfgraph.schema import Options
 
@@ -101,7 +101,7 @@ def input_files(path: Path, reading: dict[str, Any]) -> list[Path]:
     return [*filter(None, given)]
 
 
-def summary(graph: "Graph") -> list[str]:
+def summary(graph: Graph) -> list[str]:
     """What was understood of the input."""
     return [*graph.notes, f"Read {graph}."]
 

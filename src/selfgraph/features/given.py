@@ -1,7 +1,7 @@
 """The user's own matrix of features, scaled so that training needs no tuning."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.graph.features import MATRIX_COLUMN
 from selfgraph.wording import counted, listed
 
-Scaling: TypeAlias = Literal["auto", "standard", "l2", "l1", "l1-clipped", "none"]
+type Scaling = Literal["auto", "standard", "l2", "l1", "l1-clipped", "none"]
 
 FAR = 4
 """A column whose median moves by this many standard deviations has probably changed its unit."""
@@ -63,7 +63,7 @@ class GivenFeatures(FeatureMap, kind="given"):
         if scaling == "standard":
             center, std = _mean_and_std(matrix)
             # Rows get a mean squared length of one, as under "l2", so one learning rate suits both.
-            scale = std * np.sqrt(max(1, np.isfinite(std).sum()))
+            scale = std * np.sqrt(max(1, int(np.isfinite(std).sum())))
         elif scaling == "l2":
             largest = _max_abs(matrix)
             scale = np.where(largest > 0, largest, np.inf)

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import hardshrink, normalize
 
 from selfgraph.features.hashing import random_vectors
 from selfgraph.graph import Array, Graph
@@ -22,10 +22,11 @@ from selfgraph.sparse import (
 )
 
 _OVERSAMPLING = 16
+_ROUNDING_ERROR = 3e-4  # Smaller values are zeroed, lest they tell interchangeable nodes apart.
 _MIN_COMPONENT_SHARE = 1 / 20  # Of the largest component's nodes.
 _REGULARISATION = 0.5  # Times the mean degree. Without it, dangling chains lead the spectrum.
 _NOISE_SHARE = 0.98  # Of the weakest axis's strength, which is taken off every axis's.
-_NEGATIVE_WEIGHT = 0.65  # Trees have as many negative eigenvalues as positive, but they add little.
+_NEGATIVE_WEIGHT = 0.75  # Trees have as many negative eigenvalues as positive, but they add little.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,11 @@ def spectrum(graph: Graph, store: BlockStore, rank: int, rounds: int) -> Spectru
     values, vectors = leading_eigenvectors(matrix, start, store, rank, rounds, negative_weight)
     strength = strengths(values, negative_weight).to(store.device)
     weights = strength - _NOISE_SHARE * strength[-1]
-    return Spectrum(
-        lambda rows: normalize(vectors(rows) * weights), np.sign(values.numpy()), components
-    )
+
+    def positions(rows: RowIndex) -> Tensor:
+        return hardshrink(normalize(vectors(rows) * weights), _ROUNDING_ERROR)
+
+    return Spectrum(positions, np.sign(values.numpy()), components)
 
 
 def log_weighted(graph: Graph) -> Graph:
@@ -96,10 +99,9 @@ def _components(adjacency: sparse.csr_array) -> Array:
 
 
 def _regularised(graph: Graph, kept: Array, device: torch.device) -> SparseMatrix:
-    """(D + τ)^−½ A (D + τ)^−½ among the kept nodes, with zeros stored on its diagonal."""
+    """(D + τ)^−½ (A + I) (D + τ)^−½ among the kept nodes."""
     matrix = Adjacency.from_graph(graph, device=device).weights
     pattern, values = matrix.pattern, matrix.values
-    values[pattern.loops] = 0
     degrees = matrix.row_sums()
     scales = (degrees + _REGULARISATION * degrees[kept].mean()).rsqrt()
     scales[~kept] = 0

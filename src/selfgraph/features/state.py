@@ -1,17 +1,17 @@
 """How a fitted part becomes plain data for the model file, and is made again from it."""
 
 from dataclasses import Field, field, fields
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 from selfgraph.errors import InputError
 
-State: TypeAlias = dict[str, Any]
+type State = dict[str, Any]
 """JSON values, NumPy arrays and the states of other parts, by their names in the file."""
 
-_CLASSES: dict[str, type["Saved"]] = {}
+_CLASSES: dict[str, type[Saved]] = {}
 
 
-def saved_as(key: str, part: type["Saved"] | None = None, **options: Any) -> Any:
+def saved_as(key: str, part: type[Saved] | None = None, **options: Any) -> Any:
     """A dataclass field that the file calls `key`, whatever the attribute is named.
 
     If it holds another part, or a list of them, `part` is their base class.

@@ -41,10 +41,11 @@ def choose_colours(graph: Graph, features: Matrix, rounds: int) -> tuple[Array, 
 
 def common_colours(graph: Graph, colours: Array) -> Array:
     """The vocabulary: the colours that occur in the most graphs, and if possible in two or more."""
-    vocabulary = pd.unique(colours.ravel())
-    frequency = np.bincount(count_colours(graph, colours, vocabulary).indices)
-    best = np.lexsort((vocabulary, -frequency))[:_MAX_VOCABULARY]
-    return np.asarray(vocabulary[best[frequency[best] >= min(2, frequency.max())]])
+    vocabulary: Array = pd.unique(colours.ravel())
+    frequency: Array = np.bincount(count_colours(graph, colours, vocabulary).indices)
+    best: Array = np.lexsort((vocabulary, -frequency))[:_MAX_VOCABULARY]
+    least = min(2, int(frequency.max()))
+    return np.asarray(vocabulary[best[frequency[best] >= least]])
 
 
 def count_colours(graph: Graph, colours: Array, vocabulary: Array) -> sparse.csr_array:

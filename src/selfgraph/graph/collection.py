@@ -120,8 +120,8 @@ class Collection:
     @overload
     def __getitem__(self, row: int) -> Graph: ...
     @overload
-    def __getitem__(self, row: slice | Array) -> "Collection": ...
-    def __getitem__(self, row: int | slice | Array) -> "Graph | Collection":
+    def __getitem__(self, row: slice | Array) -> Collection: ...
+    def __getitem__(self, row: int | slice | Array) -> Graph | Collection:
         if isinstance(row, int | np.integer):
             return self.nodes.subgraph(self.graph.graphs.starts[row] + np.arange(self.sizes[row]))
         return Collection(self.graph.select_graphs(row))

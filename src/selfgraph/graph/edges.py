@@ -20,7 +20,7 @@ class EdgeList:
     targets: Array
     """The rows of each edge's two nodes."""
     weights: Array | None = None
-    relations: "pd.Categorical[str] | None" = None
+    relations: pd.Categorical[str] | None = None
     times: Array | None = None
     """UTC timestamps, or numbers such as years."""
     features: pd.DataFrame | None = None

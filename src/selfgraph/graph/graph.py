@@ -108,7 +108,7 @@ class Graph:
     @staticmethod
     def from_parts(
         adjacency: sparse.csr_array, index: NodeIndex | None = None, **parts: Any
-    ) -> "Graph":
+    ) -> Graph:
         """From attributes that are already in the right form. Nothing is checked or copied."""
         graph = object.__new__(Graph)
         index = NodeIndex(np.arange(adjacency.shape[0])) if index is None else index
@@ -116,11 +116,11 @@ class Graph:
         return graph
 
     @staticmethod
-    def of(data: "Graph | Collection") -> "Graph":
+    def of(data: Graph | Collection) -> Graph:
         """A graph as it is, and a collection as the graph of which it is a view."""
         return data if isinstance(data, Graph) else data.graph
 
-    def replace(self, **parts: Any) -> "Graph":
+    def replace(self, **parts: Any) -> Graph:
         """A shallow copy with other attributes."""
         graph = copy(self)
         vars(graph).update(parts)
@@ -178,7 +178,7 @@ class Graph:
             index = graphs.qualified(np.arange(self.n_nodes) - graphs.starts[graphs.owners])
         return Items(index, self.labels, self.label_names)
 
-    def subgraph(self, rows: ArrayLike) -> "Graph":
+    def subgraph(self, rows: ArrayLike) -> Graph:
         """The nodes at these rows, in this order, and the edges among them."""
         rows = np.arange(self.n_nodes)[np.asarray(rows)] if np.size(rows) else np.arange(0)
         features: dict[str | None, Any] = {}
@@ -198,7 +198,7 @@ class Graph:
             schema=self.schema,
         )
 
-    def select_graphs(self, rows: ArrayLike | slice) -> "Graph":
+    def select_graphs(self, rows: ArrayLike | slice) -> Graph:
         """A collection of its graphs at these rows, in this order."""
         graphs = self.graphs
         rows = np.arange(len(graphs))[rows if isinstance(rows, slice) else np.asarray(rows)]
@@ -207,7 +207,7 @@ class Graph:
         shifts = (graphs.starts[rows] - some.starts)[some.owners]
         return self.subgraph(shifts + np.arange(len(shifts))).replace(membership=some)
 
-    def undirected(self) -> "Graph":
+    def undirected(self) -> Graph:
         """Its edges alone, taken both ways. If they are so already, nothing is copied."""
         edges = mirrored(self.adjacency) if self.directed else self.adjacency
         return Graph.from_parts(edges, self.index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Collection, Graph
@@ -11,7 +11,7 @@ from selfgraph.io.prepared import moved_to_files
 from selfgraph.memory import budget_of
 from selfgraph.schema import Column, Options, Schema
 
-Columns: TypeAlias = Column | Sequence[Column]
+type Columns = Column | Sequence[Column]
 
 
 def read(given: Any, memory: str | None = None, **keywords: Any) -> Graph | Collection:

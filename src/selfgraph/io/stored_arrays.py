@@ -54,7 +54,7 @@ def _arrow(column: pd.Series) -> pa.Array:
         return pa.array(column.to_numpy())  # NaN stays a value, so that it is read without a copy.
     try:
         return pa.array(column)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # Values of several types.
+    except pa.ArrowInvalid, pa.ArrowTypeError:  # Values of several types.
         return pa.array(column.astype(object).map(str, na_action="ignore"))
 
 

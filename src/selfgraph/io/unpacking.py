@@ -5,7 +5,7 @@ import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeAlias
+from typing import Any
 from zipfile import ZipFile
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow as pa
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_unpacked
 
-Bytes: TypeAlias = bytes | mmap.mmap
+type Bytes = bytes | mmap.mmap
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ from selfgraph.io.formats.delimited import find_separator, first_lines
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
 from selfgraph.wording import counted
 
-_Contents: TypeAlias = tuple[Array, Array, dict[str, Any]]
+type _Contents = tuple[Array, Array, dict[str, Any]]
 
 
 def read_vectors(path: str | PathLike[str]) -> Embeddings:

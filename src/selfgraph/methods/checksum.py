@@ -53,7 +53,7 @@ def _as_arrow(column: pd.Series) -> pa.Array:
         column = column.map(lambda x: sorted(map(str, x)) if isinstance(x, set | frozenset) else x)
     try:
         array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # Cells of several types.
+    except pa.ArrowException, TypeError, OverflowError:  # Cells of several types.
         array = pa.array(map(repr, column))
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
@@ -14,7 +14,7 @@ from selfgraph.methods.task import Task
 from selfgraph.nn.activation import allow_low_rank_grad
 from selfgraph.training import Batch, EncoderMethod, Method, Plan
 
-Corruption: TypeAlias = Literal["shuffle", "edges", "both", "graph"]
+type Corruption = Literal["shuffle", "edges", "both", "graph"]
 
 
 class DGIMethod(EncoderMethod):

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
-from typing_extensions import TypeVar
 
 from selfgraph.errors import InputError, TrainingError, warn
 from selfgraph.features import FeatureSet, Scaling
@@ -50,15 +49,14 @@ from selfgraph.training import (
 )
 
 Vectors = NDArray[np.float32]
-Networks = TypeVar("Networks", bound=torch.nn.Module, default=Any)
 
 _UNSAVED_SETTINGS = ("device", "memory", "verbose")  # They do not change the result.
 _EQUAL_WITHIN = 1e-4  # Vectors that differ by less, for their size, differ only by rounding.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(
-    FrameOutput, ClassNamePrefixFeaturesOutMixin, BaseEstimator, ABC, Generic[Networks]
+class Estimator[Networks: torch.nn.Module = Any](
+    FrameOutput, ClassNamePrefixFeaturesOutMixin, BaseEstimator, ABC
 ):
     """Learns one vector per node of a graph, or per graph of a collection, without labels.
 

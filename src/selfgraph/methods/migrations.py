@@ -5,13 +5,13 @@ of the model, so that it keeps its meaning when those change. To change the form
 add a step to `_STEPS`, and a model of the outgoing format to `tests/models`.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from selfgraph.schema.legacy import schema_of_keywords
 
-Data: TypeAlias = dict[str, Any]
+type Data = dict[str, Any]
 
 
 def _from_1_to_2(model: Data, weights: Data) -> None:

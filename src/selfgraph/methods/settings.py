@@ -4,7 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAliasType,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from numpy.random import RandomState
 
@@ -74,18 +82,18 @@ _MEMORY = Rule(
 )
 _POSITIVE = number("a number above 0", math.ulp(0))
 
-Size: TypeAlias = Annotated[int, _SIZE]
-Amount: TypeAlias = Annotated[float, _AMOUNT]
-Positive: TypeAlias = Annotated[float, _POSITIVE]
-Rate: TypeAlias = Annotated[float, _RATE]
-OptionalRate: TypeAlias = Annotated[float | None, optional(_RATE)]
-OptionalCount: TypeAlias = Annotated[int | None, optional(_COUNT)]
-OptionalSize: TypeAlias = Annotated[int | None, optional(_SIZE)]
-OptionalAmount: TypeAlias = Annotated[float | None, optional(_AMOUNT)]
-Fanouts: TypeAlias = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
-Seed: TypeAlias = Annotated[int | RandomState | None, optional(_SEED)]
-Memory: TypeAlias = Annotated[str | None, optional(_MEMORY)]
-FeatureChoice: TypeAlias = Annotated[str, _FEATURES]
+type Size = Annotated[int, _SIZE]
+type Amount = Annotated[float, _AMOUNT]
+type Positive = Annotated[float, _POSITIVE]
+type Rate = Annotated[float, _RATE]
+type OptionalRate = Annotated[float | None, optional(_RATE)]
+type OptionalCount = Annotated[int | None, optional(_COUNT)]
+type OptionalSize = Annotated[int | None, optional(_SIZE)]
+type OptionalAmount = Annotated[float | None, optional(_AMOUNT)]
+type Fanouts = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
+type Seed = Annotated[int | RandomState | None, optional(_SEED)]
+type Memory = Annotated[str | None, optional(_MEMORY)]
+type FeatureChoice = Annotated[str, _FEATURES]
 
 
 def refuse(conflicts: dict[str, bool]) -> None:
@@ -105,10 +113,19 @@ def check_settings(estimator: Any) -> None:
 
 
 def _rule_of(hint: Any) -> Rule | None:
+    if isinstance(hint, TypeAliasType):
+        return _rule_of(hint.__value__)
     if get_origin(hint) is Annotated:
         rule: Rule = get_args(hint)[1]
         return rule
     if get_origin(hint) is Literal or hint is bool:
-        choices = get_args(hint) or (True, False)
+        choices = _choices(hint) or [True, False]
         return Rule(f"one of {', '.join(map(repr, choices))}", lambda value: value in choices)
     return None
+
+
+def _choices(literal: Any) -> list[Any]:
+    """The values of a `Literal`, which may hold aliases of other ones."""
+    values = get_args(literal)
+    nested = (_choices(v.__value__) if isinstance(v, TypeAliasType) else [v] for v in values)
+    return [choice for each in nested for choice in each]

@@ -24,7 +24,7 @@ class PReLU(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:
         if not hidden.is_cpu:
             return functional.prelu(hidden, self.slope.to(hidden.dtype))
-        result: Tensor = _PReLU.apply(hidden, self.slope, self.inplace)  # type: ignore[no-untyped-call]
+        result: Tensor = _PReLU.apply(hidden, self.slope, self.inplace)
         return result
 
 
@@ -41,7 +41,7 @@ def allow_low_rank_grad(hidden: Tensor) -> Tensor:
 
 def row_dots(hidden: Tensor, direction: Tensor) -> Tensor:
     """`hidden @ direction.T`, where `direction` is one row."""
-    result: Tensor = _RowDots.apply(hidden, direction.to(hidden.dtype))  # type: ignore[no-untyped-call]
+    result: Tensor = _RowDots.apply(hidden, direction.to(hidden.dtype))
     return result
 
 

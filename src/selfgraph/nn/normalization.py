@@ -21,7 +21,7 @@ def correlation(first: Tensor, second: Tensor) -> Tensor:
     >>> correlation(torch.tensor([[1.0], [2.0]]), torch.tensor([[5.0, 0.0], [3.0, 8.0]]))
     tensor([[-1.,  1.]])
     """
-    result: Tensor = _Correlation.apply(first, second)  # type: ignore[no-untyped-call]
+    result: Tensor = _Correlation.apply(first, second)
     return result
 
 
@@ -79,7 +79,7 @@ class BatchNorm(nn.BatchNorm1d):
     def forward(self, input: Tensor) -> Tensor:
         if collectives.step_group().size == 1:
             return super().forward(input)
-        result: Tensor = _SyncBatchNorm.apply(input, self.weight, self.bias, self.eps)  # type: ignore[no-untyped-call]
+        result: Tensor = _SyncBatchNorm.apply(input, self.weight, self.bias, self.eps)
         return result
 
 

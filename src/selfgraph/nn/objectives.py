@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +13,8 @@ from selfgraph.nn.normalization import correlation
 from selfgraph.parallel.collectives import all_gather, all_reduce, global_mean
 from selfgraph.sparse import at_least_float32, matmul
 
-Objective: TypeAlias = Literal["jsd", "nce", "nt-xent", "dv"]
-NodeVectors: TypeAlias = Tensor | Iterable[Tensor]
+type Objective = Literal["jsd", "nce", "nt-xent", "dv"]
+type NodeVectors = Tensor | Iterable[Tensor]
 """Nodes' vectors, or several matrices of them that are treated as if concatenated."""
 
 _MASKED_SCORE = -1e30  # A score whose exponential is zero, but whose gradient is not NaN.

@@ -57,7 +57,7 @@ class _AllReduce(torch.autograd.Function):
 def all_reduce(values: Tensor) -> Tensor:
     """The sum of the ranks' tensors."""
     group = step_group()
-    return _AllReduce.apply(values, group) if group.size > 1 else values  # type: ignore[no-untyped-call]
+    return _AllReduce.apply(values, group) if group.size > 1 else values
 
 
 def global_mean(rows: Tensor) -> Tensor:

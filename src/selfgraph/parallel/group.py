@@ -9,15 +9,13 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed
 
 from selfgraph.errors import InputError, TeamError
 from selfgraph.launch import launched_rank
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,13 +25,13 @@ class ProcessGroup:
     rank: int = 0
     size: int = 1
 
-    def all_gather_object(self, value: T) -> list[T]:
+    def all_gather_object[T](self, value: T) -> list[T]:
         """Every rank's value, in rank order. Values are pickled, so they should be small."""
         values = [value] * self.size
         self._call("all_gather_object", values, value)
         return values
 
-    def broadcast_object(self, value: T) -> T:
+    def broadcast_object[T](self, value: T) -> T:
         """Rank 0's value."""
         values = [value]
         self._call("broadcast_object_list", values)
@@ -59,7 +57,7 @@ class ProcessGroup:
         """This rank's part of the items."""
         return items.tensor_split(self.size)[self.rank]
 
-    def map(self, compute: Callable[[T], Tensor], tasks: Sequence[T]) -> Iterator[Tensor]:
+    def map[T](self, compute: Callable[[T], Tensor], tasks: Sequence[T]) -> Iterator[Tensor]:
         """Each task's result, in order. One rank computes it and broadcasts it to the others."""
         if self.size == 1:
             yield from map(compute, tasks)

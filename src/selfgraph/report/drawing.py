@@ -56,7 +56,7 @@ def _color_by_cluster(vectors: Array) -> dict[str, Any]:
 def _color_by_size(graph: Graph, rows: Array) -> dict[str, Any]:
     if graph.is_collection:
         return {"name": "nodes", "values": graph.graphs.sizes[rows].tolist(), "classes": None}
-    degrees = np.diff(graph.adjacency.indptr)
+    degrees: Array = np.diff(graph.adjacency.indptr)
     if graph.directed:
         degrees = degrees + np.bincount(graph.adjacency.indices, minlength=graph.n_nodes)
     return {"name": "degree", "values": degrees[rows].tolist(), "classes": None}

@@ -47,7 +47,7 @@ class Sample:
     def is_key(self) -> bool:
         return len(self.values) == len(self.cells)
 
-    def shared(self, other: "Sample") -> int:
+    def shared(self, other: Sample) -> int:
         return len(self.values & other.values)
 
 

@@ -32,7 +32,7 @@ class Grid:
     title: str
     cells: pa.Table
     """Its columns are named by position."""
-    lines: "pd.Index[int]"
+    lines: pd.Index[int]
     separator: str
     misfits: dict[int, str] = field(default_factory=dict)
     """For each line with another number of fields than most, the error to raise if it is data."""
@@ -129,9 +129,7 @@ def _rows_equal_to(cells: pa.Table, words: list[str]) -> Array:
     return found
 
 
-def _without(
-    cells: pa.Table, lines: "pd.Index[int]", gone: Array
-) -> tuple[pa.Table, "pd.Index[int]"]:
+def _without(cells: pa.Table, lines: pd.Index[int], gone: Array) -> tuple[pa.Table, pd.Index[int]]:
     """Usually only rows at the top or the bottom go, and then nothing need be copied."""
     start, stop = int(gone.argmin()), len(gone) - int(gone[::-1].argmin())
     if not gone[start:stop].any():
@@ -139,7 +137,7 @@ def _without(
     return cells.filter(~gone), lines[~gone]
 
 
-def _without_blanks(grid: Grid) -> tuple[pa.Table, "pd.Index[int]"]:
+def _without_blanks(grid: Grid) -> tuple[pa.Table, pd.Index[int]]:
     filled = [
         place
         for place, column in enumerate(grid.cells.columns)
@@ -151,7 +149,7 @@ def _without_blanks(grid: Grid) -> tuple[pa.Table, "pd.Index[int]"]:
     return _without(cells, grid.lines, _rows_equal_to(cells, [""] * len(filled)))
 
 
-def _comments(title: str, cells: pa.Table, lines: "pd.Index[int]") -> Array:
+def _comments(title: str, cells: pa.Table, lines: pd.Index[int]) -> Array:
     """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
     comments = _flags(pc.less(cells[0], "&"))  # As "#" and "%" are.
     if not comments.any():

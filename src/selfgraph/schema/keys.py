@@ -24,7 +24,7 @@ class KnownIds:
     def __init__(self, index: NodeIndex) -> None:
         self.index = index
 
-    def count(self, ids: "Sequence[object] | pd.Series") -> int:
+    def count(self, ids: Sequence[object] | pd.Series) -> int:
         """How many different ones of them are known."""
         return int(pc.is_in(self._spellings, _distinct(ids)).true_count)
 
@@ -131,5 +131,5 @@ def assign_node_type(table: Table, known: KnownIds, likely: str | None = None) -
     schema.node_type = fitting[0] if fitting else None
 
 
-def _distinct(ids: "Sequence[object] | pd.Series") -> pa.Array:
+def _distinct(ids: Sequence[object] | pd.Series) -> pa.Array:
     return normalized(pc.unique(as_ids(pd.Series(ids).dropna())).cast(pa.large_string()))

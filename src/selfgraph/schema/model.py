@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from types import GenericAlias
+from typing import Any, Self, get_origin
 
 import tomli_w
 
@@ -107,7 +108,7 @@ class Schema:
     def edge_features(self) -> dict[str, str]:
         return {name: role for table in self.edges for name, role in table.features.items()}
 
-    def keeping(self, used: Collection[str], times: bool) -> "Schema":
+    def keeping(self, used: Collection[str], times: bool) -> Schema:
         """A copy that ignores the other features, but for vectors, which may be a whole matrix.
 
         Unless the `times` are needed, it ignores them too.
@@ -172,8 +173,10 @@ def _as_dict(part: Schema | TableSchema) -> dict[str, Any]:
 def _from_dict(kind: Any, data: object) -> Any:
     if not isinstance(data, Mapping):
         raise InputError(f"A schema holds tables of settings, not {data!r}.")
+    # `isinstance` takes a union, such as `bool | None`, but not `list[str]`.
     types: dict[str, Any] = {
-        each.name: getattr(each.type, "__origin__", each.type) for each in fields(kind)
+        each.name: get_origin(each.type) if isinstance(each.type, GenericAlias) else each.type
+        for each in fields(kind)
     }
     for name, value in data.items():
         if name not in types:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from selfgraph.schema.model import TableSchema
 from selfgraph.schema.names import UNNAMED, plain
 from selfgraph.wording import listed
 
-Column: TypeAlias = str | int
+type Column = str | int
 """A column's name, in any letter case, or its position from 0."""
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)

@@ -80,7 +80,7 @@ class Adjacency:
         values = self.weights.values * (keep | pattern.diagonal)
         return replace(self, weights=SparseMatrix(pattern, values))
 
-    def subgraph(self, nodes: Tensor) -> "Adjacency":
+    def subgraph(self, nodes: Tensor) -> Adjacency:
         """The subgraph induced by these nodes, in this order."""
         return Adjacency(self.weights.restricted(nodes), self.dtype)
 

@@ -16,7 +16,7 @@ class Attention(SparseMatrix):
     """`attention @ x` is differentiable in the values as well as in x."""
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Attend.apply(self.pattern, self.values, dense)  # type: ignore[no-untyped-call]
+        product: Tensor = _Attend.apply(self.pattern, self.values, dense)
         return product
 
 

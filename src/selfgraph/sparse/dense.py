@@ -61,7 +61,7 @@ def _first_rows(rows: Tensor, count: int) -> Tensor:
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, so that float32 weights follow bfloat16 activations."""
-    result: Tensor = _Matmul.apply(left, right)  # type: ignore[no-untyped-call]
+    result: Tensor = _Matmul.apply(left, right)
     return result
 
 
@@ -90,10 +90,10 @@ class DenseMatrix(Operator):
     def to_dense(self) -> Tensor:
         return self.values
 
-    def select_rows(self, rows: Tensor) -> "DenseMatrix":
+    def select_rows(self, rows: Tensor) -> DenseMatrix:
         return DenseMatrix(self.values.index_select(0, rows))
 
-    def select_columns(self, columns: Tensor) -> "DenseMatrix":
+    def select_columns(self, columns: Tensor) -> DenseMatrix:
         return DenseMatrix(self._transpose.index_select(0, columns).T)
 
     @cached_property

@@ -1,7 +1,7 @@
 """A layer's input: the node features X, or the output H of the layer below."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,7 +24,7 @@ class HiddenFeatures:
 
     values: Tensor
 
-    def first_rows(self, count: int) -> "HiddenFeatures":
+    def first_rows(self, count: int) -> HiddenFeatures:
         return self if count == len(self.values) else HiddenFeatures(self.values[:count])
 
     def to_dense(self) -> Tensor:
@@ -74,7 +74,7 @@ class NodeFeatures:
         matrix = DenseMatrix(self.matrix.values, cache_transpose=True) if dense else self.matrix
         return replace(self, matrix=matrix, fixed_views=views)
 
-    def select(self, rows: Tensor) -> "NodeFeatures":
+    def select(self, rows: Tensor) -> NodeFeatures:
         """The features of these rows. A repeated row is stored only once."""
         rows = rows if self.gather is None else self.gather.order[rows]
         wanted = rows.new_zeros(self.matrix.shape[0]).index_fill_(0, rows, 1)
@@ -84,7 +84,7 @@ class NodeFeatures:
         repeats = Gather((wanted.cumsum(0) - 1).index_select(0, rows), len(distinct))
         return NodeFeatures(self.matrix.select_rows(distinct), repeats, self.column_mask)
 
-    def first_rows(self, count: int) -> "NodeFeatures":
+    def first_rows(self, count: int) -> NodeFeatures:
         """The first rows, which in a sampled block are the ones that a layer computes."""
         if count == self.shape[0]:
             return self
@@ -165,7 +165,7 @@ class NodeFeatures:
         return weight.to(self.matrix.values.dtype) * self.column_mask[:, None]
 
 
-LayerInput: TypeAlias = NodeFeatures | HiddenFeatures
+type LayerInput = NodeFeatures | HiddenFeatures
 
 
 def _view_shrinks(view: Operator, weight: Tensor) -> bool:

@@ -56,12 +56,12 @@ class SparseMatrix(Operator):
         return len(self.values)
 
     @cached_property
-    def _transpose(self) -> "SparseMatrix":
+    def _transpose(self) -> SparseMatrix:
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.index_select(0, order))
 
     @property
-    def T(self) -> "SparseMatrix":
+    def T(self) -> SparseMatrix:
         return self if self.symmetric else self._transpose
 
     def multiply(self, dense: Tensor) -> Tensor:
@@ -75,7 +75,7 @@ class SparseMatrix(Operator):
         return self._striped.multiply(dense).view(stripes, width, dense.shape[1]).sum(0)
 
     @cached_property
-    def _striped(self) -> "SparseMatrix":
+    def _striped(self) -> SparseMatrix:
         """The transposes of stripes of rows, one below another.
 
         A long column would read all of x from memory, but a stripe of x stays in the cache. Without
@@ -86,13 +86,13 @@ class SparseMatrix(Operator):
     def row_sums(self) -> Tensor:
         return self.multiply(self.values.new_ones(self.shape[1], 1)).squeeze(1)
 
-    def for_layer(self, index: int) -> "SparseMatrix":
+    def for_layer(self, index: int) -> SparseMatrix:
         if not self.pattern.layer_rows:
             return self
         pattern = self.pattern.layers[index]
         return SparseMatrix(pattern, self.values[: len(pattern.columns)])
 
-    def restricted(self, nodes: Tensor) -> "SparseMatrix":
+    def restricted(self, nodes: Tensor) -> SparseMatrix:
         index = nodes.new_full((self.shape[1],), -1)
         index[nodes] = torch.arange(len(nodes), device=nodes.device)
         rows = self.select_rows(nodes).times_gather(Gather(index, len(nodes)))
@@ -105,11 +105,11 @@ class SparseMatrix(Operator):
         pattern = Pattern(offsets, renumbered, (self.shape[0], gather.size))
         return replace(self, pattern=pattern, symmetric=False)
 
-    def select_rows(self, rows: Tensor) -> "SparseMatrix":
+    def select_rows(self, rows: Tensor) -> SparseMatrix:
         pattern, entries = self.pattern.select_rows(rows)
         return SparseMatrix(pattern, self.values[entries])
 
-    def select_entries(self, keep: Tensor) -> "SparseMatrix":
+    def select_entries(self, keep: Tensor) -> SparseMatrix:
         columns = self.pattern.columns
         offsets = pad(keep.cumsum(0), (1, 0))[self.pattern.offsets].to(columns.dtype)
         return SparseMatrix(Pattern(offsets, columns[keep], self.shape), self.values[keep])

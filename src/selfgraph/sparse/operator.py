@@ -29,17 +29,17 @@ class Operator(ABC):
     def multiply_transposed(self, dense: Tensor) -> Tensor:
         """Mᵀx, likewise."""
 
-    def for_layer(self, index: int) -> "Operator":
+    def for_layer(self, index: int) -> Operator:
         """The part that an encoder's layer needs: all of it, unless it is a neighbour sample."""
         return self
 
-    def restricted(self, nodes: Tensor) -> "Operator":
+    def restricted(self, nodes: Tensor) -> Operator:
         """The submatrix with the rows and columns of these nodes."""
         gather = Gather(nodes, self.shape[0])
         return Chain([gather, self, _Transposed(gather)])
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(self, dense)  # type: ignore[no-untyped-call]
+        product: Tensor = _Product.apply(self, dense)
         return product
 
 

@@ -22,7 +22,7 @@ class Pattern:
     @classmethod
     def from_counts(
         cls, counts: Tensor, columns: Tensor, width: int, layer_rows: tuple[int, ...] = ()
-    ) -> "Pattern":
+    ) -> Pattern:
         """The pattern whose rows have these numbers of entries."""
         offsets = pad(counts.cumsum(0), (1, 0)).to(columns.dtype)
         return cls(offsets, columns, (len(counts), width), layer_rows)
@@ -68,7 +68,7 @@ class Pattern:
             yield slice(int(offsets[0]), int(offsets[-1])), rows.repeat_interleave(offsets.diff())
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         """The transpose's pattern, and for each of its entries the index of that entry here."""
         columns, order = self.columns.sort(stable=True)
         starts = torch.arange(self.shape[1] + 1, device=columns.device, dtype=columns.dtype)
@@ -81,14 +81,14 @@ class Pattern:
         return -(-self.shape[0] // _STRIPE_ROWS)
 
     @cached_property
-    def striped(self) -> "Pattern":
+    def striped(self) -> Pattern:
         """The block-diagonal pattern with one block for each stripe of consecutive rows."""
         height, width = self.shape
         columns = self.columns + self.rows // _STRIPE_ROWS * width
         return Pattern(self.offsets, columns, (height, self.stripes * width))
 
     @cached_property
-    def layers(self) -> list["Pattern"]:
+    def layers(self) -> list[Pattern]:
         """The top left submatrix that each layer reads. Its columns are the layer below's rows."""
         return [
             Pattern(
@@ -97,7 +97,7 @@ class Pattern:
             for rows, width in zip(self.layer_rows, (self.shape[1], *self.layer_rows), strict=False)
         ]
 
-    def select_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
+    def select_rows(self, rows: Tensor) -> tuple[Pattern, Tensor]:
         """The pattern of these rows, and where its entries are in this one."""
         starts = self.offsets[rows]
         counts = self.offsets[rows + 1] - starts

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -23,8 +23,8 @@ from selfgraph.sparse.dense import product
 from selfgraph.sparse.features import NodeFeatures
 from selfgraph.sparse.operator import Operator
 
-RowIndex: TypeAlias = slice | Array
-RowSource: TypeAlias = Callable[[RowIndex], Tensor]
+type RowIndex = slice | Array
+type RowSource = Callable[[RowIndex], Tensor]
 """A float32 matrix as a function from row indices to rows, which it may store or compute."""
 
 _MIN_PANEL_WIDTH = 8

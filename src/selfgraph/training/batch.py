@@ -44,11 +44,11 @@ class Batch:
             Segments(torch.tensor(graph.graphs.sizes, device=device)),
         )
 
-    def select_graphs(self, graphs: Tensor) -> "Batch":
+    def select_graphs(self, graphs: Tensor) -> Batch:
         sizes = self.graphs.sizes[graphs]
         return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
 
-    def reordered_for_locality(self) -> "Batch":
+    def reordered_for_locality(self) -> Batch:
         """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
         weights = self.adjacency.weights
         order = reverse_cuthill_mckee(weights.to_scipy(), weights.symmetric).astype("int64")
@@ -60,28 +60,28 @@ class Batch:
         )
         return self._induced(torch.as_tensor(order, device=weights.values.device), self.graphs)
 
-    def select_nodes(self, nodes: Tensor) -> "Batch":
+    def select_nodes(self, nodes: Tensor) -> Batch:
         """These nodes, with the edges and the part of each view that lie among them."""
         views = tuple(view.restricted(nodes) for view in self.views)
         return replace(self._induced(nodes, Segments.shard(nodes)), views=views)
 
     def sample_neighbors(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> "Batch":
+    ) -> Batch:
         """These nodes and a sample of their neighbourhoods."""
         block = self._sampler.sample(centres, fanouts, generator)
         return Batch(self.features.select(block.nodes), block, Segments.shard(centres))
 
     def sample_subgraph(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> "Batch":
+    ) -> Batch:
         """The subgraph induced by these nodes and a sample of their neighbourhoods."""
         nodes = self._sampler.sample(centres, fanouts, generator).nodes
         return self._induced(nodes, Segments.shard(nodes))
 
     def sample_patches(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> "Batch":
+    ) -> Batch:
         """A separate sampled tree for each of these nodes."""
         block = self._sampler.patches(centres, fanouts, generator)
         bounds = pairwise([0, *block.weights.pattern.layer_rows[::-1], len(block.nodes)])
@@ -91,7 +91,7 @@ class Batch:
         features = self.features.select(block.nodes)
         return Batch(features, block, Segments.shard(centres), torch.cat(levels, 1))
 
-    def _induced(self, nodes: Tensor, graphs: Segments) -> "Batch":
+    def _induced(self, nodes: Tensor, graphs: Segments) -> Batch:
         return Batch(self.features.select(nodes), self.adjacency.subgraph(nodes), graphs)
 
     @cached_property

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeAlias
 
 import torch
 from torch import Tensor
@@ -12,13 +11,13 @@ from selfgraph.errors import InputError
 from selfgraph.parallel import ProcessGroup
 from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
-from selfgraph.training.method import AnyBatch, Method
+from selfgraph.training.method import Method
 from selfgraph.training.rows import RowPool
 from selfgraph.training.strategy import Strategy
 
 
 @dataclass(frozen=True, eq=False)
-class MiniBatches(Generic[AnyBatch]):
+class MiniBatches[AnyBatch]:
     """Each epoch shuffles the items and splits them evenly into batches of about `size`.
 
     With `steps`, an epoch is only that many batches.
@@ -57,7 +56,7 @@ class MiniBatches(Generic[AnyBatch]):
         return strata + torch.randint_like(strata, count // wanted, generator=generator)
 
 
-Batches: TypeAlias = MiniBatches[AnyBatch] | list[AnyBatch]
+type Batches[AnyBatch] = MiniBatches[AnyBatch] | list[AnyBatch]
 
 
 def training_batches(

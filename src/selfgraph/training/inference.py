@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -36,7 +35,7 @@ _MAX_LAYER_VALUES = 2**25
 _OUTPUT_COPIES = 4  # Of each layer's output, when a graph goes in one pass.
 _CALIBRATION_PARTS = 4
 
-_InputSource: TypeAlias = Callable[[RowIndex], LayerInput]
+type _InputSource = Callable[[RowIndex], LayerInput]
 
 
 @torch.no_grad()

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import torch
 
 from selfgraph.errors import TrainingError
 from selfgraph.parallel import ONE_PROCESS, ProcessGroup, collectives
 from selfgraph.training.checkpoint import Checkpoint, TrainingState
-from selfgraph.training.method import AnyBatch, Learner
+from selfgraph.training.method import Learner
 
-Callback: TypeAlias = Callable[[int, float], bool | None]
+type Callback = Callable[[int, float], bool | None]
 """Called with each epoch's number, from 1, and its loss. Returning true stops the run."""
 
 
@@ -43,7 +42,7 @@ class Plan:
 
 
 @torch.enable_grad()
-def train(
+def train[AnyBatch](
     learner: Learner[AnyBatch],
     batches: Iterable[AnyBatch],
     plan: Plan,

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -13,10 +12,8 @@ from selfgraph.nn import Encoder, Stack, drop_edges, mask_features
 from selfgraph.sparse import NodeFeatures, Operator
 from selfgraph.training.batch import Batch
 
-AnyBatch = TypeVar("AnyBatch")
 
-
-class Learner(nn.Module, ABC, Generic[AnyBatch]):
+class Learner[AnyBatch](nn.Module, ABC):
     """A module with a loss and an embedding, for batches of any type."""
 
     width: int

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 from selfgraph.wording import counted
 
-StrategyChoice: TypeAlias = Literal["auto", "whole", "rows", "sampled"]
+type StrategyChoice = Literal["auto", "whole", "rows", "sampled"]
 
 _GRAPHS_PER_BATCH = 64
 _ROWS_PER_BATCH = 4096

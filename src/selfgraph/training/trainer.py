@@ -14,7 +14,7 @@ from selfgraph.training.batching import Batches
 from selfgraph.training.checkpoint import Checkpoint
 from selfgraph.training.health import Health, divergence, sample_vectors
 from selfgraph.training.loop import Callback, Plan, train
-from selfgraph.training.method import AnyBatch, Learner
+from selfgraph.training.method import Learner
 from selfgraph.training.progress import progress_bar
 from selfgraph.wording import counted
 
@@ -42,8 +42,12 @@ class Trainer:
         seed = self.seed + self.context.group.rank
         self.generator = torch.Generator(self.context.device).manual_seed(seed)
 
-    def train(
-        self, learner: Learner[AnyBatch], batches: Batches[AnyBatch], description: object
+    def train[AnyBatch](
+        self,
+        learner: Learner[AnyBatch],
+        batches: Batches[AnyBatch],
+        description: object,
+        may_collapse: bool = False,
     ) -> None:
         """Train, and raise if that diverges or collapses. `description` names the batches."""
         if not batches:
@@ -71,7 +75,7 @@ class Trainer:
         remedy = f"so try a `learning_rate=` below {plan.learning_rate:g}"
         if sign := divergence(self.losses, _weights(learner) - initial, self.health):
             raise TrainingError(f"Training diverged: {sign}, {remedy}.")
-        if self.health.collapsed(self.losses):
+        if self.health.collapsed(self.losses) and not may_collapse:
             raise TrainingError(f"Training collapsed: the vectors have {self.health}, {remedy}.")
         log(
             f"Trained {self.title} for {counted(len(self.losses), 'epoch')} in "

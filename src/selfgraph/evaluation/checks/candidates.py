@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, count
-from typing import Any, TypeAlias
+from typing import Any
 
 from sklearn.base import clone
 
@@ -13,9 +13,9 @@ from selfgraph.graph import Array, Collection, Graph
 from selfgraph.methods import MVGRL, Estimator
 from selfgraph.methods.registry import ESTIMATORS, estimator_class
 
-Candidate: TypeAlias = Callable[..., Array]
+type Candidate = Callable[..., Array]
 """`candidate(data, seed=0)` returns vectors."""
-Methods: TypeAlias = Sequence[str | Estimator] | str | Estimator | None
+type Methods = Sequence[str | Estimator] | str | Estimator | None
 
 UNTRAINED = "untrained"
 

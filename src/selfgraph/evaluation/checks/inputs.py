@@ -3,7 +3,7 @@
 from collections.abc import Collection as Names
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from selfgraph.io.prepared import is_prepared
 from selfgraph.schema import Column
 from selfgraph.wording import counted, listed
 
-Labels: TypeAlias = Column | Sequence[Column] | None
+type Labels = Column | Sequence[Column] | None
 
 
 def as_embeddings(vectors: Any, index: NodeIndex | None = None) -> Embeddings | Array:
@@ -100,7 +100,7 @@ def match_labels(
 def _as_matrix(vectors: Any) -> Array:
     try:
         matrix = np.asarray(_dense(vectors), np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Vectors must be a file, or a frame or matrix of numbers.") from None
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"Vectors must have rows and columns, not the shape {matrix.shape}.")

@@ -85,8 +85,8 @@ def without_links(graph: Graph, pairs: Array) -> Graph:
     """A copy of the graph without the edges between these pairs, in either direction."""
 
     def keys(first: Array, second: Array) -> Array:
-        keys: Array = np.minimum(first, second).astype(np.int64) * graph.n_nodes
-        return keys + np.maximum(first, second)
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        return np.asarray(low.astype(np.int64) * graph.n_nodes + high)
 
     hidden, entries, edges = keys(*pairs.T), graph.adjacency.tocoo(copy=True), graph.edges
     entries.data[np.isin(keys(entries.row, entries.col), hidden)] = 0

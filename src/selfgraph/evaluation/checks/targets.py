@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.wording import counted, listed
 
-Task: TypeAlias = Literal["classification", "multi-label", "regression", "clustering"]
+type Task = Literal["classification", "multi-label", "regression", "clustering"]
 
 _MAX_INTEGER_CLASSES = 20  # More different integers are a quantity, unless they look like codes.
 _MIN_CLASS_SIZE = 3  # A class with fewer rows cannot be in all three parts of a split.
@@ -51,8 +51,8 @@ def targets_of(labels: pd.DataFrame, ids: Array, task: str | None = None) -> Ite
 
     The index of `labels` holds rows of `ids`. Without a `task`, the values decide it.
     """
-    if task not in (None, *get_args(Task)):
-        raise InputError(f"There is no task {task!r}; choose from {listed(get_args(Task))}.")
+    if task not in (None, *(tasks := get_args(Task.__value__))):
+        raise InputError(f"There is no task {task!r}; choose from {listed(tasks)}.")
     # In the vectors' order, so that the order of the label file changes no score.
     labels = labels.sort_index(kind="stable").dropna(how="all")
     if labels.shape[1] > 1 and task in (None, "multi-label"):

@@ -4,7 +4,6 @@ Each minimises C Σ loss + ½‖w‖² over the training rows, with an intercept
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -12,18 +11,13 @@ from sklearn.svm import SVC
 
 from selfgraph.graph import Array
 
-Model: TypeAlias = Callable[[Array, Array, Array, Array, Sequence[float]], Iterator[Array]]
+type Model = Callable[[Array, Array, Array, Array, Sequence[float]], Iterator[Array]]
 """`model(inputs, targets, train, test, c_values)` yields the outputs on `test` for each C.
 
 `train` and `test` are row numbers. A classifier's output has a column for each class or label.
 """
 
 _CERTAIN_LOGIT = 100.0  # Stands for infinity where the training rows leave only one answer.
-
-
-def logistic_penalty(c: float) -> dict[str, float]:
-    """The `LogisticRegression` parameter that sets C. From scikit-learn 1.10 it is `alpha`."""
-    return {"alpha": 1 / c} if hasattr(LogisticRegression(), "alpha") else {"C": c}
 
 
 def logistic(
@@ -71,7 +65,7 @@ def _logits(
     # compete for the cores: on two threads it takes 2.7 s on Cora, and this one 0.12 s.
     model = LogisticRegression(solver="newton-cg", warm_start=True)
     for c in c_values:
-        model.set_params(**logistic_penalty(c)).fit(x_train, y_train)
+        model.set_params(alpha=1 / c).fit(x_train, y_train)
         yield model.decision_function(x_test)
 
 

@@ -6,14 +6,13 @@ on MUTAG takes 3.5 s instead of 0.5 s.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.metrics import mean_absolute_error, r2_score
 
 from selfgraph.graph import Array
 
-Metric: TypeAlias = Callable[[Array, Array], float]
+type Metric = Callable[[Array, Array], float]
 """`metric(y_true, outputs)` returns a score, or NaN where it is not defined.
 
 `y_true` holds class numbers, quantities, or a matrix of zeros and ones with NaN for unknown.

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import numpy as np
 from pyarrow import cpu_count
@@ -22,9 +21,9 @@ C_VALUES = (0.1, 1.0, 10.0, 100.0)
 MAX_SVM_ROWS = 5000
 """An SVM's time and memory grow with the square of the rows, so more get logistic regression."""
 
-Scores: TypeAlias = dict[str, dict[str, float]]
+type Scores = dict[str, dict[str, float]]
 """For each metric, its "test" and its "validation" score."""
-Fold: TypeAlias = tuple[Array, Array]
+type Fold = tuple[Array, Array]
 """The row numbers to train on, and those that are held out."""
 
 
@@ -82,8 +81,6 @@ def ignore_fit_warnings() -> Iterator[None]:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "(?i).*line search")
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
-        # scikit-learn 1.6 passes L-BFGS options that later versions of SciPy deprecate.
-        warnings.filterwarnings("ignore", ".*`disp` and `iprint`", DeprecationWarning)
         yield
 
 

@@ -1,25 +1,22 @@
 """The papers' probes: classifiers that are fitted on the training rows and predict every row."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 import torch
-from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import StandardScaler, add_dummy_feature, normalize
 from torch.nn.functional import cross_entropy
 
-from selfgraph.evaluation.common.linear import logistic_penalty
 from selfgraph.evaluation.common.probe import ignore_fit_warnings
 from selfgraph.features.matrices import as_dense
 from selfgraph.graph import Array, Matrix
 from selfgraph.nn import glorot
 
-Probe: TypeAlias = Callable[[Matrix, Array, Array, int], Array]
+type Probe = Callable[[Matrix, Array, Array, int], Array]
 """`probe(vectors, rows, labels, seed)` learns the `labels` of `rows`, and predicts every row."""
 
 
@@ -45,14 +42,10 @@ def logistic_probe(vectors: Matrix, rows: Array, labels: Array, seed: int) -> Ar
 
     C is chosen from 2⁻¹⁰ to 2⁹ by five-fold cross-validation on the training rows.
     """
-    unit = normalize(vectors)
-    if not isinstance(unit, np.ndarray):  # liblinear takes only 32-bit indices.
-        unit.indices, unit.indptr = sparse.safely_cast_index_arrays(unit)
-    models = [
-        LogisticRegression(solver="liblinear", random_state=seed, **logistic_penalty(2.0**power))
-        for power in range(-10, 10)
-    ]
-    search = GridSearchCV(OneVsRestClassifier(models[0]), {"estimator": models}, cv=5)
+    # The paper's solver, liblinear, penalises the intercept as it does any other weight.
+    unit = add_dummy_feature(normalize(vectors))
+    model = OneVsRestClassifier(LogisticRegression(solver="newton-cg", fit_intercept=False))
+    search = GridSearchCV(model, {"estimator__alpha": 2.0 ** np.arange(10, -10, -1)}, cv=5)
     with ignore_fit_warnings():
         return np.asarray(search.fit(unit[rows], labels).predict(unit))
 

@@ -129,7 +129,7 @@ def _weights(table: Table) -> Array | None:
     return weights
 
 
-def _relations(table: Table) -> "pd.Categorical[str] | None":
+def _relations(table: Table) -> pd.Categorical[str] | None:
     if (column := table.role("relation")) is not None:
         codes, values = pd.factorize(column, use_na_sentinel=False)
         names = pd.Categorical(["" if pd.isna(value) else str(value) for value in values])
@@ -139,7 +139,7 @@ def _relations(table: Table) -> "pd.Categorical[str] | None":
     return pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([name]))
 
 
-def _signed(relations: "pd.Categorical[str] | None", negative: Array) -> "pd.Categorical[str]":
+def _signed(relations: pd.Categorical[str] | None, negative: Array) -> pd.Categorical[str]:
     """Each relation as two, for its positive and its negative weights."""
     names, codes = ["positive", "negative"], negative.astype(int)
     if relations is not None:
@@ -164,7 +164,8 @@ def _last_moment(until: Any, times: Array) -> Any:
     """A year, a month or a day includes the whole of it."""
     text = str(until).strip()
     if times.dtype.kind == "M" and re.fullmatch(r"\d{4}(-\d\d)?", text):
-        return (np.datetime64(text) + 1).astype("datetime64[ms]") - 1
+        after = np.datetime64(text) + np.timedelta64(1, "M" if "-" in text else "Y")
+        return after - np.timedelta64(1, "ms")
     (moment,) = as_times(pd.Series([text], name="until"))
     if moment.dtype.kind != times.dtype.kind or pd.isna(moment):
         kind = "a date" if times.dtype.kind == "M" else "a number"

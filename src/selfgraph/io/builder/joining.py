@@ -39,7 +39,9 @@ def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
             f"types {listed(index.type_names)}."
         )
     if not source.edges[0].schema.column("graph"):
-        described = np.bincount(np.concatenate([t.nodes for t in keyed]), minlength=len(ids)) > 0
+        described = (
+            np.bincount(np.concatenate([rows for (rows,) in places]), minlength=len(ids)) > 0
+        )
         expected = joined.types is None or np.isin(
             joined.types.codes, joined.types.codes[described]
         )

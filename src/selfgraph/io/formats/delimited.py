@@ -156,7 +156,7 @@ def _may_have_blanks(cells: pa.ChunkedArray) -> bool:
     return any(text.min(initial=127) <= 32 for text in texts)
 
 
-def _lines(n_rows: int, skipped: list[int], breaks: list[Array]) -> "tuple[pd.Index[int], ...]":
+def _lines(n_rows: int, skipped: list[int], breaks: list[Array]) -> tuple[pd.Index[int], ...]:
     """The line on which each row starts: of the parsed rows, and with the skipped ones too."""
     lines: pd.Index[int] = pd.RangeIndex(1, n_rows + len(skipped) + 1)
     gone = np.array(skipped, np.int64) - 1

@@ -86,7 +86,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
             frame = _by_columns(parts)
         else:
             frame = as_frame(parts.read())
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         raise InputError(f"{path} is not a Parquet file, or it was cut short.") from None
     for key in keys:
         frame[key] = pd.arrays.ArrowExtensionArray(as_integers(pa.array(frame[key])))

@@ -66,7 +66,7 @@ def _feature_table(given: Any, encoding: str | None) -> Table | None:
         raise InputError(f"{given} should map each node's id to a list of numbers or tags.")
     try:
         values = pa.array(list(lists.values()))
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         values = pa.array([cell and list(map(str, cell)) for cell in lists.values()])
     if (vectors := _as_vectors(values)) is not None:
         table = _matrix_table(str(given), vectors)

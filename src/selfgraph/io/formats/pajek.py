@@ -37,7 +37,7 @@ def parse_pajek(path: Path, encoding: str | None) -> Any:
                 links["edges" not in section] += _links(section, words, row, size)
         except InputError:
             raise
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError(f"{path}, line {number}, is not Pajek: {line[:40]!r}.") from None
     graph = nx.MultiDiGraph() if links[True] else nx.MultiGraph()
     graph.add_nodes_from(

@@ -95,7 +95,7 @@ def _with_dictionaries(path: Path, text: str) -> Table:
                 comments += 1
             elif line.strip():
                 raise ValueError
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             raise InputError(
                 f"{path}, line {number}, is not two ids and a dictionary of plain values."
             ) from None

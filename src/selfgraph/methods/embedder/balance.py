@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import torch
 from torch.nn.functional import cosine_similarity
 
 from selfgraph.methods.embedder.stages import FitTools, StageData
@@ -49,7 +50,7 @@ class Balance:
         """What to add to the weights where features matter, and yet differ between linked nodes."""
         own, starts = data.blocks["own"], tools.walks.starts[:_COMPARED_EDGES]
         ends = tools.walks.ends(starts, 1)
-        cosines = cosine_similarity(own(starts), own(ends)).cpu()[starts != ends]
+        cosines = cosine_similarity(own(starts), own(ends)).cpu()[torch.tensor(starts != ends)]
         agreement = float(cosines.mean().nan_to_num()) / _MIN_NEIGHBOR_COSINE
         heterophily = self.trust * min(max(1 - agreement, 0), 1)
         # The cube keeps the own features from leading until neighbours hardly agree at all.

@@ -17,6 +17,7 @@ from selfgraph.wording import counted
 
 _TEMPERATURE = 0.5
 _DROPOUT = 0.3
+_COMPARED_WALKS, _MIN_CORRELATION = 4096, 0.2
 _GROUP_SIZE = 256  # The loss contrasts walks in groups of this many.
 
 
@@ -58,7 +59,18 @@ class Contrast(Stage, kind="contrast"):
             steps=1,
         )
         walks_per_batch = counted(min(size, len(starts)), "short walk")
-        trainer.train(self.network, batches, f"batches of {walks_per_batch}")
+        trainer.train(
+            self.network,
+            batches,
+            f"batches of {walks_per_batch}",
+            may_collapse=_unrelated(starts, ends),
+        )
+
+
+def _unrelated(starts: Tensor, ends: Tensor) -> bool:
+    """Whether walks forget where they began, as in a star. Equal outputs are then the best ones."""
+    starts = starts[:_COMPARED_WALKS] - starts[:_COMPARED_WALKS].mean(0)
+    return bool((starts * ends[:_COMPARED_WALKS]).sum() <= _MIN_CORRELATION * starts.square().sum())
 
 
 class NeighborContrast(Learner[Tensor]):

@@ -5,7 +5,6 @@ their own lists, so no change here affects them.
 """
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from selfgraph.methods.embedder.balance import Balance
 from selfgraph.methods.embedder.contrast import Contrast
@@ -18,7 +17,7 @@ from selfgraph.methods.embedder.rotation import Rotation
 from selfgraph.methods.embedder.stages import Stage
 from selfgraph.methods.task import Task
 
-WeightedStages: TypeAlias = Iterator[tuple[Stage, float]]
+type WeightedStages = Iterator[tuple[Stage, float]]
 """Stages with their blocks' weights. A block of weight 0 only feeds later stages."""
 
 _MIN_WIDTH = 64  # Narrower vectors are still made from blocks of this many columns.

@@ -75,7 +75,7 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
         scores[weak] = regression.together(features[:, starts[weak]]) / weak.sum()
     shares = np.maximum(scores, credits) + _BASE_R2 / len(groups)
     weights = np.sqrt(shares / shares.mean(), dtype=np.float32).repeat(widths)
-    weighted, r2 = scale_columns(features, weights), scores.max()
+    weighted, r2 = scale_columns(features, weights), float(scores.max())
     if r2 and len(groups) > 1:
         r2 = max(r2, regression.together(weighted))
     detail = min(1, _values_per_row(weighted) / _DETAILED_ROW) ** 2

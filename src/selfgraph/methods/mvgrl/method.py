@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import permutations
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -15,9 +15,9 @@ from selfgraph.nn.activation import allow_low_rank_grad
 from selfgraph.sparse import NodeFeatures, Operator, Segments, at_least_float32
 from selfgraph.training import Batch, Method
 
-Head: TypeAlias = Literal["none", "mlp", "residual"]
-Readout: TypeAlias = Literal["sum", "mean", "diffpool"]
-Mode: TypeAlias = Literal["local-global", "global-global", "hybrid", "multi-scale", "ensemble"]
+type Head = Literal["none", "mlp", "residual"]
+type Readout = Literal["sum", "mean", "diffpool"]
+type Mode = Literal["local-global", "global-global", "hybrid", "multi-scale", "ensemble"]
 
 # For each mode, the scales that are scored and the scales that they are scored against.
 _CONTRASTS = {
@@ -107,7 +107,7 @@ class MVGRLMethod(Method):
         return reduce(torch.add, self._encode(features, batch.views, batch.graphs).graphs)
 
     def _contrast(
-        self, encodings: list["_Encoding"], scale: str, anchor_scale: str
+        self, encodings: list[_Encoding], scale: str, anchor_scale: str
     ) -> Iterator[Tensor]:
         """For each pair of views, all of one's vectors against the other's clean ones."""
         clean, *corrupted = encodings
@@ -132,7 +132,7 @@ class MVGRLMethod(Method):
         operators: Sequence[Operator],
         graphs: Segments,
         generator: torch.Generator | None = None,
-    ) -> "_Encoding":
+    ) -> _Encoding:
         sides = zip(self.branches, features, operators, strict=True)
         layers = [
             [*map(allow_low_rank_grad, encoder.outputs(rows, operator, generator))]

@@ -39,7 +39,7 @@ def node_stages(task: Task, dim: int) -> list[Stage]:
         *(_feature_stages(task, dim, balance) if task.n_features else []),
         *(_position_stages(task, balance) if task.n_positions else []),
         *_trained_stages(task, dim, balance),
-        (role, 0.35 if task.n_positions else 0.15),
+        (role, 0.4 if task.n_positions else 0.15),
     ]
     weights = {stage.name: weight for stage, weight in weighted if weight}
     fusion = Fusion(
@@ -68,8 +68,8 @@ def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
 
 def _position_stages(task: Task, balance: Balance) -> WeightedStages:
     predictor = "far" if balance.features else None
-    yield CompletedPositions("position", predictor), 0.5 * balance.structure
-    yield Diffused("position_far", "position", alpha=0.1, hops=2), balance.structure
+    yield CompletedPositions("position", predictor), 0.8 * balance.structure
+    yield Diffused("position_far", "position", alpha=0.1, hops=2), 1.2 * balance.structure
     if task.directed:
         yield NeighborMean("position_incoming", "position"), 0.3 * balance.structure
 

@@ -31,7 +31,8 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
     """Format 4 gives each part explicit fields, and adds the schema and the list of stages."""
     parts, task = [_feature_map(part) for part in model["features"]], model["task"]
     derived, n_places = task.pop("derived"), task.pop("n_places")
-    task |= {"kind": "task", "n_positions": n_places, "relevance": None, "relations": []}
+    task |= {"kind": "task", "n_positions": n_places, "typed": False}
+    task |= {"relevance": None, "relations": []}
     task["n_features"] -= n_places
     nodes = _column_types([part for part in parts if part["kind"] == "table"])
     edges = _column_types([part["table"] for part in parts if part["kind"] == "edges"])

@@ -42,6 +42,8 @@ class Task(Saved, kind="task"):
     relations: list[RelationScore] = saved_as("relations", RelationScore, default_factory=list)
     """What it measured of the edges."""
     directed: bool = saved_as("directed", default=False)
+    typed: bool = saved_as("typed", default=False)
+    """Whether the nodes are of several types."""
 
     def has_other_graphs(self, batch_size: int | None) -> bool:
         """Whether each graph shares its batch with another."""
@@ -51,4 +53,7 @@ class Task(Saved, kind="task"):
     def of(cls, graph: Graph, n_features: int) -> Self:
         sizes = graph.graphs.sizes
         n_graphs, largest = int((sizes > 0).sum()), int(sizes.max())
-        return cls(n_features, graph.is_collection, n_graphs, largest, directed=graph.directed)
+        typed = len(graph.index.type_names) > 1
+        return cls(
+            n_features, graph.is_collection, n_graphs, largest, directed=graph.directed, typed=typed
+        )

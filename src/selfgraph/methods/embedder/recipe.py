@@ -6,6 +6,8 @@ their own lists, so no change here affects them.
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from selfgraph.methods.embedder.balance import Balance
 from selfgraph.methods.embedder.contrast import Contrast
 from selfgraph.methods.embedder.fusion import Fusion, GaussianKernel
@@ -63,13 +65,17 @@ def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
     yield FilledFeatures("own", "reduced"), 0.25 + 0.15 * balance.features
     yield NeighborMean("neighbors", "own"), 0.12 + 0.18 * balance.features
     if balance.features:  # Noise is kept as a node's own, and is not spread.
-        yield Diffused("far", "own", alpha=0.2, hops=2), balance.features
+        weight = balance.features * (1 - 0.35 * balance.structure)  # Positions say much the same.
+        yield Diffused("far", "own", alpha=0.2, hops=2), weight
 
 
 def _position_stages(task: Task, balance: Balance) -> WeightedStages:
     predictor = "far" if balance.features else None
     yield CompletedPositions("position", predictor), 0.8 * balance.structure
-    yield Diffused("position_far", "position", alpha=0.1, hops=2), 1.2 * balance.structure
+    yield (
+        Diffused("position_far", "position", alpha=0.1 / _steps_per_hop(task), hops=2),
+        1.2 * balance.structure,
+    )
     if task.directed:
         yield NeighborMean("position_incoming", "position"), 0.3 * balance.structure
 
@@ -87,10 +93,17 @@ def _trained_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
         yield Fusion(source, [*both], width, both, unit_rows=True, stored=True), 0
     layers = [inputs, 2 * width, max(width // 2, dim - 3 * inputs)]
     # Positions say little beyond the edges, so they are spread further than features.
-    yield Contrast("contrast", source, layers, walk_length=round(2 + 2 * balance.structure)), 0
-    near = Diffused("near", "contrast", alpha=0.35 - 0.2 * balance.structure)
+    steps = np.interp(balance.structure, (0, 0.75), (2, 4 * _steps_per_hop(task)))
+    alpha = float(np.interp(balance.structure, (0, 0.75), (0.35, 0.15 / _steps_per_hop(task))))
+    yield Contrast("contrast", source, layers, walk_length=round(steps)), 0
+    near = Diffused("near", "contrast", alpha=alpha)
     # What the network makes of positions varies with the seed, and would make refits differ.
     yield near, 1 - 0.35 * balance.structure
+
+
+def _steps_per_hop(task: Task) -> int:
+    """Where there are several types, it mostly takes two steps to reach a node of the same one."""
+    return 2 if task.typed else 1
 
 
 def graph_stages(task: Task, dim: int) -> list[Stage]:

@@ -150,3 +150,9 @@ def test_an_integer_category_survives_a_gap_in_its_column():
     later = bare(pd.DataFrame({"kind": [2, None, 3]}))
     assert model.transform(later).toarray().tolist() == [[0, 1], [0, 0], [0, 0]]
     assert "2 gaps" in model.describe(later)
+
+
+def test_a_small_part_of_a_large_graph_with_row_numbers_is_still_related():
+    ring = from_edges(9000, [(row, (row + 1) % 9000) for row in range(9000)])
+    fitted = Positions.fit(ring, BlockStore.in_memory(9000), required=True, rank=4)
+    assert fitted.transform(ring.subgraph(np.array([4, 5])))[:, :4].any(axis=1).all()

@@ -102,11 +102,9 @@ class Positions(FeatureMap, kind="positions"):
 
     def problems(self, graph: Graph) -> list[str]:
         reason = self._why_unrelated(graph, self._fitted_rows(graph))
-        return (
-            [f"This graph gets no positional features, as {reason}."]
-            if reason and not self.required
-            else []
-        )
+        if reason is None or self.required:  # If they are required, `place` raises an error.
+            return []
+        return [f"This graph gets no positional features, as {reason}."]
 
     def _fitted_rows(self, graph: Graph) -> Array:
         """Each node's row in the fitted graph, or −1."""

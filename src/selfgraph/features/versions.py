@@ -34,9 +34,10 @@ def why_unrelated(
     new = edge_keys(graph, rows, step)
     both = np.isin(new, old, assume_unique=True).sum()
     either = len(old) + len(new) - both
-    if both >= _MIN_SHARED_FRACTION * either and (either or len(rows) == n_fitted):
-        return None
-    return "its ids are row numbers and its edges are not the fitted graph's"
+    # A sample may miss every edge of a small part of the fitted graph.
+    plausible = step > 1 or len(rows) == n_fitted
+    same = both >= _MIN_SHARED_FRACTION * either if either else plausible
+    return None if same else "its ids are row numbers and its edges are not the fitted graph's"
 
 
 def refusal(reason: str) -> InputError:

@@ -72,10 +72,8 @@ def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
 def _position_stages(task: Task, balance: Balance) -> WeightedStages:
     predictor = "far" if balance.features else None
     yield CompletedPositions("position", predictor), 0.8 * balance.structure
-    yield (
-        Diffused("position_far", "position", alpha=0.1 / _steps_per_hop(task), hops=2),
-        1.2 * balance.structure,
-    )
+    alpha = 0.1 / _steps_per_hop(task)
+    yield Diffused("position_far", "position", alpha, hops=2), 1.2 * balance.structure
     if task.directed:
         yield NeighborMean("position_incoming", "position"), 0.3 * balance.structure
 
@@ -96,9 +94,8 @@ def _trained_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
     steps = np.interp(balance.structure, (0, 0.75), (2, 4 * _steps_per_hop(task)))
     alpha = float(np.interp(balance.structure, (0, 0.75), (0.35, 0.15 / _steps_per_hop(task))))
     yield Contrast("contrast", source, layers, walk_length=round(steps)), 0
-    near = Diffused("near", "contrast", alpha=alpha)
     # What the network makes of positions varies with the seed, and would make refits differ.
-    yield near, 1 - 0.35 * balance.structure
+    yield Diffused("near", "contrast", alpha), 1 - 0.35 * balance.structure
 
 
 def _steps_per_hop(task: Task) -> int:

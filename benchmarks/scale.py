@@ -73,6 +73,7 @@ def million(folder):
         files = planted(folder, nodes)
         for method in ("auto", "dgi", "mvgrl", "gbt"):
             embed(f"{method}, {nodes:,} nodes", files, "--method", method, "--dim", 256)
+    embed("auto, edges alone", files, "--set", "features=structure")
     graph = sg.read_graph(files[0], files[2])
     step = sg.nn.Adjacency.from_graph(graph).normalized()
     rows = sg.nn.NodeFeatures.from_matrix(graph.features.to_numpy(copy=True)).to_dense()

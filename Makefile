@@ -10,7 +10,7 @@ demo: .venv/.installed
 	@head -n 4 build/demo.csv | cut -d, -f1-5
 
 test: .venv/.installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 lint: .venv/.installed
 	$(BIN)/ruff check

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 import selfgraph as sg
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.training import Method, Plan, choose_precision, train
+from selfgraph.training.adam import Adam
 
 
 class Scripted(Method):
@@ -84,3 +85,16 @@ def test_torchs_default_dtype_does_not_matter(name, data, tmp_path):
         assert vectors.dtype == "float32"
         # Principal axes may come with either sign, so rows are compared by their products.
         assert_allclose(vectors @ vectors.T, expected @ expected.T, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("decoupled", [False, True])
+def test_adam_takes_the_steps_of_torchs_class(decoupled):
+    ours, theirs = (torch.linspace(-1, 2, 6).requires_grad_() for _ in range(2))
+    optimizer = Adam([ours, torch.ones(2, requires_grad=True)], 0.1, decoupled)
+    peer = torch.optim.Adam([theirs], 0.05, weight_decay=0.1, decoupled_weight_decay=decoupled)
+    for _ in range(3):
+        (ours.sin() + theirs.sin()).sum().backward()
+        optimizer.step(0.05)
+        peer.step()
+        peer.zero_grad()
+    torch.testing.assert_close(ours, theirs)

@@ -1,8 +1,9 @@
 """Which line of a text file or sheet, if any, names its columns, and which lines are data."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ _NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
 _TOP_ROWS = 100
 _WIDE = 32  # Columns. In a wider table the numbers are parsed at once, into one matrix.
+_CELLS_AT_ONCE = 2**16
 
 
 @dataclass(eq=False)
@@ -82,7 +84,8 @@ def with_header(
     if row is not None:
         words = [column[row].as_py() for column in cells.columns]
         skipped[: row + 1] = True
-        skipped |= _rows_equal_to(cells, words)  # Files that were joined repeat their header.
+        # Files that were joined repeat their header.
+        skipped[row + 1 :] |= _rows_equal_to(cells[row + 1 :], words)
         names = [word or f"Unnamed: {name}" for word, name in zip(words, names, strict=True)]
     body, kept = _without(cells, lines, skipped)
     if not len(body):
@@ -223,11 +226,26 @@ def _is_pandas_default(rows: Array) -> bool:
 
 def _as_frame(cells: pa.Table, decimal_comma: bool) -> pd.DataFrame:
     """Text, but for the plain numbers of a wide table, on which pandas is slow column by column."""
-    numbers = {}
-    for name in cells.column_names[1:] if cells.num_columns > _WIDE else ():
-        values = plain_numbers(cells[name], decimal_comma)
-        if values is not None and not (abs(values) >= 2**53).any():
-            numbers[name] = values
+    numbers: dict[str, Array] = {}
+
+    def convert(names: Sequence[str]) -> bool:
+        chunks = [chunk for name in names for chunk in cells[name].chunks]
+        values = plain_numbers(
+            pa.chunked_array(chunks, pa.string()).combine_chunks(), decimal_comma
+        )
+        if values is None or (abs(values) >= 2**53).any():
+            return False
+        numbers.update(zip(names, values.reshape(len(names), -1), strict=True))
+        return True
+
+    # Many short columns at once are far faster. A decimal comma is judged column by column.
+    size = 1 if decimal_comma else 1 + _CELLS_AT_ONCE // (1 + len(cells))
+    for names in batched(
+        cells.column_names[1:] if cells.num_columns > _WIDE else (), size, strict=False
+    ):
+        if not convert(names) and len(names) > 1:
+            for name in names:
+                convert([name])
     text = cells.select(
         [place for place, name in enumerate(cells.column_names) if name not in numbers]
     )

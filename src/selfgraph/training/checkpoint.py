@@ -15,6 +15,7 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.io import replacing
 from selfgraph.parallel import ProcessGroup
+from selfgraph.training.adam import Adam
 
 _MIN_INTERVAL = 2.0  # Seconds between saves.
 _WORK_PER_SAVE = 30  # After a save, training runs for this many times as long as the save took.
@@ -25,7 +26,7 @@ class TrainingState:
     """Everything that the training loop changes."""
 
     learner: torch.nn.Module
-    optimizer: torch.optim.Optimizer
+    optimizer: Adam
     generator: torch.Generator
     losses: list[float] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
@@ -38,7 +39,7 @@ class TrainingState:
             "best": self.best,
             "losses": {"": torch.tensor(self.losses, dtype=torch.float64)},
             "generators": dict(enumerate(group.all_gather_object(self.generator.get_state()))),
-            **self.optimizer.state_dict()["state"],  # A section for each parameter's index.
+            **{f"adam {index}": state for index, state in enumerate(self.optimizer.state)},
         }
         return {f"{s}/{k}": v.cpu() for s, section in sections.items() for k, v in section.items()}
 
@@ -50,8 +51,9 @@ class TrainingState:
         self.learner.load_state_dict(sections["weights"])
         self.generator.set_state(sections["generators"][str(group.rank)])
         self.best, self.losses = sections["best"], sections["losses"][""].tolist()
-        moments = {int(name): section for name, section in sections.items() if name.isdecimal()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for index, state in enumerate(self.optimizer.state):
+            for key, value in state.items():
+                value.copy_(sections[f"adam {index}"][key])
 
 
 class Checkpoint:

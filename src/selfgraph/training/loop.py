@@ -8,6 +8,7 @@ import torch
 
 from selfgraph.errors import TrainingError
 from selfgraph.parallel import ONE_PROCESS, ProcessGroup, collectives
+from selfgraph.training.adam import Adam
 from selfgraph.training.checkpoint import Checkpoint, TrainingState
 from selfgraph.training.method import Learner
 
@@ -52,17 +53,13 @@ def train[AnyBatch](
     group: ProcessGroup = ONE_PROCESS,
 ) -> list[float]:
     """Train `learner` in place, one pass over `batches` an epoch, and return the mean losses."""
-    if not plan.epochs:  # Making the first optimiser takes a second, as torch imports its compiler.
-        return []
-    kind = torch.optim.AdamW if plan.decoupled else torch.optim.Adam
-    optimizer = kind(learner.parameters(), weight_decay=plan.weight_decay, fused=True)
+    optimizer = Adam(learner.parameters(), plan.weight_decay, plan.decoupled)
 
-    def step(batch: AnyBatch) -> torch.Tensor:
+    def step(batch: AnyBatch, rate: float) -> torch.Tensor:
         with collectives.synchronized_step(group, learner.parameters()):
             loss = learner.loss(batch, generator)
             loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        optimizer.step(rate)
         return loss.detach()
 
     state = TrainingState(learner.train(), optimizer, generator)
@@ -70,8 +67,7 @@ def train[AnyBatch](
         state.restore(checkpoint.saved, group)
     losses = state.losses
     for epoch in range(len(losses) + 1, plan.epochs + 1):
-        optimizer.param_groups[0]["lr"] = plan.rate(epoch)
-        rank_loss = torch.stack([step(batch) for batch in batches]).mean()
+        rank_loss = torch.stack([step(batch, plan.rate(epoch)) for batch in batches]).mean()
         # The ranks must agree on the best epoch, even if a loss sees only its own rank's rows.
         loss = group.all_reduce(rank_loss.cpu().double()).item() / group.size
         if not math.isfinite(loss):

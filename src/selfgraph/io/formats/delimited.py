@@ -132,11 +132,13 @@ def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
 def _split(
     data: Bytes, names: list[str], separator: str, on_misfit: Callable[[Any], str] | None
 ) -> pa.Table:
+    # Each block gives a chunk of every column, so a wide table needs large blocks.
+    block_size = max(2**24 if on_misfit else 2**22, min(2**12 * len(names), 2**30))
     return pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)),
         # Only a single thread numbers its rows.
         pyarrow.csv.ReadOptions(
-            column_names=names, use_threads=not on_misfit, block_size=2**24 if on_misfit else 2**22
+            column_names=names, use_threads=not on_misfit, block_size=block_size
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,

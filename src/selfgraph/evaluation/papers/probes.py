@@ -15,6 +15,7 @@ from selfgraph.evaluation.common.probe import ignore_fit_warnings
 from selfgraph.features.matrices import as_dense
 from selfgraph.graph import Array, Matrix
 from selfgraph.nn import glorot
+from selfgraph.training.adam import Adam
 
 type Probe = Callable[[Matrix, Array, Array, int], Array]
 """`probe(vectors, rows, labels, seed)` learns the `labels` of `rows`, and predicts every row."""
@@ -28,11 +29,10 @@ def softmax_probe(
     inputs = torch.tensor(as_dense(vectors[rows]), dtype=torch.float32)
     weight = glorot(inputs.shape[1], len(classes), torch.Generator().manual_seed(seed))
     bias = torch.zeros(len(classes), requires_grad=True)
-    optimizer = torch.optim.Adam([weight, bias], lr=0.01, weight_decay=decay)
+    optimizer = Adam([weight, bias], decay, decoupled=False)
     for _ in range(steps):
-        optimizer.zero_grad()
         cross_entropy(inputs @ weight + bias, torch.from_numpy(targets)).backward()
-        optimizer.step()
+        optimizer.step(0.01)
     scores = vectors @ weight.detach().numpy() + bias.detach().numpy()
     return np.asarray(classes[scores.argmax(axis=1)])
 

@@ -224,28 +224,26 @@ def _is_pandas_default(rows: Array) -> bool:
     return counting and bool(rest) and not any(is_number(row[0]) for row in rest)
 
 
+def _number_columns(cells: pa.Table, names: Sequence[str], decimal_comma: bool) -> dict[str, Array]:
+    """Those of these columns that hold plain numbers. They are tried together, and then singly."""
+    chunks = [chunk for name in names for chunk in cells[name].chunks]
+    values = plain_numbers(pa.chunked_array(chunks, pa.string()).combine_chunks(), decimal_comma)
+    if values is not None and not (abs(values) >= 2**53).any():
+        return dict(zip(names, values.reshape(len(names), -1), strict=True))
+    numbers: dict[str, Array] = {}
+    for name in names if len(names) > 1 else ():
+        numbers |= _number_columns(cells, [name], decimal_comma)
+    return numbers
+
+
 def _as_frame(cells: pa.Table, decimal_comma: bool) -> pd.DataFrame:
     """Text, but for the plain numbers of a wide table, on which pandas is slow column by column."""
-    numbers: dict[str, Array] = {}
-
-    def convert(names: Sequence[str]) -> bool:
-        chunks = [chunk for name in names for chunk in cells[name].chunks]
-        values = plain_numbers(
-            pa.chunked_array(chunks, pa.string()).combine_chunks(), decimal_comma
-        )
-        if values is None or (abs(values) >= 2**53).any():
-            return False
-        numbers.update(zip(names, values.reshape(len(names), -1), strict=True))
-        return True
-
     # Many short columns at once are far faster. A decimal comma is judged column by column.
     size = 1 if decimal_comma else 1 + _CELLS_AT_ONCE // (1 + len(cells))
-    for names in batched(
-        cells.column_names[1:] if cells.num_columns > _WIDE else (), size, strict=False
-    ):
-        if not convert(names) and len(names) > 1:
-            for name in names:
-                convert([name])
+    candidates = cells.column_names[1:] if cells.num_columns > _WIDE else []
+    numbers: dict[str, Array] = {}
+    for names in batched(candidates, size, strict=False):
+        numbers |= _number_columns(cells, names, decimal_comma)
     text = cells.select(
         [place for place, name in enumerate(cells.column_names) if name not in numbers]
     )

@@ -1,6 +1,6 @@
 """The state for torch's functional Adam.
 
-The class `torch.optim.Adam` imports torch's compiler, which doubles the time of a small fit.
+The class `torch.optim.Adam` imports torch's compiler: a first fit on Cora takes 4.3 s, not 3.4.
 """
 
 from collections.abc import Iterable

@@ -1,6 +1,7 @@
 """Stages for nodes that lack something: features, a position, or both features and edges."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
@@ -57,7 +58,9 @@ class CompletedPositions(Stage, kind="completed positions"):
             self.coefficients = torch.linalg.solve(covariance, products.double()).float()
 
     def transform(self, data: StageData) -> RowSource:
-        random_positions = random_by_component(data.graph.undirected(), len(self.mean))
+        @cache  # Finding the components reads every edge, and often every node has a position.
+        def random_positions() -> RowSource:
+            return random_by_component(data.graph.undirected(), len(self.mean))
 
         def completed(rows: RowIndex) -> Tensor:
             positions = data.blocks["positions"](rows)
@@ -66,7 +69,7 @@ class CompletedPositions(Stage, kind="completed positions"):
             return normalize(centred if placed.all() else centred.where(placed, guessed(rows)))
 
         def guessed(rows: RowIndex) -> Tensor:
-            drawn = random_positions(rows).to(self.mean)
+            drawn = random_positions()(rows).to(self.mean)
             if not self.predictor:
                 return drawn
             predicted: Tensor = data.blocks[self.predictor](rows) @ self.coefficients

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from selfgraph.evaluation import compare, evaluate, similar
     from selfgraph.graph import Collection, Graph
     from selfgraph.io import prepare, read_graph, read_graphs
-    from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, load
+    from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, LinkPredictor, load
     from selfgraph.parallel import together
     from selfgraph.report import write_report
     from selfgraph.schema import Schema
@@ -25,6 +25,7 @@ __all__ = [
     "Graph",
     "GraphBarlowTwins",
     "InputError",
+    "LinkPredictor",
     "Schema",
     "SelfgraphError",
     "SelfgraphWarning",
@@ -57,7 +58,7 @@ __getattr__ = on_first_use(
         "evaluation.checks.scoring": ["evaluate"],
         "graph": ["Collection", "Graph"],
         "io": ["prepare", "read_graph", "read_graphs"],
-        "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "load"],
+        "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "LinkPredictor", "load"],
         "nn": [],
         "parallel": ["together"],
         "report": ["write_report"],

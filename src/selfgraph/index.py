@@ -1,6 +1,7 @@
 """Which node each row of a matrix belongs to."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from selfgraph.cells.ids import normalized, spelled
 from selfgraph.errors import InputError
 from selfgraph.wording import listed
 
+_MAX_SEARCHED = 50_000  # For the spelling of an unknown id.
 _HASHED_AT_ONCE = 2**18  # Each id is then a Python string, which takes far more memory.
 
 
@@ -122,6 +124,27 @@ class NodeIndex:
         if self.ids.dtype.kind == other.ids.dtype.kind == "i":
             return pd.Index(self.ids).get_indexer(pd.Index(other.ids))
         return np.array(pc.index_in(other.text, self.text).fill_null(-1), np.int64)
+
+    def find(self, ids: Any, noun: str, node_type: str | None = None) -> Array:
+        """The rows of an id or of several, all of which must be here. They may lack `node_type`.
+
+        The error for an unknown id says "There is no", the `noun`, and the id.
+        """
+        # A tuple is one id where ids are tuples, as in a NetworkX grid.
+        if not pd.api.types.is_list_like(ids) or type(ids) is type(self.ids[0]) is tuple:
+            ids = [ids]
+        wanted = ids if isinstance(ids, np.ndarray) else np.fromiter(ids, object)
+        rows = self.align(wanted)
+        if node_type is not None and (absent := rows < 0).any():
+            own = self.rows_of_type(node_type)
+            found = pc.index_in(NodeIndex(wanted[absent]).text, self.bare.take(own)).fill_null(-1)
+            rows[absent] = np.append(own, -1)[np.asarray(found)]
+        if (missing := wanted[rows < 0]).size:
+            names = {str(each).casefold(): each for each in self.ids[:_MAX_SEARCHED]}
+            close = [names[name] for name in get_close_matches(str(missing[0]).casefold(), names)]
+            hint = f"closest ids are {listed(close)}" if close else f"ids are {listed(self.ids, 3)}"
+            raise InputError(f"There is no {noun} {listed(pd.unique(missing))}; the {hint}.")
+        return rows
 
     def align_bare(self, ids: Array) -> Array | None:
         """The rows of ids that lack their types, if each is that of exactly one node."""

@@ -74,8 +74,9 @@ def test_nothing_is_left_of_a_hidden_link(directed, density):
     edges = np.random.default_rng(0).random((30, 30)) < density
     amounts = pd.DataFrame({"amount": np.arange(edges.sum())})
     graph = with_edge_columns(sg.Graph(edges, directed=directed), *edges.nonzero(), amounts)
-    links, hidden = LinkSplit.random(graph, 0), np.zeros((30, 30), bool)
-    hidden[*links.positives.T] = hidden[*links.positives.T[::-1]] = True
+    links = LinkSplit.of(graph, 0)
+    hidden = (links.ranking.hidden + links.ranking.hidden.T).toarray() > 0
+    assert hidden[*links.positives.T].all()
     before, after = graph.adjacency.toarray(), links.train_graph.adjacency.toarray()
     assert (before + before.T)[hidden].all()
     np.testing.assert_array_equal(after, before * ~hidden)
@@ -89,7 +90,7 @@ def test_random_ratings_score_as_chance_and_the_verdict_says_so():
     random = np.random.default_rng(0)
     ratings = pd.DataFrame(random.integers([300, 80], size=(2000, 2)), columns=["user", "item"])
     graph = sg.read_graph(ratings, bipartite=True)
-    assert all(a[0] != b[0] for a, b in graph.ids[LinkSplit.random(graph, 0).negatives])
+    assert all(a[0] != b[0] for a, b in graph.ids[LinkSplit.of(graph, 0).negatives])
     table = compare(graph, methods=[], seeds=1)
     assert table["score"].between(38, 62).all()
     assert "trivial guess" in table.attrs["verdict"]
@@ -97,7 +98,7 @@ def test_random_ratings_score_as_chance_and_the_verdict_says_so():
 
 def test_a_negative_pair_is_within_one_connected_component():
     graphs = sg.Collection.of(rings_and_trees(20)[0])
-    first, second = graphs.graph.graphs.owners[LinkSplit.random(graphs.nodes, 0).negatives.T]
+    first, second = graphs.graph.graphs.owners[LinkSplit.of(graphs.nodes, 0).negatives.T]
     assert first.size
     np.testing.assert_array_equal(first, second)
 

@@ -58,8 +58,10 @@ def compare(
         print_json("methods", table, recommended=best)
         return
     metric, failed = table["metric"][0], table["error"].notna()
-    shown = with_spread(table)[["method", "score", "validation", "seconds"]]
-    print_table(shown.rename(columns={"score": metric}))
+    shown = with_spread(table).filter(
+        ["method", "score", "validation", "recall", "ndcg", "seconds"]
+    )
+    print_table(shown.rename(columns={"score": metric, "recall": "recall@20", "ndcg": "ndcg@20"}))
     for name, error in table.loc[failed, ["method", "error"]].to_numpy():
         print(f"{name} failed: {error}")
     print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]), sep="\n")

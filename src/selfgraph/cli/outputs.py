@@ -1,9 +1,33 @@
-"""The check that a command writes over nothing that it reads or writes."""
+"""Where a command's results go, and the check that they overwrite nothing that it needs."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from selfgraph.cli.printing import print_json, print_table, tell
 from selfgraph.errors import InputError
+from selfgraph.wording import counted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def deliver_table(
+    table: DataFrame, name: str, output: Path | None, as_json: bool, quiet: bool
+) -> None:
+    """To a file if one is named, and otherwise to stdout. In JSON its rows are under `name`."""
+    from selfgraph.io.results import write_table
+
+    notes = table.attrs["notes"]
+    if output is not None:
+        notes += [*write_table(output, table), f"Wrote {counted(len(table), 'row')} to {output}."]
+    tell(notes, quiet or not notes)
+    if as_json and output is not None:
+        print_json(name, table.head(0), output=str(output), rows=len(table))
+    elif as_json:
+        print_json(name, table)
+    elif output is None:
+        print_table(table, decimals=4)
 
 
 def check_outputs(inputs: Iterable[Path], *outputs: Path | None) -> None:

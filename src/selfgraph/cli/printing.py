@@ -1,6 +1,7 @@
 """Results on stdout, for people or as JSON, and summaries on stderr."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,8 @@ from selfgraph.cli.flags import as_flags
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_TEXT = {"id", "neighbor", "label", "metric", "method"}
+_IDS = {"id", "neighbor", "candidate", "because", "label"}
+_NUMERIC = re.compile(r"[-\d. ±]+|failed")
 
 
 def tell(lines: Iterable[str], quiet: bool) -> None:
@@ -31,8 +33,10 @@ def print_table(table: DataFrame, decimals: int = 1) -> None:
     """Aligned columns. Users' text shows its control characters, and cannot steer the terminal."""
     columns = []
     for name, values in table.items():
-        cells = [str(name), *(_cell(value, decimals) for value in values.tolist())]
-        width, numeric = max(map(len, cells)), name not in _TEXT
+        known = values.astype(object).where(values.notna(), "-")
+        cells = [_cell(value, decimals) for value in [name, *known.tolist()]]
+        width, numeric = max(map(len, cells)), all(map(_NUMERIC.fullmatch, cells[1:]))
+        numeric = numeric and name not in _IDS
         columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
     print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 

@@ -8,11 +8,9 @@ from typer import Argument, Option
 
 import selfgraph as sg
 from selfgraph.cli import options
-from selfgraph.cli.outputs import check_outputs
-from selfgraph.cli.printing import print_json, print_table, tell
+from selfgraph.cli.outputs import check_outputs, deliver_table
 from selfgraph.cli.reading import input_files, read_input, reads_input
 from selfgraph.errors import InputError
-from selfgraph.wording import counted
 
 _NOT_ABOUT_LINKS = (
     *("nodes", "features", "label", "keep", "drop", "edge_features", "id_column", "node_header"),
@@ -30,14 +28,15 @@ def similar(
     exclude: Annotated[
         Path | None, Option(metavar="INPUT", help="Leave out the pairs that these edges link.")
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="A .parquet or .csv file.")
-    ] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Score every pair, even among 30,000 ids or more.")
+    ] = False,
+    output: options.TableOutput = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
     """List the nearest neighbours, by cosine, of some ids or of all."""
-    from selfgraph.io.results import check_table_file, write_table
+    from selfgraph.io.results import check_table_file
     from selfgraph.io.vectors import files_of
 
     if reading and exclude is None:
@@ -46,14 +45,5 @@ def similar(
         check_table_file(output)
         check_outputs([*files_of(vectors), *input_files(exclude or vectors, reading)], output)
     links = None if exclude is None else read_input(exclude, reading)
-    table = sg.similar(vectors, ids or None, top=top, to=to, exclude=links)
-    notes = table.attrs["notes"]
-    if output is not None:
-        notes += [*write_table(output, table), f"Wrote {counted(len(table), 'row')} to {output}."]
-    tell(notes, quiet or not notes)
-    if as_json and output is not None:
-        print_json("neighbors", table.head(0), output=str(output), rows=len(table))
-    elif as_json:
-        print_json("neighbors", table)
-    elif output is None:
-        print_table(table, decimals=4)
+    table = sg.similar(vectors, ids or None, top=top, to=to, exclude=links, exact=exact)
+    deliver_table(table, "neighbors", output, as_json, quiet)

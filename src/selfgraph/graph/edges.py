@@ -32,6 +32,15 @@ class EdgeList:
         parts = {name: part for name, part in vars(self).items() if part is not None}
         return type(self)(**{k: getattr(part, "iloc", part)[rows] for k, part in parts.items()})
 
+    def is_bipartite(self, n_nodes: int) -> bool:
+        """Whether there are edges, and no node is both a source and a target."""
+        for rows in (slice(10_000), slice(None)):  # The first edges often settle it.
+            is_source = np.zeros(n_nodes, bool)
+            is_source[self.sources[rows]] = True
+            if is_source[self.targets[rows]].any():
+                return False
+        return len(self) > 0
+
     def among(self, rows: Array, n_nodes: int) -> Self:
         """The edges among these nodes, which are numbered anew in this order."""
         places = np.full(n_nodes, -1)

@@ -65,7 +65,7 @@ class Graph:
     labels: Array | None = None
     label_names: Sequence[str] = ()
     edges: EdgeList | None = None
-    """The edges one by one, if they have types, relations, times or features."""
+    """The edges one by one, if they have types, relations, times or features, or two sides."""
     membership: Membership | None = None
     """Which graph each node is in, if this is a collection."""
     schema: Schema

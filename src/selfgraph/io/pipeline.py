@@ -114,6 +114,8 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
     has_more = any(
         part is not None for part in (index.types, edges.relations, edges.times, edges.features)
     )
+    # An adjacency does not show which side is the buyers, and which is what they bought.
+    has_more = has_more or (graphs is None and edges.is_bipartite(len(index)))
     schema = Schema(
         bool(directed),
         source.molecules or None,

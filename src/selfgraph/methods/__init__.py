@@ -1,4 +1,4 @@
-"""The three papers and the default model, and the parts from which to make another method."""
+"""The three papers, the default model and the link predictor, and parts for another method."""
 
 from selfgraph.methods import settings
 from selfgraph.methods.dgi import DGI
@@ -6,6 +6,7 @@ from selfgraph.methods.embedder import Embedder
 from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.gbt import GraphBarlowTwins
+from selfgraph.methods.links import LinkPredictor
 from selfgraph.methods.mvgrl import MVGRL
 from selfgraph.methods.registry import estimator_class, load
 from selfgraph.methods.task import Task
@@ -20,6 +21,7 @@ __all__ = [
     "EncoderMethod",
     "Estimator",
     "GraphBarlowTwins",
+    "LinkPredictor",
     "Method",
     "Plan",
     "Task",

@@ -39,43 +39,25 @@ class SavedModel:
     health: Health | None
 
     def write(self, path: str | PathLike[str]) -> None:
-        arrays = {f"weights.{name}": value for name, value in self.weights.items()}
         description = {
             "method": self.method,
             "settings": self.settings,
-            "architecture": _take_arrays(self.architecture, "architecture", arrays),
+            "architecture": self.architecture,
             "schema": self.schema.to_dict(),
-            "features": _take_arrays(self.features.state(), "features", arrays),
-            "task": _take_arrays(self.task.state(), "task", arrays),
+            "features": self.features.state(),
+            "task": self.task.state(),
             "losses": self.losses,
             "health": self.health and {key: getattr(self.health, key) for key in _HEALTH_KEYS},
         }
-        # An array, because the header's size is limited and a description may list every node.
-        text = json.dumps(description, default=_as_json)
-        arrays["description"] = np.frombuffer(text.encode(), np.uint8)
-        arrays = {name: np.array(value, order="C", copy=None) for name, value in arrays.items()}
-        with replacing(path) as file:
-            file.write(save(arrays, metadata={_FORMAT_KEY: str(FORMAT)}))
+        write_model(path, description, self.weights)
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
-        try:
-            with safe_open(existing_file(path), framework="numpy") as file:
-                version = _check_format(path, (file.metadata() or {}).get(_FORMAT_KEY, ""))
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except SafetensorError:
-            raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
-        description, weights = json.loads(arrays.pop("description").tobytes()), {}
-        for name, array in arrays.items():
-            if name.startswith("weights."):
-                weights[name.removeprefix("weights.")] = array
-            else:
-                _put_array(description, name, array)
-        migrate(description, weights, version)
+    def of(cls, description: State, weights: dict[str, Array]) -> Self:
+        """From what `read_model` returns."""
         health = description["health"]
         return cls(
             description["method"],
-            {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()},
+            description["settings"],
             description["architecture"],
             weights,
             Schema.from_dict(description["schema"]),
@@ -84,6 +66,37 @@ class SavedModel:
             description["losses"],
             health and Health(**{key: health[key] for key in _HEALTH_KEYS}),
         )
+
+
+def write_model(path: str | PathLike[str], description: State, weights: dict[str, Array]) -> None:
+    """The description has the `method`, its `settings`, and whatever else that method needs."""
+    arrays = {f"weights.{name}": value for name, value in weights.items()}
+    plain = {key: _take_arrays(part, key, arrays) for key, part in description.items()}
+    # An array, because the header's size is limited and a description may list every node.
+    arrays["description"] = np.frombuffer(json.dumps(plain, default=_as_json).encode(), np.uint8)
+    arrays = {name: np.array(value, order="C", copy=None) for name, value in arrays.items()}
+    with replacing(path) as file:
+        file.write(save(arrays, metadata={_FORMAT_KEY: str(FORMAT)}))
+
+
+def read_model(path: str | PathLike[str]) -> tuple[State, dict[str, Array]]:
+    """The description and the weights, migrated to the current format."""
+    try:
+        with safe_open(existing_file(path), framework="numpy") as file:
+            version = _check_format(path, (file.metadata() or {}).get(_FORMAT_KEY, ""))
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except SafetensorError:
+        raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
+    description, weights = json.loads(arrays.pop("description").tobytes()), {}
+    for name, array in arrays.items():
+        if name.startswith("weights."):
+            weights[name.removeprefix("weights.")] = array
+        else:
+            _put_array(description, name, array)
+    migrate(description, weights, version)
+    settings = description["settings"].items()
+    description["settings"] = {k: tuple(v) if isinstance(v, list) else v for k, v in settings}
+    return description, weights
 
 
 def _take_arrays(state: Any, path: str, arrays: dict[str, Array]) -> Any:

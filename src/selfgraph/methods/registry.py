@@ -1,6 +1,7 @@
 """Find an estimator by its method's name, and open model files."""
 
 from os import PathLike
+from typing import Any
 
 import torch
 
@@ -9,7 +10,8 @@ from selfgraph.methods.dgi import DGI
 from selfgraph.methods.embedder import Embedder
 from selfgraph.methods.estimator import Estimator
 from selfgraph.methods.gbt import GraphBarlowTwins
-from selfgraph.methods.model_file import SavedModel
+from selfgraph.methods.links import LinkPredictor
+from selfgraph.methods.model_file import SavedModel, read_model
 from selfgraph.methods.mvgrl import MVGRL
 from selfgraph.wording import listed
 
@@ -29,14 +31,17 @@ def load(
     *,
     encoder: torch.nn.Module | None = None,
     method: type[Estimator] | None = None,
-) -> Estimator:
-    """The fitted estimator that `save` wrote to `path`.
+) -> Any:
+    """The fitted estimator or link predictor that `save` wrote to `path`.
 
     A file holds no code, so a model with your own `encoder` needs a module like it again, and
     one of your own `method` needs its class.
     """
     try:
-        saved = SavedModel.read(path)
+        description, weights = read_model(path)
+        if description["method"] == LinkPredictor.name:
+            return LinkPredictor.restore(description, weights)
+        saved = SavedModel.of(description, weights)
         custom = saved.settings.get("encoder", "") is None  # A user's module is saved as null.
         if custom != (encoder is not None):
             how = "needs load(path, encoder=module)" if custom else "has a built-in encoder"

@@ -80,6 +80,11 @@ _FEATURES = Rule(
 _MEMORY = Rule(
     "a size such as '8GB'", lambda value: isinstance(value, str) and bool(parse_size(value))
 )
+_NAME = Rule("a name", lambda value: isinstance(value, str))
+_EDGE_TYPE = Rule(
+    "a relation, or (source type, relation, target type)",
+    lambda value: _NAME.allows(value) or several("", optional(_NAME).allows, 3, 3).allows(value),
+)
 _POSITIVE = number("a number above 0", math.ulp(0))
 
 type Size = Annotated[int, _SIZE]
@@ -93,6 +98,8 @@ type OptionalAmount = Annotated[float | None, optional(_AMOUNT)]
 type Fanouts = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
 type Seed = Annotated[int | RandomState | None, optional(_SEED)]
 type Memory = Annotated[str | None, optional(_MEMORY)]
+type OptionalName = Annotated[str | None, optional(_NAME)]
+type EdgeType = Annotated[str | tuple[str | None, ...] | None, optional(_EDGE_TYPE)]
 type FeatureChoice = Annotated[str, _FEATURES]
 
 
@@ -110,6 +117,11 @@ def check_settings(estimator: Any) -> None:
         rule, value = _rule_of(hints[field.name]), getattr(estimator, field.name)
         if rule is not None and not rule.allows(value):
             raise InputError(f"`{field.name}=` must be {rule.description}, not {value!r}.")
+
+
+def check_size(name: str, value: object) -> None:
+    if not _SIZE.allows(value):
+        raise InputError(f"`{name}=` must be {_SIZE.description}, not {value!r}.")
 
 
 def _rule_of(hint: Any) -> Rule | None:

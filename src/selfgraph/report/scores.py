@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std
-from selfgraph.evaluation.checks.links import link_auc, sample_pairs
+from selfgraph.evaluation.checks.pairs import link_auc, sample_pairs
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common.baselines import baselines_for, diffuse, raw_features
 from selfgraph.graph import Array, Graph

@@ -1,30 +1,35 @@
 """The progress bar."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from selfgraph.training.loop import Callback
-
 
 @contextmanager
-def progress_bar(title: str, epochs: int, *, visible: bool) -> Iterator[Callback]:
-    """A callback that draws a bar on stderr. Nothing is drawn into a pipe or a log."""
+def progress_bar(title: str, total: int, *, visible: bool) -> Iterator[Callable[..., None]]:
+    """A function of the number done, and perhaps the loss, that draws a bar on stderr.
+
+    Nothing is drawn into a pipe or a log.
+    """
     console = Console(stderr=True)
     bar = Progress(
         title,
         BarColumn(),
         MofNCompleteColumn(),
-        "loss {task.fields[loss]:.4f}",
+        "{task.fields[note]}",
         TimeElapsedColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
     )
-    task = bar.add_task(title, total=epochs, loss=float("nan"))
+    task = bar.add_task(title, total=total, note="")
     shown = visible and (console.is_terminal or console.is_jupyter)
+
+    def show(done: int, loss: float | None = None) -> None:
+        bar.update(task, completed=done, note="" if loss is None else f"loss {loss:.4f}")
+
     with bar if shown else nullcontext():
-        yield lambda epoch, loss: bar.update(task, completed=epoch, loss=loss)
+        yield show

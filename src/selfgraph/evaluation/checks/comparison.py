@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -12,15 +13,15 @@ from selfgraph.evaluation.checks.candidates import UNTRAINED, Methods, candidate
 from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import feature_columns, match_labels, opened
 from selfgraph.evaluation.checks.links import LinkSplit
+from selfgraph.evaluation.checks.rankers import RANKERS
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_graph
+from selfgraph.methods.links.metrics import TOP
 from selfgraph.schema import Column
 from selfgraph.wording import counted
-
-_CHANCE_AUC: Scores = {"roc_auc": {"test": 50.0, "validation": 50.0}}
 
 
 def compare(
@@ -54,7 +55,8 @@ def compare(
     -------
     A row for each `method`, with the `metric`, the test `score` and its `std` over seeds, the
     `validation` score, the `seconds` that its vectors took, any `error`, and whether it is the
-    one `recommended`. `attrs` has the `verdict` and the `notes`.
+    one whose vectors are `recommended`. `attrs` has the `verdict` and the `notes`. For links there
+    are also `recall` and `ndcg`, at 20, and rows for `LinkPredictor` and three simple scores.
     """
     data = as_graph(data)
     embedders = candidates(data, methods, dim)
@@ -62,33 +64,43 @@ def compare(
 
     def log(*lines: str) -> None:
         if verbose:
-            print(*lines, sep="\n", file=sys.stderr)
+            sys.stderr.writelines(f"{line}\n" for line in lines)
 
     log(*notes)
-    runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *embedders)}
+    rankers = {} if evaluator else RANKERS
+    runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *embedders, *rankers)}
     seconds, errors = dict.fromkeys(runs, 0.0), {}
     for seed in seed_range(seeds):
-        train_data, score, trivial, n_validation = _setup_seed(data, evaluator, seed)
-        runs["trivial"].append(trivial)
-        for name in [name for name in embedders if name not in errors]:
+        trial = _LabelTrial(data, evaluator, seed) if evaluator else LinkSplit.of(data, seed)
+        runs["trivial"].append(trial.trivial())
+        for name in [name for name in (*embedders, *rankers) if name not in errors]:
             start = time.perf_counter()
             try:
-                vectors = embedders[name](train_data, seed=seed)
-                seconds[name] += (time.perf_counter() - start) / seeds
-                runs[name].append(score(vectors))
+                if isinstance(trial, LinkSplit) and name in rankers:
+                    runs[name].append(rankers[name](trial, seed))
+                    seconds[name] += (time.perf_counter() - start) / seeds
+                else:
+                    vectors = embedders[name](trial.train_graph, seed=seed)
+                    seconds[name] += (time.perf_counter() - start) / seeds
+                    runs[name].append(trial.scores(vectors))
             except Exception as error:  # One method's failure must not cost the others' results.
                 errors[name] = str(error).partition("\n")[0] or type(error).__name__
             state = "failed" if name in errors else f"{time.perf_counter() - start:.1f} s"
             log(f"Seed {seed + 1} of {seeds}, {name}: {state}.")
-    if len(errors) == len(embedders):
+    if not (usable := [name for name in embedders if name not in errors]):
         raise TrainingError(f"Every method failed, the first with: {next(iter(errors.values()))}")
-    result = _score_table(runs, seconds, errors)
-    noise = 100 / (n_validation * seeds) ** 0.5  # At least twice a percentage's standard error.
+    result = _score_table(runs, seconds, errors, ["recall", "ndcg"] if rankers else [])
+    # At least twice a percentage's standard error.
+    noise = 100 / (trial.n_validation * seeds) ** 0.5
     best, verdict = choose_candidate(
-        result.drop(["trivial", *errors]),
+        result.loc[usable],
         [*baselines_for(data), UNTRAINED],
         result["validation"]["trivial"] + noise,
     )
+    if isinstance(trial, LinkSplit):
+        notes.append(trial.describe())
+        log(notes[-1])
+        verdict += _ranking_verdict(result["ndcg"].drop(["trivial", *errors]))
     result = result.assign(recommended=result.index == best).reset_index()
     result.attrs = {"verdict": verdict, "notes": notes}
     return result
@@ -118,37 +130,54 @@ def _make_evaluator(
             "Vectors of whole graphs can only be compared on labels, as hidden edges test those of "
             "nodes: give a `label=`, if only for some graphs, or use embed's default."
         )
-    return None, [*notes, "Link prediction: by cosine, on edges that are removed before training."]
+    return None, notes
 
 
-def _setup_seed(
-    data: Graph, evaluator: Evaluator | None, seed: int
-) -> tuple[Graph, Callable[..., Scores], Scores, int]:
-    """The data to train on, the scoring function, the trivial scores and the validation size."""
-    if evaluator is None:
-        links = LinkSplit.random(data, seed)
-        return links.train_graph, links.scores, _CHANCE_AUC, len(links.positives)
+@dataclass(frozen=True)
+class _LabelTrial:
+    """One seed's split of the labels, with the methods that `LinkSplit` has for links."""
 
-    def score(vectors: Array) -> Scores:
-        return evaluator.scores(vectors[evaluator.target.rows], [seed])[0]
+    train_graph: Graph
+    evaluator: Evaluator
+    seed: int
 
-    return data, score, evaluator.trivial([seed])[0], evaluator.n_validation
+    @property
+    def n_validation(self) -> int:
+        return self.evaluator.n_validation
+
+    def scores(self, vectors: Array) -> Scores:
+        return self.evaluator.scores(vectors[self.evaluator.target.rows], [self.seed])[0]
+
+    def trivial(self) -> Scores:
+        return self.evaluator.trivial([self.seed])[0]
+
+
+def _ranking_verdict(ndcg: pd.Series) -> str:
+    return f" For suggesting links, {ndcg.idxmax()} has the best NDCG@{TOP}, {ndcg.max():.1f}."
 
 
 def _score_table(
-    runs: dict[str, list[Scores]], seconds: dict[str, float], errors: dict[str, str]
+    runs: dict[str, list[Scores]],
+    seconds: dict[str, float],
+    errors: dict[str, str],
+    more: list[str],
 ) -> pd.DataFrame:
-    """A row for each candidate, with its scores by the first metric that is defined."""
+    """A row for each candidate, with its scores by the first metric that is defined.
+
+    The metrics in `more` get a column each.
+    """
     # A class that is too rare to be validated on leaves ROC-AUC undefined.
     defined = mean_and_std(runs["trivial"])["validation"].notna()
     metric = str(defined.idxmax())
     rows = {
         name: {"error": errors[name]}
         if name in errors
-        else {**mean_and_std(scores).loc[metric].to_dict(), "seconds": seconds[name]}
+        else (means := mean_and_std(scores)).loc[metric].to_dict()
+        | means["score"][more].to_dict()
+        | {"seconds": seconds[name]}
         for name, scores in runs.items()
     }
-    columns = ["metric", "score", "std", "validation", "validation_std", "seconds", "error"]
+    columns = ["metric", "score", "std", "validation", "validation_std", *more, "seconds", "error"]
     table = pd.DataFrame(list(rows.values()), pd.Index(rows, name="method"))
     return table.assign(metric=metric).reindex(columns=columns)
 

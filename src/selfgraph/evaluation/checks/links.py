@@ -1,102 +1,165 @@
-"""Scoring vectors by link prediction: linked nodes should be closer than unlinked ones."""
+"""Scoring by link prediction: some links are hidden, and have to be found from the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from selfgraph.errors import InputError
+from selfgraph.evaluation.checks.pairs import with_negatives
 from selfgraph.evaluation.common.metrics import roc_auc
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.evaluation.common.scaling import unit_rows
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, EdgeList, Graph, adjacency_of
+from selfgraph.graph.edges import mirrored
+from selfgraph.graph.features import inverse
+from selfgraph.methods.links import LinkPredictor
+from selfgraph.methods.links.holdout import until
+from selfgraph.methods.links.metrics import TOP, RankingTest
+from selfgraph.methods.links.products import DenseProduct, DotProduct
+from selfgraph.methods.links.relation import LinkGraph, Relation, numeric_times
 
 _HIDDEN_SHARE = 0.15
-_MAX_HIDDEN = 40_000
-_DRAWS_PER_NEGATIVE = 16
+_MAX_HIDDEN, _MAX_QUERIES, _MAX_EXTRA = 40_000, 1000, 200
+_MIN_LATER = 20  # With fewer new links after the cut, the split is random.
 
 
 @dataclass(frozen=True, eq=False)
 class LinkSplit:
-    """A graph with some edges held out, and the pairs of nodes to score, one pair a row."""
+    """A graph with some links held out. They are of the relation that `LinkPredictor` takes."""
 
     train_graph: Graph
     positives: Array
-    """The pairs whose edges were removed from `train_graph`."""
+    """Held-out pairs, one a row."""
     negatives: Array
+    visible: LinkGraph
+    """The links of `train_graph`."""
+    ranking: RankingTest
+    relation: Relation
+    by_time: bool
 
     @classmethod
-    def random(cls, graph: Graph, seed: int) -> Self:
-        count = int(np.clip(_HIDDEN_SHARE * graph.n_edges, 2, _MAX_HIDDEN))
-        positives, negatives = sample_pairs(graph, count, seed)
-        if len(positives) < 2 or graph.n_edges < 4:
-            raise InputError(
-                "Without labels a graph is scored on hidden edges, which takes at least four edges "
-                f"and some nodes that are connected but not linked; this graph has {graph}."
-            )
-        return cls(without_links(graph, positives), positives, negatives)
+    def of(cls, graph: Graph, seed: int) -> Self:
+        """It holds out the latest links if they have times, and otherwise random ones."""
+        if graph.n_edges < 4:
+            raise _too_few(graph)
+        random, relation = np.random.default_rng(seed), Relation.choose(graph, None, None)
+        full = LinkGraph.of(graph, relation)
+        split = _latest(graph, full)
+        train_graph, visible, hidden = split or _random(graph, full, random)
+        sources, targets = (sparse.triu(hidden) if full.symmetric else hidden).nonzero()
+        pairs = np.column_stack([full.sources[sources], full.targets[targets]])
+        positives, negatives = with_negatives(
+            graph, random.permutation(pairs)[:_MAX_HIDDEN], random
+        )
+        if len(positives) < 2:
+            raise _too_few(graph)
+        excluded = visible.excluded()
+        if split is None:  # A pair that kept any edge cannot be a hidden one.
+            excluded = excluded + train_graph.undirected().adjacency[full.sources][:, full.targets]
+        ranking = RankingTest.of(hidden, excluded, random.permutation(full.shape[0]))
+        ranking = replace(ranking, queries=ranking.queries[:_MAX_QUERIES])
+        return cls(train_graph, positives, negatives, visible, ranking, relation, bool(split))
+
+    @property
+    def n_validation(self) -> int:
+        return len(self.positives)
+
+    def describe(self) -> str:
+        which = "the latest" if self.by_time else "random"
+        return f"Link prediction: {which} {self.relation} are hidden. Vectors rank by their cosine."
+
+    def trivial(self) -> Scores:
+        zeros = (np.zeros((size, 1), np.float32) for size in self.visible.shape)
+        return self.of_product(DenseProduct(*zeros))
 
     def scores(self, vectors: Array) -> Scores:
-        """The ROC-AUC on half of the pairs for the test, and on the other half for validation."""
-        test, validation = (
-            link_auc(vectors, self.positives[half::2], self.negatives[half::2]) for half in (0, 1)
+        """Of ranking by the cosine of the nodes' vectors."""
+        unit = unit_rows(vectors)
+        return self.of_product(DenseProduct(unit[self.visible.sources], unit[self.visible.targets]))
+
+    def of_product(self, product: DotProduct) -> Scores:
+        ends = self.visible.sources, self.visible.targets
+        pairs = np.vstack([self.positives, self.negatives])
+        sources, targets = (inverse(ends[k], self.visible.n_nodes)[pairs[:, k]] for k in (0, 1))
+        return self._scores(product(sources, targets), self.ranking.best_by(product.rows))
+
+    def of_predictor(self, seed: int) -> Scores:
+        model = LinkPredictor(edge_type=self.relation.edge_type, random_state=seed)
+        index, visible, ranking = self.train_graph.index, self.visible, self.ranking
+        # The test also excludes pairs that have another edge, which the model may offer.
+        extra = np.diff(ranking.excluded.indptr) - np.diff(visible.excluded().indptr)
+        top = TOP + min(int(extra[ranking.queries].max(initial=0)), _MAX_EXTRA)
+        table = model.fit(self.train_graph).recommend(
+            index.ids[visible.sources[ranking.queries]], top
         )
-        return {"roc_auc": {"test": test, "validation": validation}}
+        sources = index[visible.sources].align(table["id"].to_numpy())
+        targets = index[visible.targets].align(table["candidate"].to_numpy())
+        ranks = 1 / table["rank"].to_numpy()
+        offered = sparse.csr_array((ranks, (sources, targets)), visible.shape)
+        best = ranking.best_by(lambda queries: offered[queries].toarray())
+        pairs = index.ids[np.vstack([self.positives, self.negatives])]
+        return self._scores(model.score_pairs(pairs), best)
+
+    def _scores(self, of_pairs: Array, best: Array) -> Scores:
+        """The ROC-AUC is on half of the pairs for the test, and on the rest for validation."""
+        halves = (of_pairs.reshape(2, -1)[:, half::2] for half in (0, 1))
+        test, validation = (
+            roc_auc(np.arange(half.size) < half.shape[1], half.ravel()) for half in halves
+        )
+        ranked = self.ranking.scores(best).items()
+        return {"roc_auc": {"test": test, "validation": validation}} | {
+            name: {"test": score, "validation": np.nan} for name, score in ranked
+        }
 
 
-def sample_pairs(graph: Graph, count: int, seed: int) -> tuple[Array, Array]:
-    """Up to `count` linked pairs, and for each a negative pair with no edge in either direction.
-
-    A negative keeps one end, and swaps the other for a node of the same side (see `_sides`).
-    Uniformly drawn pairs would be too easy: in a graph of users and items two users are never
-    linked, nor are two atoms of different molecules.
-    """
-    random, edges = np.random.default_rng(seed), graph.adjacency
-    upper = sparse.triu(edges + edges.T if graph.directed else edges, format="csr")
-    chosen = random.choice(upper.nnz, min(count, upper.nnz), replace=False)
-    sources = upper.indptr.searchsorted(chosen, "right") - 1
-    positives = np.column_stack([sources, upper.indices[chosen]])
-    if not len(positives):
-        return positives, positives
-    sides = _sides(upper)
-    members, sizes = sides.argsort(kind="stable"), np.bincount(sides)
-    ends = random.integers(2, size=(len(positives), _DRAWS_PER_NEGATIVE))
-    kept, swapped = (np.take_along_axis(positives, end, axis=1) for end in (ends, 1 - ends))
-    side = sides[swapped]
-    drawn = members[(sizes.cumsum() - sizes)[side] + random.integers(sizes[side])]
-    negatives = np.sort(np.stack([kept, drawn], axis=-1))
-    unlinked = (upper[*negatives.reshape(-1, 2).T].reshape(kept.shape) == 0) & (kept != drawn)
-    found = unlinked.any(axis=1)
-    return positives[found], negatives[found, unlinked[found].argmax(axis=1)]
+type _Split = tuple[Graph, LinkGraph, sparse.csr_array]
+"""The graph to train on, its links, and a one for each held-out pair."""
 
 
-def _sides(upper: sparse.csr_array) -> Array:
-    """Each node's side: its connected component, or its half of one that is bipartite.
-
-    Two nodes are on the same side if a walk of even length connects them.
-    """
-    doubled = sparse.block_array([[None, upper], [upper, None]], format="csr")
-    return np.asarray(connected_components(doubled, directed=False)[1][: upper.shape[0]])
-
-
-def without_links(graph: Graph, pairs: Array) -> Graph:
-    """A copy of the graph without the edges between these pairs, in either direction."""
-
-    def keys(first: Array, second: Array) -> Array:
-        low, high = np.minimum(first, second), np.maximum(first, second)
-        return np.asarray(low.astype(np.int64) * graph.n_nodes + high)
-
-    hidden, entries, edges = keys(*pairs.T), graph.adjacency.tocoo(copy=True), graph.edges
-    entries.data[np.isin(keys(entries.row, entries.col), hidden)] = 0
-    entries.eliminate_zeros()
+def _random(graph: Graph, full: LinkGraph, random: np.random.Generator) -> _Split:
+    """A hidden pair loses all its edges, of every relation and in both directions."""
+    linked = sparse.coo_array(sparse.triu(full.pattern) if full.symmetric else full.pattern)
+    count = int(np.clip(_HIDDEN_SHARE * linked.nnz, min(2, linked.nnz), _MAX_HIDDEN))
+    chosen = random.choice(linked.nnz, count, replace=False)
+    ends = full.sources[linked.row[chosen]], full.targets[linked.col[chosen]]
+    removed = adjacency_of(*ends, graph.n_nodes, both_ways=True)
+    adjacency, edges = graph.adjacency - graph.adjacency.multiply(removed), graph.edges
     if edges is not None:
-        edges = edges[~np.isin(keys(edges.sources, edges.targets), hidden)]
-    return graph.replace(adjacency=entries.tocsr(), edges=edges, membership=None)
+        edges = edges[removed[edges.sources, edges.targets] == 0]
+    gone = removed[full.sources[full.links.sources], full.targets[full.links.targets]] > 0
+    visible = replace(full, links=full.links[~gone])
+    return (
+        graph.replace(adjacency=adjacency, edges=edges),
+        visible,
+        full.pattern_of(full.links[gone]),
+    )
 
 
-def link_auc(vectors: Array, positives: Array, negatives: Array) -> float:
-    """The ROC-AUC of telling positive from negative pairs by their cosine similarity."""
-    first, second = (unit_rows(vectors[ends]) for ends in np.vstack([positives, negatives]).T)
-    return roc_auc(np.arange(len(first)) < len(positives), np.einsum("ij,ij->i", first, second))
+def _latest(graph: Graph, full: LinkGraph) -> _Split | None:
+    """Every edge after one time is left out, and the pairs that link first then are held out."""
+    if graph.edges is None or full.links.times is None or np.isnan(full.links.times).all():
+        return None
+    cut = float(np.nanquantile(full.links.times, 1 - _HIDDEN_SHARE, method="lower"))
+    visible = replace(full, links=until(full.links, cut))
+    hidden = sparse.csr_array(full.pattern > visible.excluded(), dtype=np.float32)
+    if hidden.nnz < _MIN_LATER:
+        return None
+    edges = graph.edges[~(numeric_times(graph.edges) > cut)]
+    return graph.replace(adjacency=_adjacency(graph, edges), edges=edges), visible, hidden
+
+
+def _adjacency(graph: Graph, edges: EdgeList) -> sparse.csr_array:
+    if edges.weights is None:
+        return adjacency_of(edges.sources, edges.targets, graph.n_nodes, not graph.directed)
+    parts = edges.weights.astype(np.float64), (edges.sources, edges.targets)
+    matrix = sparse.csr_array(parts, graph.adjacency.shape)
+    return matrix if graph.directed else mirrored(matrix)
+
+
+def _too_few(graph: Graph) -> InputError:
+    return InputError(
+        "Without labels a graph is scored on hidden edges, which takes at least four edges "
+        f"and some nodes that are connected but not linked; this graph has {graph}."
+    )

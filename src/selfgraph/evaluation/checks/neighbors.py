@@ -1,7 +1,5 @@
-"""`similar`: exact nearest neighbours by cosine."""
+"""`similar`: nearest neighbours by cosine."""
 
-from collections.abc import Sequence
-from difflib import get_close_matches
 from os import PathLike
 from typing import Any
 
@@ -11,13 +9,12 @@ from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_embeddings
+from selfgraph.evaluation.common.approximate import approximately_nearest
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.graph import Array, Collection, Embeddings, Graph, adjacency_of
+from selfgraph.graph import Collection, Embeddings, Graph, adjacency_of
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
-
-_MAX_SEARCHED = 50_000  # For the spelling of an unknown id.
 
 
 def similar(
@@ -28,6 +25,7 @@ def similar(
     to: str | None = None,
     exclude: Any = None,
     graph: Graph | Collection | None = None,
+    exact: bool = False,
 ) -> pd.DataFrame:
     """The nearest neighbours of some ids, or of all.
 
@@ -40,10 +38,13 @@ def similar(
     to : str, optional
         The only type of node to list.
     exclude : edge file or graph, optional
-        Pairs with an edge here are left out, so what remains are suggestions.
+        Pairs with an edge here are left out. To suggest links, see `LinkPredictor`.
     graph : Graph or Collection, optional
         What gives a matrix its ids. Without it, or a `Graph` to exclude, no id can be asked for,
         and the result holds row numbers.
+    exact : bool
+        Whether to score every pair even among 30,000 ids or more. By default those get an
+        approximate index, and `attrs["notes"]` gives its measured recall.
 
     Returns
     -------
@@ -72,10 +73,15 @@ def similar(
             )
         given = Embeddings(NodeIndex.positions(len(given)), given)
     index, known = given.index, given.ids
-    queries = np.arange(len(index)) if ids is None else _find(ids, index)
+    queries = np.arange(len(index)) if ids is None else index.find(ids, "vector for")
     banned, notes = (None, []) if exclude is None else _links(exclude, index)
-    candidates = None if to is None else index.rows_of_type(to.lower())
-    rows, scores = nearest(given.vectors, queries, top, banned, candidates)
+    search = given.vectors, queries, top, banned, index.rows_of_type(to and to.lower())
+    rows, scores, recall = (*nearest(*search), None) if exact else approximately_nearest(*search)
+    if recall is not None:
+        notes.append(
+            f"An approximate index found {recall:.1%} of the true neighbours of a sample of the "
+            "ids. For all of them, use `exact=True`."
+        )
     asked, ranks = np.isfinite(scores).nonzero()
     result = pd.DataFrame(
         {
@@ -87,25 +93,6 @@ def similar(
     )
     result.attrs["notes"] = notes
     return result
-
-
-def _find(ids: Any, index: NodeIndex) -> Array:
-    known = index.ids
-    wanted: Sequence[Any] = [ids] if _is_one(ids, known) else list(ids)
-    rows = index.align(wanted)
-    if missing := [str(each) for each, row in zip(wanted, rows, strict=True) if row < 0]:
-        names = {str(each).casefold(): each for each in known[:_MAX_SEARCHED]}
-        close = [names[name] for name in get_close_matches(missing[0].casefold(), names)]
-        hint = (
-            f"the closest ids are {listed(close)}" if close else f"the ids are {listed(known, 3)}"
-        )
-        raise InputError(f"There is no vector for {listed(missing)}; {hint}.")
-    return rows
-
-
-def _is_one(ids: Any, known: Array) -> bool:
-    """A tuple is one id where ids are tuples, as in a NetworkX grid."""
-    return not pd.api.types.is_list_like(ids) or type(ids) is type(known[0]) is tuple
 
 
 def _links(graph: Graph, index: NodeIndex) -> tuple[sparse.csr_array, list[str]]:

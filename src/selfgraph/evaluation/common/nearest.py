@@ -22,11 +22,11 @@ def nearest(
     """For each row number in `queries`, the `top` most similar other rows and their cosines.
 
     Pairs with an entry in `excluded` are skipped. Where too few rows remain, the cosine is −∞.
-    `candidates` are the only rows to offer. A `tile` of queries by candidates is scored at a time.
+    `candidates` are the only rows to offer, in order. One `tile` of the scores is made at a time.
     """
     unit = unit_rows(vectors)
     offered = np.arange(len(unit)) if candidates is None else candidates
-    targets, top = unit if candidates is None else unit[offered], min(top, len(offered))
+    targets, top = unit if len(offered) == len(unit) else unit[offered], min(top, len(offered))
     positions = inverse(offered, len(unit))
     rows = np.empty((len(queries), top), np.intp)
     scores = np.empty((len(queries), top), np.float32)

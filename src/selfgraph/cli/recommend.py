@@ -1,0 +1,133 @@
+"""`selfgraph recommend`: a graph in, suggested links out."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import selfgraph as sg
+from selfgraph.cli import options
+from selfgraph.cli.outputs import check_outputs, deliver_table
+from selfgraph.cli.printing import tell
+from selfgraph.cli.reading import input_files, read_input, reads_input, summary
+from selfgraph.errors import InputError
+from selfgraph.wording import listed
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
+
+    from selfgraph.graph import Graph
+    from selfgraph.methods import LinkPredictor
+
+
+@reads_input
+def recommend(
+    edges: options.Input,
+    reading: dict[str, Any],
+    ids: Annotated[
+        list[str] | None, Argument(metavar="ID", help="By default, every source.")
+    ] = None,
+    top: Annotated[int, Option(metavar="K", min=1, help="The most suggestions for each.")] = 10,
+    to: Annotated[str | None, Option(metavar="TYPE", help="The type of node to suggest.")] = None,
+    edge_type: Annotated[
+        str | None, Option(metavar="RELATION", help="The relation to predict. The others help.")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the known neighbours that lead to each suggestion.")
+    ] = False,
+    show: Annotated[
+        str | None, Option(metavar="COL", help="Add this node column, such as a title.")
+    ] = None,
+    repeats: Annotated[
+        bool, Option("--repeats", help="Offer known links too, where they repeat over time.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0,
+    model_file: Annotated[
+        Path | None, Option("--model", metavar="FILE", help="Use a saved model, without a new fit.")
+    ] = None,
+    save_model: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save the model, for --model.")
+    ] = None,
+    output: options.TableOutput = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Suggest new links for some nodes or for all, and say how well that works."""
+    from selfgraph.io.results import check_table_file
+
+    if output is not None:
+        check_table_file(output)
+    check_outputs(filter(None, [model_file, *input_files(edges, reading)]), output, save_model)
+    saved = None if model_file is None else _load(model_file, edges, reading, to, edge_type)
+    graph = read_input(edges, reading)
+    tell(summary(graph), quiet)
+    names = None if show is None else _column(graph, show)
+
+    if saved:
+        model = saved.set_params(verbose=not quiet).with_graph(graph)
+    else:
+        chosen = _edge_type(graph, ids, edge_type, to)
+        model = sg.LinkPredictor(edge_type=chosen, random_state=seed, verbose=not quiet).fit(graph)
+    table = model.recommend(ids or None, top, explain=explain, repeats=repeats)
+    if save_model is not None:
+        model.save(save_model)
+        tell([f"Saved the model to {save_model}."], quiet)
+    table.attrs = {"notes": [], "held_out": model.scores_.to_dict("index")}
+    deliver_table(_readable(table, names, as_json), "recommendations", output, as_json, quiet)
+    tell([f"{'When it was fitted: ' * bool(saved)}{model.held_out_}"], quiet)
+
+
+def _load(
+    path: Path, edges: Path, reading: dict[str, Any], to: str | None, edge_type: str | None
+) -> LinkPredictor:
+    """The saved model. Its schema goes into `reading`, so that nothing is guessed anew."""
+    from selfgraph.io.prepared import is_prepared
+
+    model = sg.load(path)
+    if not isinstance(model, sg.LinkPredictor):
+        raise InputError(f"{path} makes vectors: give it to `selfgraph apply`.")
+    fitted = model.relation_
+    for given, own in ((to, fitted.target_type), (edge_type, fitted.name)):
+        if given is not None and given.casefold() != str(own).casefold():
+            raise InputError(f"{path} predicts {fitted}: for {given!r}, leave out --model.")
+    if not is_prepared(edges):
+        reading.setdefault("schema", model.schema_)
+    return model
+
+
+def _edge_type(
+    graph: Graph, ids: list[str] | None, name: str | None, to: str | None
+) -> tuple[str | None, ...]:
+    """The links that the ids can be offered. A mistyped id is refused before the fit."""
+    from selfgraph.methods.links.relation import Relation
+
+    relation = Relation.choose(graph, name, to)
+    if ids and (rows := graph.index.find(ids, "node", relation.source_type)).size:
+        own = None if graph.index.types is None else str(graph.index.types[rows[0]])
+        if to is not None or own not in (relation.source_type, relation.target_type):
+            return own, name, to
+    return relation.edge_type
+
+
+def _column(graph: Graph, name: str) -> Series:
+    """A node column, by id."""
+    import pandas as pd
+
+    table = graph.features if isinstance(graph.features, pd.DataFrame) else pd.DataFrame()
+    for column in table.columns:
+        if str(column).casefold() == name.casefold():
+            return table[column].set_axis(pd.Index(graph.ids))
+    known = f"the node columns in use are {listed(table.columns)}" if table.size else "add `nodes=`"
+    raise InputError(f"There is no column {name!r} to show: {known}.")
+
+
+def _readable(table: DataFrame, names: Series | None, as_json: bool) -> DataFrame:
+    """With the candidates' names, and the reasons by name and as text."""
+    if "because" in table:
+        named = {} if names is None else names.dropna().to_dict()
+        lists = [[named.get(each, each) for each in ids] for ids in table["because"]]
+        table["because"] = lists if as_json else ["; ".join(map(str, each)) for each in lists]
+    if names is not None:
+        title = f"candidate {names.name}" if names.name in table else str(names.name)
+        table.insert(3, title, names.reindex(table["candidate"]).array)
+    return table

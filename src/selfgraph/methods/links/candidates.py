@@ -1,0 +1,69 @@
+"""The cheap first stage: a few dozen targets for each source, which the ranker then orders."""
+
+import numpy as np
+from scipy import sparse
+
+from selfgraph.graph import Array
+from selfgraph.methods.links.features import PairFeatures
+from selfgraph.methods.links.products import DotProduct, ranked_rows
+from selfgraph.methods.links.weighting import transposed
+from selfgraph.sparse.pruning import largest_per_row
+
+_MAIN = ("paths", "svd", "resource allocation", "plain svd")
+_MINOR = (
+    *("latest paths", "heavy paths", "diffusion 32", "similar columns", "taste from columns"),
+    *("appeal from columns", "both from columns", "edge in", "source neighbors in"),
+    *("target neighbors in", "source terms in", "target terms in", "common terms in"),
+)
+
+
+class Candidates:
+    """With `reverse`, it finds sources for targets. `excluded` has the pairs never to offer."""
+
+    def __init__(self, features: PairFeatures, excluded: sparse.csr_array, reverse: bool) -> None:
+        graph, products = features.graph, features.by_name.items()
+        self.count = 16 if features.structure.large else 48
+        self.products = [
+            (product.T if reverse else product, 1 if name in _MAIN else 0.5)
+            for name, product in products
+            if isinstance(product, DotProduct) and (name in _MAIN or name.startswith(_MINOR))
+        ]
+        self.excluded = transposed(excluded) if reverse else excluded
+        end, ends = "source" if reverse else "target", np.arange(self.excluded.shape[1])
+        popularity = features.by_name.get(f"{end} activity 0.03", features.by_name[f"{end} degree"])
+        self.popular = np.argsort(-popularity(ends, ends), kind="stable")
+        # Whoever has linked to a node, or was linked to by it before, is likely to be so next.
+        links = transposed(graph.pattern) if reverse else graph.pattern
+        self.partners = links + links.T if graph.one_type else links
+
+    def of(self, queries: Array, top: int) -> sparse.csr_array:
+        """A row of ones for each query. It has `top` or more, if the graph has that many left."""
+        n_excluded = np.diff(self.excluded.indptr)[queries]
+        # Excluded targets may well be the best, so that many more are asked for.
+        extra = 2 ** np.ceil(np.log2(np.maximum(n_excluded, 16))).astype(int)
+        groups = [self._search(queries[extra == each], top, each) for each in np.unique(extra)]
+        found = sparse.vstack(groups, format="csr")[extra.argsort(kind="stable").argsort()]
+        found.data[:] = 1
+        return found
+
+    def _search(self, queries: Array, top: int, extra: int) -> sparse.csr_array:
+        excluded, count = self.excluded[queries], max(self.count, top)
+
+        def allowed(best: sparse.csr_array, count: int) -> sparse.csr_array:
+            best.sort_indices()
+            return largest_per_row(sparse.csr_array(best - best.multiply(excluded)), count)
+
+        partners = sparse.csr_array(self.partners[queries])
+        found, linked = allowed(partners.copy(), 4 * count), np.diff(partners.indptr) > 0
+        # A node of which nothing is known gets the most popular targets, and no others.
+        for rows, n_popular in ((~linked, top), (linked, max(top, self.count * 2 // 3))):
+            found = found + allowed(self._most_popular(n_popular + extra, rows), n_popular)
+        for product, share in self.products:
+            wanted = int(share * count)
+            found = found + allowed(product.best(queries, wanted + extra), wanted)
+        return found
+
+    def _most_popular(self, count: int, rows: Array) -> sparse.csr_array:
+        targets = self.popular[:count]
+        everyone = np.broadcast_to(targets, (len(rows), len(targets)))
+        return ranked_rows(everyone, len(self.popular), rows)

@@ -1,4 +1,4 @@
-"""Write edges.csv and nodes.csv: made-up shoppers in three segments, and who referred whom."""
+"""Write the made-up examples: shoppers in three segments and who referred whom, and rated films."""
 
 from pathlib import Path
 
@@ -27,3 +27,30 @@ nodes = pd.DataFrame(
 )
 edges.to_csv(Path(__file__).with_name("edges.csv"), index=False)
 nodes.to_csv(Path(__file__).with_name("nodes.csv"), index=False)
+
+GENRES = {
+    "Horror": ["Cellar", "Howl", "Crypt", "Shadow", "Fog"],
+    "Romance": ["Letter", "Waltz", "Promise", "Summer", "Kiss"],
+    "Science fiction": ["Orbit", "Signal", "Android", "Comet", "Colony"],
+    "Western": ["Saddle", "Canyon", "Sheriff", "Trail", "Ranch"],
+}
+films = pd.DataFrame(
+    [
+        (f"The {adjective} {noun}", genre)
+        for genre, nouns in GENRES.items()
+        for noun in nouns
+        for adjective in ("Last", "Silent", "Distant", "Broken")
+    ],
+    columns=["title", "genre"],
+)
+popularity, rated = random.lognormal(0, 0.6, len(films)), []
+for user in range(1, 121):
+    liked = films["genre"] == random.choice([*GENRES])
+    odds = popularity * np.where(liked, 25, 1)
+    for film in random.choice(len(films), random.integers(5, 12), False, odds / odds.sum()):
+        rated.append(
+            (user, film + 1, random.integers(3, 6) if liked[film] else random.integers(1, 4))
+        )
+ratings = pd.DataFrame(rated, columns=["user_id", "film_id", "rating"])
+ratings.to_csv(Path(__file__).with_name("ratings.csv"), index=False)
+films.set_axis(films.index + 1).to_csv(Path(__file__).with_name("films.csv"), index_label="film_id")

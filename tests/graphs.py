@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -95,3 +96,19 @@ def rings_and_trees(count=60):
         parents = random.integers(nodes) if index % 2 else nodes - 1
         graphs.append(from_edges(len(nodes) + 1, np.column_stack([nodes, parents])))
     return graphs, np.arange(count) % 2
+
+
+def purchases(n_users=150, n_items=120, each=8, groups=4, seed=0):
+    """A table in which user u buys only items i with i % groups == u % groups."""
+    random = np.random.default_rng(seed)
+    rows = [
+        (user, user % groups + groups * place)
+        for user in range(n_users)
+        for place in random.choice(n_items // groups, each, replace=False)
+    ]
+    return pd.DataFrame(rows, columns=["user_id", "item_id"])
+
+
+def numbers(ids):
+    """The numbers in ids such as `user:7`."""
+    return np.array([int(str(each).rpartition(":")[2]) for each in ids])

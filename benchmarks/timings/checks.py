@@ -110,6 +110,18 @@ def similar(variant, data):
     return Trial(data.count, "vectors", python, cli, "scikit-learn, in memory", bare)
 
 
+@case("recommend", 20_000)
+def recommend(data):
+    def python():
+        return sg.LinkPredictor(random_state=0).fit(data.bare).recommend()
+
+    def bare():
+        return data.bare.adjacency @ data.bare.adjacency
+
+    cli = f"recommend {data.prepared('bare')} -o out.parquet"
+    return Trial(data.count, "nodes", python, cli, "Counting common neighbours", bare)
+
+
 @case("report", 10_000)
 def report(data):
     model = sg.DGI(dim=DIM, epochs=2, random_state=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import planted, random_graph, rings_and_trees, with_edge_columns
+from graphs import planted, purchases, random_graph, rings_and_trees, with_edge_columns
 
 import selfgraph as sg
 from selfgraph.cli import main
@@ -152,3 +152,31 @@ def test_estimators_take_part_with_their_own_settings():
     assert not hasattr(idle, "method_")
     with pytest.raises(sg.InputError, match="a name, or an estimator"):
         compare(graph, methods=[sg.DGI])
+
+
+def test_links_are_ranked_beside_the_simple_scores():
+    table = compare(
+        pd.concat([purchases(), purchases(20, groups=1)]), methods=[], task="links", seeds=1
+    )
+    ndcg = table["ndcg"]
+    assert table["error"].isna().all()
+    assert (
+        min(ndcg["recommend"], ndcg["resource allocation"])
+        > 2 * ndcg[["trivial", "popularity"]].max()
+    )
+    assert table["score"]["recommend"] > 75
+    assert table["recall"]["svd"] > table["recall"]["trivial"]
+    assert table["recommended"].idxmax() in ("raw", "diffused", "untrained")
+
+
+def test_links_with_times_are_split_by_time():
+    table = (
+        purchases().sample(1500, replace=True, random_state=0).assign(time=range(1500), weight=2)
+    )
+    graph = sg.read_graph(table)
+    split, earlier = LinkSplit.of(graph, 0), sg.read_graph(table, until=1274)
+    rows = graph.index.align(earlier.ids)
+    assert split.train_graph.adjacency.sum() == earlier.adjacency.sum()
+    assert (split.train_graph.adjacency[rows][:, rows] != earlier.adjacency).nnz == 0
+    assert graph.adjacency[*split.positives.T].all()
+    assert not split.train_graph.adjacency[*split.positives.T].any()

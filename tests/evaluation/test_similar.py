@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import random_graph
+from graphs import from_edges, random_graph
 from sklearn.metrics.pairwise import cosine_similarity
 
 import selfgraph as sg
 from selfgraph.cli import main
-from selfgraph.evaluation.common import nearest
+from selfgraph.evaluation.common import approximate, nearest
 from selfgraph.io import write_vectors
 
 IDS = np.array(["ann", "=1+1", "7", "Zürich"], object)
@@ -84,3 +84,18 @@ def test_a_table_of_all_keeps_formulas_as_text(file, tmp_path):
     assert pd.read_parquet(tmp_path / "near.parquet")["id"].tolist() == IDS.tolist()
     assert pd.read_csv(tmp_path / "near.csv")["neighbor"].tolist() == ["'=1+1", "ann", "'=1+1", "7"]
     assert main(["similar", file, "-o", file]) == 2
+
+
+def test_many_ids_get_an_index_and_its_recall(monkeypatch):
+    monkeypatch.setattr(approximate, "MIN_ROWS", 100)
+    monkeypatch.setattr(approximate, "_ROWS_PER_EXPANSION", 1)
+    vectors = np.random.default_rng(0).standard_normal((1500, 8))
+    # Node 0 is linked to nearly all, so that the index cannot find it enough others.
+    graph = from_edges(1500, [(0, n) for n in range(1, 1495)] + [(n, n + 1) for n in range(1499)])
+    found, exact = (sg.similar(vectors, exclude=graph, exact=each) for each in (False, True))
+    assert "true neighbours" in found.attrs["notes"][0]
+    assert not exact.attrs["notes"]
+    pd.testing.assert_frame_equal(found[["id", "rank"]], exact[["id", "rank"]])
+    assert len(found.merge(exact, on=["id", "neighbor"])) > 0.95 * len(exact)
+    assert not graph.adjacency[found["id"], found["neighbor"]].any()
+    assert (found["id"] != found["neighbor"]).all()

@@ -105,7 +105,7 @@ def _edge_type(
     if ids and (rows := graph.index.find(ids, "node", relation.source_type)).size:
         own = None if graph.index.types is None else str(graph.index.types[rows[0]])
         if to is not None or own not in (relation.source_type, relation.target_type):
-            return own, name, to
+            relation = Relation.choose(graph, (own, name, to), None)
     return relation.edge_type
 
 

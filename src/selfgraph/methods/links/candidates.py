@@ -9,24 +9,36 @@ from selfgraph.methods.links.products import DotProduct, ranked_rows
 from selfgraph.methods.links.weighting import transposed
 from selfgraph.sparse.pruning import largest_per_row
 
-_MAIN = ("paths", "svd", "resource allocation", "plain svd")
+# The features whose best targets are candidates. The minor ones, named by how their names start,
+# bring half as many.
+_MAIN = ("paths", "resource allocation")
 _MINOR = (
-    *("latest paths", "heavy paths", "diffusion 32", "similar columns", "taste from columns"),
-    *("appeal from columns", "both from columns", "edge in", "source neighbors in"),
-    *("target neighbors in", "source terms in", "target terms in", "common terms in"),
+    *(
+        "latest paths",
+        "heavy paths",
+        "similar columns",
+        "taste from columns",
+        "appeal from columns",
+    ),
+    *("both from columns", "edge in", "source neighbors in", "target neighbors in"),
+    *("source terms in", "target terms in", "common terms in"),
 )
+_FEW_LINKS = 6
 
 
 class Candidates:
     """With `reverse`, it finds sources for targets. `excluded` has the pairs never to offer."""
 
     def __init__(self, features: PairFeatures, excluded: sparse.csr_array, reverse: bool) -> None:
-        graph, products = features.graph, features.by_name.items()
+        graph = features.graph
         self.count = 16 if features.structure.large else 48
+        main = {*_MAIN, *(() if graph.one_type else ("svd", "plain svd"))}
+        if graph.pattern.nnz < _FEW_LINKS * graph.shape[0]:  # Few nodes are three steps away.
+            main.add("diffusion 32")
         self.products = [
-            (product.T if reverse else product, 1 if name in _MAIN else 0.5)
-            for name, product in products
-            if isinstance(product, DotProduct) and (name in _MAIN or name.startswith(_MINOR))
+            (product.T if reverse else product, 1 if name in main else 0.5)
+            for name, product in features.by_name.items()
+            if isinstance(product, DotProduct) and (name in main or name.startswith(_MINOR))
         ]
         self.excluded = transposed(excluded) if reverse else excluded
         end, ends = "source" if reverse else "target", np.arange(self.excluded.shape[1])

@@ -96,7 +96,7 @@ def _holdouts(graph: LinkGraph, columns: EndColumns, random: np.random.Generator
             f"learn from takes at least {FOLDS}."
         )
     count = int(np.clip(FOLDS * _HIDDEN_LINKS // len(graph.links), 1, FOLDS))
-    usable = (each for each in latest_links(graph) if each.n_new_links >= FOLDS)
+    usable = (each for each in latest_links(graph) if each.pattern.nnz >= FOLDS)
     latest = list(itertools.islice(usable, 2 * count - 1))
     ends = zip(columns, (graph.sources, graph.targets), strict=True)
     described = [own is not None or graph.has_other_edges(rows) for own, rows in ends]
@@ -113,7 +113,8 @@ def _test_of(holdout: Holdout, random: np.random.Generator) -> tuple[RankingTest
     hidden = holdout.pattern.copy()
     hidden.data *= ~holdout.is_cold(*hidden.nonzero())
     sources = random.permutation(hidden.shape[0])
-    everyone = RankingTest.of(hidden, holdout.visible.excluded(), sources)
+    only_repeats = holdout.by_time and holdout.n_new_links < FOLDS
+    everyone = RankingTest.of(hidden, holdout.visible.excluded(known=not only_repeats), sources)
     queries = everyone.queries[: min(_MAX_TEST_SOURCES, (len(everyone.queries) + 1) // 2)]
     # The sources between them go too, or too few of those left would have hidden links.
     n_tested = 1 + np.isin(sources, queries).nonzero()[0].max(initial=-1)

@@ -17,11 +17,11 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.matrices import spaced_rows
 from selfgraph.graph import Array
-from selfgraph.methods.links.weighting import times, transposed
+from selfgraph.methods.links.weighting import times, transposed, with_values
 from selfgraph.sparse import SparseMatrix, principal_directions, product
 from selfgraph.sparse.pruning import affordable_length, largest_per_row, pruned_product
 
-_MAX_EXACT_SCORES, _PIVOTS, _SHORTLIST = 2**28, 2048, 512
+_MAX_EXACT_SCORES, _MAX_PIVOTS, _SHORTLIST = 2**26, 2048, 512
 
 
 class DotProduct(ABC):
@@ -49,6 +49,10 @@ class SparseProduct(DotProduct):
     right: sparse.csr_array
 
     def __call__(self, sources: Array, targets: Array) -> Array:
+        distinct, rows = np.unique(sources, return_inverse=True)
+        own, pushed, others = self._costs
+        if pushed[distinct].sum() < own[sources].sum() + others[targets].sum():
+            return np.asarray(self.rows(distinct)[rows, targets])
         return np.asarray(self.terms(sources, targets) @ np.ones(self.left.shape[1], np.float32))
 
     def terms(self, sources: Array, targets: Array) -> sparse.csr_array:
@@ -64,6 +68,13 @@ class SparseProduct(DotProduct):
     @cached_property
     def T(self) -> SparseProduct:
         return SparseProduct(self.right, self.left)
+
+    @cached_property
+    def _costs(self) -> tuple[Array, Array, Array]:
+        """The entries to read: for a source in a pair, for its whole row, and for a target."""
+        onward = with_values(self.left, np.diff(self._steps.indptr)[self.left.indices])
+        whole = onward.sum(axis=1, dtype=np.int64) + self.right.shape[0] // 8
+        return np.diff(self.left.indptr), whole, np.diff(self.right.indptr)
 
     @cached_property
     def _steps(self) -> sparse.csr_array:
@@ -110,7 +121,8 @@ class DenseProduct(DotProduct):
     @cached_property
     def _pivots(self) -> tuple[Tensor, Tensor]:
         """Some sources' directions, and the best targets of each."""
-        pivots = normalize(torch.tensor(self.left[spaced_rows(len(self.left), _PIVOTS)]))
+        count = min(_MAX_PIVOTS, 256 + len(self.left) // 128)
+        pivots = normalize(torch.tensor(self.left[spaced_rows(len(self.left), count)]))
         return pivots, _top_columns(pivots, torch.from_numpy(self.right), _SHORTLIST)
 
 

@@ -134,7 +134,7 @@ class NodeIndex:
         if not pd.api.types.is_list_like(ids) or type(ids) is type(self.ids[0]) is tuple:
             ids = [ids]
         wanted = ids if isinstance(ids, np.ndarray) else np.fromiter(ids, object)
-        rows = self.align(wanted)
+        rows = self.align(wanted := wanted.ravel())
         if node_type is not None and (absent := rows < 0).any():
             own = self.rows_of_type(node_type)
             found = pc.index_in(NodeIndex(wanted[absent]).text, self.bare.take(own)).fill_null(-1)
@@ -142,7 +142,8 @@ class NodeIndex:
         if (missing := wanted[rows < 0]).size:
             names = {str(each).casefold(): each for each in self.ids[:_MAX_SEARCHED]}
             close = [names[name] for name in get_close_matches(str(missing[0]).casefold(), names)]
-            hint = f"closest ids are {listed(close)}" if close else f"ids are {listed(self.ids, 3)}"
+            usual = listed(self.ids[self.rows_of_type(node_type)], 3)
+            hint = f"closest ids are {listed(close)}" if close else f"ids are {usual}"
             raise InputError(f"There is no {noun} {listed(pd.unique(missing))}; the {hint}.")
         return rows
 

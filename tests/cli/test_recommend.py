@@ -38,7 +38,7 @@ def test_a_saved_model_ranks_the_next_file(shop):
     assert [row["id"] for row in result["recommendations"]] == ["user:159"] * 10
     assert result["held_out"]["model"]["ndcg"] > result["held_out"]["popularity"]["ndcg"]
     assert "recommend --model" in shop("apply links.model next.csv -o vectors.csv")[2]
-    assert "leave out --model" in shop("recommend next.csv --model links.model --to user")[2]
+    assert "leave out --model" in shop("recommend next.csv --model links.model --to shop")[2]
 
 
 def test_to_turns_the_links_round(shop):

@@ -92,7 +92,7 @@ def test_a_new_node_goes_by_its_columns(tmp_path):
     assert_frame_equal(
         sg.load(tmp_path / "columns.model").recommend(table["id"].unique(), 3), table
     )
-    with pytest.raises(sg.InputError, match="add its node table"):
+    with pytest.raises(sg.InputError, match="a node table of 'user', which"):
         model.with_graph({BOUGHT: purchases()})
 
 
@@ -141,3 +141,43 @@ def test_a_reverse_relation_does_not_give_the_hidden_links_away():
     edges = {BOUGHT: noise, ("item", "rev_bought", "user"): noise[["item_id", "user_id"]]}
     for edge_type in (None, "bought"):
         assert fit(edges, edge_type=edge_type).scores_["recall"]["model"] < 35
+
+
+def test_relations_that_imply_a_link_do_not_give_it_away():
+    table = purchases()
+    stars = {("user", f"stars {n}", "item"): table[n::5] for n in range(5)}
+    model = fit({BOUGHT: table, **stars}, edge_type="bought")
+    own, offered = groups_of(model.recommend(top=3))
+    assert (own == offered).mean() > 0.98
+    assert model.scores_["ndcg"]["model"] < 60
+
+
+def test_a_copy_without_times_does_not_give_later_links_away():
+    noise = purchases(groups=1).sample(frac=1, random_state=0)
+    reverse = {("item", "rev_bought", "user"): noise[["item_id", "user_id"]]}
+    for edge_type in (None, "bought"):
+        model = fit({BOUGHT: noise.assign(time=range(1200)), **reverse}, edge_type=edge_type)
+        assert model.scores_["recall"]["model"] < 35
+        assert model.score_pairs(noise[:1]) == 1
+
+
+def test_two_times_are_enough():
+    table = purchases().sample(frac=1, random_state=0).assign(time=[2023] * 480 + [2024] * 720)
+    assert fit(table).held_out_.by_time
+
+
+def test_next_week_needs_the_weights_but_no_negative_one():
+    table = purchases().assign(weight=lambda rows: np.where(rows.index, 1 + rows.index % 3, -1))
+    model = fit(table)
+    assert len(model.with_graph(table[1:]).recommend(0)) == 10
+    with pytest.raises(sg.InputError, match="the edges' weights"):
+        model.with_graph(purchases())
+
+
+def test_without_types_a_node_of_another_kind_is_on_neither_side():
+    facts = [(f"p{user}", "plays", f"game{item}") for user, item in purchases().to_numpy()]
+    facts += [(f"game{item}", "tagged", f"tag{item % 4}") for item in range(124)]
+    model = fit(pd.DataFrame(facts, columns=["head", "relation", "tail"]), edge_type="plays")
+    table = model.recommend(top=200)
+    assert table["id"].str.startswith("p").all()
+    assert set(table["candidate"]) == {f"game{item}" for item in range(124)}

@@ -9,7 +9,7 @@ import selfgraph as sg
 from selfgraph.methods.links import fitting
 from selfgraph.methods.links.context import Columns
 from selfgraph.methods.links.features import PairFeatures
-from selfgraph.methods.links.relation import LinkGraph
+from selfgraph.methods.links.graph import LinkGraph
 
 SIZE = 40
 KINDS = {

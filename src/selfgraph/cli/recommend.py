@@ -36,7 +36,8 @@ def recommend(
         bool, Option("--explain", help="Add the known neighbours that lead to each suggestion.")
     ] = False,
     show: Annotated[
-        str | None, Option(metavar="COL", help="Add this node column, such as a title.")
+        list[str] | None,
+        Option(metavar="COL", help="Add this feature column, such as a title. It can be repeated."),
     ] = None,
     repeats: Annotated[
         bool, Option("--repeats", help="Offer known links too, where they repeat over time.")
@@ -61,24 +62,27 @@ def recommend(
     saved = None if model_file is None else _load(model_file, edges, reading, to, edge_type)
     graph = read_input(edges, reading)
     tell(summary(graph), quiet)
-    names = None if show is None else _column(graph, show)
-
+    shown = [_column(graph, name) for name in show or ()]
+    if repeats and (graph.edges is None or graph.edges.times is None):
+        raise InputError("`repeats=True` needs the edges' times: name their column with `time=`.")
     if saved:
         model = saved.set_params(verbose=not quiet).with_graph(graph)
     else:
         chosen = _edge_type(graph, ids, edge_type, to)
         model = sg.LinkPredictor(edge_type=chosen, random_state=seed, verbose=not quiet).fit(graph)
-    table = model.recommend(ids or None, top, explain=explain, repeats=repeats)
     if save_model is not None:
         model.save(save_model)
         tell([f"Saved the model to {save_model}."], quiet)
+    if saved and to and not ids and to.lower() != model.relation_.target_type:
+        ids = [*graph.ids[graph.index.rows_of_type(model.relation_.target_type)]]
+    table = model.recommend(ids or None, top, explain=explain, repeats=repeats)
     table.attrs = {"notes": [], "held_out": model.scores_.to_dict("index")}
-    deliver_table(_readable(table, names, as_json), "recommendations", output, as_json, quiet)
-    tell([f"{'When it was fitted: ' * bool(saved)}{model.held_out_}"], quiet)
+    deliver_table(_readable(table, shown, as_json), "recommendations", output, as_json, quiet)
+    tell([f"{model.held_out_}{' That was when it was fitted.' * bool(saved)}"], quiet)
 
 
 def _load(
-    path: Path, edges: Path, reading: dict[str, Any], to: str | None, edge_type: str | None
+    path: Path, edges: str, reading: dict[str, Any], to: str | None, edge_type: str | None
 ) -> LinkPredictor:
     """The saved model. Its schema goes into `reading`, so that nothing is guessed anew."""
     from selfgraph.io.prepared import is_prepared
@@ -87,8 +91,8 @@ def _load(
     if not isinstance(model, sg.LinkPredictor):
         raise InputError(f"{path} makes vectors: give it to `selfgraph apply`.")
     fitted = model.relation_
-    for given, own in ((to, fitted.target_type), (edge_type, fitted.name)):
-        if given is not None and given.casefold() != str(own).casefold():
+    for given, own in ((to, fitted.edge_type[::2]), (edge_type, [fitted.name])):
+        if given is not None and given.casefold() not in (str(each).casefold() for each in own):
             raise InputError(f"{path} predicts {fitted}: for {given!r}, leave out --model.")
     if not is_prepared(edges):
         reading.setdefault("schema", model.schema_)
@@ -97,7 +101,7 @@ def _load(
 
 def _edge_type(
     graph: Graph, ids: list[str] | None, name: str | None, to: str | None
-) -> tuple[str | None, ...]:
+) -> tuple[str | None, ...] | None:
     """The links that the ids can be offered. A mistyped id is refused before the fit."""
     from selfgraph.methods.links.relation import Relation
 
@@ -106,7 +110,7 @@ def _edge_type(
         own = None if graph.index.types is None else str(graph.index.types[rows[0]])
         if to is not None or own not in (relation.source_type, relation.target_type):
             relation = Relation.choose(graph, (own, name, to), None)
-    return relation.edge_type
+    return relation.edge_type if any(relation.edge_type) else None
 
 
 def _column(graph: Graph, name: str) -> Series:
@@ -121,13 +125,13 @@ def _column(graph: Graph, name: str) -> Series:
     raise InputError(f"There is no column {name!r} to show: {known}.")
 
 
-def _readable(table: DataFrame, names: Series | None, as_json: bool) -> DataFrame:
-    """With the candidates' names, and the reasons by name and as text."""
+def _readable(table: DataFrame, shown: list[Series], as_json: bool) -> DataFrame:
+    """With the candidates' columns, and the reasons as text, by the first of those."""
     if "because" in table:
-        named = {} if names is None else names.dropna().to_dict()
+        named = shown[0].dropna().to_dict() if shown else {}
         lists = [[named.get(each, each) for each in ids] for ids in table["because"]]
         table["because"] = lists if as_json else ["; ".join(map(str, each)) for each in lists]
-    if names is not None:
-        title = f"candidate {names.name}" if names.name in table else str(names.name)
-        table.insert(3, title, names.reindex(table["candidate"]).array)
+    for place, column in enumerate(shown, 3):
+        title = f"candidate {column.name}" if column.name in table else str(column.name)
+        table.insert(place, title, column.reindex(table["candidate"]).array)
     return table

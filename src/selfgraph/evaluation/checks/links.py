@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from selfgraph.errors import InputError
@@ -14,11 +15,14 @@ from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array, EdgeList, Graph, adjacency_of
 from selfgraph.graph.edges import mirrored
 from selfgraph.graph.features import inverse
+from selfgraph.index import NodeIndex
 from selfgraph.methods.links import LinkPredictor
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.holdout import until
 from selfgraph.methods.links.metrics import TOP, RankingTest
 from selfgraph.methods.links.products import DenseProduct, DotProduct
-from selfgraph.methods.links.relation import LinkGraph, Relation, numeric_times
+from selfgraph.methods.links.relation import Relation, numeric_times
+from selfgraph.methods.links.weighting import without
 
 _HIDDEN_SHARE = 0.15
 _MAX_HIDDEN, _MAX_QUERIES, _MAX_EXTRA = 40_000, 1000, 200
@@ -86,14 +90,20 @@ class LinkSplit:
         return self._scores(product(sources, targets), self.ranking.best_by(product.rows))
 
     def of_predictor(self, seed: int) -> Scores:
-        model = LinkPredictor(edge_type=self.relation.edge_type, random_state=seed)
-        index, visible, ranking = self.train_graph.index, self.visible, self.ranking
+        graph, visible, ranking = self.train_graph, self.visible, self.ranking
+        edge_type, index = self.relation.edge_type, graph.index
+        if (
+            index.types is None and not visible.one_type
+        ):  # The hidden links showed some nodes' sides.
+            sides = np.full(len(index), "other", object)
+            sides[visible.sources], sides[visible.targets] = "source", "target"
+            graph = graph.replace(index=NodeIndex(index.ids, pd.Categorical(sides)))
+            edge_type = "source", self.relation.name, "target"
+        model = LinkPredictor(edge_type=edge_type, random_state=seed).fit(graph)
         # The test also excludes pairs that have another edge, which the model may offer.
         extra = np.diff(ranking.excluded.indptr) - np.diff(visible.excluded().indptr)
         top = TOP + min(int(extra[ranking.queries].max(initial=0)), _MAX_EXTRA)
-        table = model.fit(self.train_graph).recommend(
-            index.ids[visible.sources[ranking.queries]], top
-        )
+        table = model.recommend(index.ids[visible.sources[ranking.queries]], top)
         sources = index[visible.sources].align(table["id"].to_numpy())
         targets = index[visible.targets].align(table["candidate"].to_numpy())
         ranks = 1 / table["rank"].to_numpy()
@@ -143,10 +153,16 @@ def _latest(graph: Graph, full: LinkGraph) -> _Split | None:
         return None
     cut = float(np.nanquantile(full.links.times, 1 - _HIDDEN_SHARE, method="lower"))
     visible = replace(full, links=until(full.links, cut))
-    hidden = sparse.csr_array(full.pattern > visible.excluded(), dtype=np.float32)
+    hidden = without(full.pattern, visible.excluded())
     if hidden.nnz < _MIN_LATER:
         return None
     edges = graph.edges[~(numeric_times(graph.edges) > cut)]
+    sources, targets = hidden.nonzero()
+    later = adjacency_of(
+        full.sources[sources], full.targets[targets], graph.n_nodes, both_ways=True
+    )
+    # An edge without a time may be as late as the link that joins the same pair.
+    edges = edges[~(np.isnan(numeric_times(edges)) & (later[edges.sources, edges.targets] > 0))]
     return graph.replace(adjacency=_adjacency(graph, edges), edges=edges), visible, hidden
 
 

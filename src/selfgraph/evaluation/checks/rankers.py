@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.evaluation.common.probe import Scores
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.products import DenseProduct, DotProduct, SparseProduct, truncated_svd
-from selfgraph.methods.links.relation import LinkGraph
 from selfgraph.methods.links.weighting import scaled, transposed, two_steps
 
 _SVD_RANK, _SIMILAR_TARGETS = 32, 256

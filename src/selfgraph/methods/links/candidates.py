@@ -1,5 +1,7 @@
 """The cheap first stage: a few dozen targets for each source, which the ranker then orders."""
 
+import re
+
 import numpy as np
 from scipy import sparse
 
@@ -9,20 +11,12 @@ from selfgraph.methods.links.products import DotProduct, ranked_rows
 from selfgraph.methods.links.weighting import transposed
 from selfgraph.sparse.pruning import largest_per_row
 
-# The features whose best targets are candidates. The minor ones, named by how their names start,
-# bring half as many.
 _MAIN = ("paths", "resource allocation")
-_MINOR = (
-    *(
-        "latest paths",
-        "heavy paths",
-        "similar columns",
-        "taste from columns",
-        "appeal from columns",
-    ),
-    *("both from columns", "edge in", "source neighbors in", "target neighbors in"),
-    *("source terms in", "target terms in", "common terms in"),
+"""The features whose best targets are candidates."""
+_MINOR = re.compile(
+    r"(latest|heavy) paths|(similar|\w+ from) columns|(edge|\w+ (neighbors|terms)) in .*"
 )
+"""Those that bring half as many: paths by weight and time, the columns, and the other relations."""
 _FEW_LINKS = 6
 
 
@@ -38,12 +32,11 @@ class Candidates:
         self.products = [
             (product.T if reverse else product, 1 if name in main else 0.5)
             for name, product in features.by_name.items()
-            if isinstance(product, DotProduct) and (name in main or name.startswith(_MINOR))
+            if isinstance(product, DotProduct) and (name in main or _MINOR.fullmatch(name))
         ]
         self.excluded = transposed(excluded) if reverse else excluded
-        end, ends = "source" if reverse else "target", np.arange(self.excluded.shape[1])
-        popularity = features.by_name.get(f"{end} activity 0.03", features.by_name[f"{end} degree"])
-        self.popular = np.argsort(-popularity(ends, ends), kind="stable")
+        popularity = features.popularity("source" if reverse else "target")
+        self.popular = np.argsort(-popularity, kind="stable")
         # Whoever has linked to a node, or was linked to by it before, is likely to be so next.
         links = transposed(graph.pattern) if reverse else graph.pattern
         self.partners = links + links.T if graph.one_type else links

@@ -14,7 +14,7 @@ from selfgraph.features.missing import nonzero_rows
 from selfgraph.graph import Array, EdgeList, Graph, Matrix
 from selfgraph.methods.links.products import DenseProduct, SparseProduct
 from selfgraph.methods.links.structure import NamedFeatures, Structure, of_ends
-from selfgraph.methods.links.weighting import scaled, times, transposed, two_steps, with_values
+from selfgraph.methods.links.weighting import multiplied, scaled, transposed, two_steps, with_values
 from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
 
 _MAX_AXES = 128
@@ -80,13 +80,16 @@ def column_features(
     tastes = directions.left
     if sources:
         unit = normalize(sources.vectors)
-        profiles = normalize(times(transposed(scaled(links, 0.5)), unit))
+        profiles = normalize(multiplied(transposed(scaled(links, 0.5)), unit))
         yield "source columns", DenseProduct(unit, profiles)
         tastes = _predicted(sources.vectors, tastes, links.sum(axis=1) > 0)
         yield "taste from columns", DenseProduct(tastes, factors.right)
     if targets:
         unit, degrees = normalize(targets.vectors), links.sum(axis=0)
-        yield "target columns", DenseProduct(normalize(times(scaled(links, 0, 0.5), unit)), unit)
+        yield (
+            "target columns",
+            DenseProduct(normalize(multiplied(scaled(links, 0, 0.5), unit)), unit),
+        )
         appeal = _predicted(targets.vectors, directions.right, degrees > 0)
         yield "appeal from columns", DenseProduct(directions.left, appeal)
         popularity = _predicted(targets.vectors, np.log1p(degrees)[:, None], degrees > 0).ravel()

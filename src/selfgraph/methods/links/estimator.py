@@ -22,10 +22,11 @@ from selfgraph.methods import settings
 from selfgraph.methods.links.context import Columns
 from selfgraph.methods.links.features import EndColumns, FeatureChoice, PairFeatures
 from selfgraph.methods.links.fitting import HeldOutScores, fit_ranker
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.nodes import Nodes, two_columns
 from selfgraph.methods.links.ranker import Ranker
 from selfgraph.methods.links.reasons import reasons
-from selfgraph.methods.links.relation import LinkGraph, Relation
+from selfgraph.methods.links.relation import Relation
 from selfgraph.methods.links.saving import graph_state, restore_graph
 from selfgraph.methods.links.scoring import Scorer
 from selfgraph.methods.model_file import write_model
@@ -79,12 +80,12 @@ class LinkPredictor(BaseEstimator):
         graph = as_graph(X)
         relation = Relation.choose(graph, self.edge_type, self.to)
         links, columns = _divided(graph, relation)
-        self._say(_describe(relation, links, columns))
         random = np.random.default_rng(self.random_state)
         self.ranker_, self.choice_, self.held_out_ = fit_ranker(
             links, columns, random, self.verbose
         )
         self.relation_, self.schema_ = relation, graph.schema
+        self._say(_describe(relation, links, self.choice_))
         return self._set_graph(graph.index, links, columns)
 
     def with_graph(self, X: Any) -> Self:
@@ -94,8 +95,8 @@ class LinkPredictor(BaseEstimator):
         if self.relation_.source_type is None and graph.index.types is not None:
             raise InputError("The model was fitted without node types, but this graph has some.")
         links, columns = _divided(graph, self.relation_)
-        self.choice_.check(links, columns)
-        self._say(_describe(self.relation_, links, columns))
+        self.choice_.check(links, columns, self.relation_)
+        self._say(_describe(self.relation_, links, self.choice_))
         return copy(self)._set_graph(graph.index, links, columns)
 
     @property
@@ -251,17 +252,20 @@ def _divided(graph: Graph, relation: Relation) -> tuple[LinkGraph, EndColumns]:
     return links, (sources, sources if links.one_type else Columns.of(graph, links.targets))
 
 
-def _describe(relation: Relation, links: LinkGraph, columns: EndColumns) -> str:
+def _describe(relation: Relation, links: LinkGraph, choice: FeatureChoice) -> str:
     """A sentence for the summary: what is predicted, and from what."""
     others = links.other_relations
     n_sources, n_targets = links.shape
     nodes = f"{n_sources:,} nodes" if links.one_type else f"{n_sources:,} × {n_targets:,} nodes"
     uses = {
-        "their weights": links.links.weights is not None,
-        "their times": links.links.times is not None,
+        "their weights": choice.has_weights,
+        "their times": choice.timed,
         f"the relation{'s' * (len(others) > 1)} {listed(others)}": len(others),
         counted(len(links.others), "other edge"): len(links.others) and not len(others),
-        "the nodes' columns": any(columns),
+        "the nodes' columns": any(choice.columns),
     }
     used = ", ".join(what for what, applies in uses.items() if applies)
-    return f"Predicting {links.kind} {relation} among {nodes}{f', with {used}' if used else ''}."
+    text = f"Predicting {links.kind} {relation} among {nodes}{f', with {used}' if used else ''}."
+    if links.links.times is not None and not choice.timed:
+        text += " Too few links are later than the others to learn from their times."
+    return text

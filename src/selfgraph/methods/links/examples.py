@@ -11,6 +11,7 @@ from selfgraph.graph import Array
 from selfgraph.methods.links.candidates import Candidates
 from selfgraph.methods.links.features import PairFeatures
 from selfgraph.methods.links.holdout import FOLDS, Holdout
+from selfgraph.methods.links.weighting import without
 
 _HARD_SHARE = 0.6  # Of the unlinked pairs, this many are candidates, and the rest are random.
 
@@ -50,7 +51,7 @@ class Examples:
         drawn = np.divmod(random.choice(n_pairs, n_easy, replace=False), n_targets)
         easy = sparse.csr_array((np.ones(n_easy, np.float32), drawn), candidates.shape)
         hidden = holdout.pattern[queries]
-        pairs = (hard + (easy > candidates) + hidden > 0) > (excluded[queries] > 0)
+        pairs = without(hard + without(easy, candidates) + hidden, excluded[queries])
         rows, targets = pairs.nonzero()
         sources = queries[rows]
         rates = np.where(candidates[rows, targets] > 0, hard_rate, n_easy / n_pairs)

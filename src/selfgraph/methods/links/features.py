@@ -5,7 +5,7 @@ A saved ranker knows its inputs by name, so what a name stands for must never ch
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from selfgraph.methods.links.context import (
     column_features,
     relation_features,
 )
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.history import time_features, weight_features
-from selfgraph.methods.links.relation import LinkGraph
+from selfgraph.methods.links.relation import Relation
 from selfgraph.methods.links.structure import Structure
 from selfgraph.sparse.pruning import in_threads
 
@@ -41,7 +42,9 @@ class FeatureChoice(Saved, kind="pair features"):
     """Whether they are "undirected", "directed" or "bipartite"."""
     n_links: int = saved_as("n_links")
     large: bool = saved_as("large")
+    has_weights: bool = saved_as("has_weights")
     weighted: bool = saved_as("weighted")
+    """Whether some pairs are heavier than others, by their weights or by their repeats."""
     timed: bool = saved_as("timed")
     repeats: bool = saved_as("repeats")
     """Whether pairs link again over time, so that the ranker learns to score known links."""
@@ -56,6 +59,7 @@ class FeatureChoice(Saved, kind="pair features"):
             graph.kind,
             len(graph.links),
             graph.pattern.nnz > _MAX_SMALL_LINKS,
+            graph.links.weights is not None,
             bool(strengths.min() < strengths.max()),
             timed,
             repeats,
@@ -63,22 +67,25 @@ class FeatureChoice(Saved, kind="pair features"):
             [each is not None for each in columns],
         )
 
-    def check(self, graph: LinkGraph, columns: EndColumns) -> None:
+    def check(self, graph: LinkGraph, columns: EndColumns, relation: Relation) -> None:
         """Refuse a graph that lacks something that the ranker reads."""
-        others = graph.other_relations
-        lacks = {
-            f"{self.links} links, but this graph's are {graph.kind}": graph.kind != self.links,
-            "the edges' times, which this graph lacks": self.timed and graph.links.times is None,
-            "node columns that this graph lacks: add its node table": any(
-                used and each is None for used, each in zip(self.columns, columns, strict=True)
-            ),
-        } | {
-            f"the relation {name!r}, which this graph lacks": name not in others
-            for name in self.relations
+        links = graph.links
+        if graph.kind != self.links:
+            raise InputError(
+                f"The model was fitted with {self.links} links, not {graph.kind} ones."
+            )
+        lacking = {
+            "the edges' times": self.timed and links.times is None,
+            "the edges' weights": self.has_weights and links.weights is None,
         }
-        for what, applies in lacks.items():
-            if applies:
-                raise InputError(f"The model was fitted with {what}.")
+        types = relation.source_type, relation.target_type
+        for name, used, own in zip(types, self.columns, columns, strict=True):
+            lacking[f"a node table{f' of {name!r}' if name else ''}"] = used and own is None
+        for name in self.relations:  # A week may well have no negative edge.
+            is_negative = name.endswith(("negative", "(negative)"))
+            lacking[f"the relation {name!r}"] = not (is_negative or name in graph.other_relations)
+        for what in filter(lacking.get, lacking):
+            raise InputError(f"The model was fitted with {what}, which this graph lacks.")
 
 
 class PairFeatures:
@@ -111,6 +118,11 @@ class PairFeatures:
 
         in_threads(fill, range(0, len(sources), _BLOCK_PAIRS))
         return table.T
+
+    def popularity(self, end: Literal["source", "target"]) -> Array:
+        """The degree of each node at that end or, if links have times, its recent activity."""
+        nodes = np.arange(self.graph.shape[end == "target"])
+        return self.by_name.get(f"{end} activity 0.03", self.by_name[f"{end} degree"])(nodes, nodes)
 
     def _lower_degree_first(self, sources: Array, targets: Array) -> tuple[Array, Array]:
         starts = self.graph.pattern.indptr

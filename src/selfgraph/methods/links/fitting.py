@@ -13,16 +13,17 @@ from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array
 from selfgraph.methods.links.examples import Examples
 from selfgraph.methods.links.features import EndColumns, FeatureChoice, PairFeatures
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.holdout import FOLDS, Holdout, latest_links, random_links
 from selfgraph.methods.links.metrics import TOP, RankingTest
 from selfgraph.methods.links.ranker import EPOCHS, Ranker
-from selfgraph.methods.links.relation import LinkGraph
 from selfgraph.methods.links.scoring import Scorer
 from selfgraph.training.progress import progress_bar
 from selfgraph.wording import counted
 
 _HIDDEN_LINKS, _UNLINKED_PAIRS = 25_000, 300_000  # About as many are trained on, if there are.
-_MAX_TEST_SOURCES = 1000
+_MIN_LINKS_PER_HOLDOUT = 10_000
+_MAX_TEST_SOURCES, _FEW_TEST_SOURCES = 1000, 30
 _MIN_REPEATED_SHARE = 0.02
 
 
@@ -37,17 +38,19 @@ class HeldOutScores(Saved, kind="held-out scores"):
     @classmethod
     def measure(cls, scorer: Scorer, test: RankingTest, by_time: bool) -> Self:
         ours = scorer.best(test.queries, TOP, test.excluded)[0]
-        popular = test.most_popular(scorer.features.graph.pattern.sum(axis=0))
+        popular = test.most_popular(scorer.features.popularity("target"))
         sizes = test.hidden[test.queries].nnz, len(test.queries)
         return cls(*sizes, by_time, test.scores(ours), test.scores(popular))
 
     def __str__(self) -> str:
         ours, popular = self.model, self.popularity
         links = counted(self.n_links, f"{'later' if self.by_time else 'hidden'} link")
+        few = ", which are too few to rely on" * (self.n_sources < _FEW_TEST_SOURCES)
+        baseline = "recent popularity" if self.by_time else "popularity"
         return (
-            f"On {links} of {counted(self.n_sources, 'node')}: "
+            f"On {links} of {counted(self.n_sources, 'node')}{few}: "
             f"NDCG@{TOP} {ours['ndcg']:.1f} and recall@{TOP} {ours['recall']:.1f}, "
-            f"where popularity has {popular['ndcg']:.1f} and {popular['recall']:.1f}."
+            f"where {baseline} has {popular['ndcg']:.1f} and {popular['recall']:.1f}."
         )
 
 
@@ -69,7 +72,7 @@ def fit_ranker(
             if holdout is not first:
                 features = PairFeatures(holdout.visible, columns, choice, holdout.by_time)
                 sources = np.arange(graph.shape[0])
-            share = max(_HIDDEN_LINKS / len(holdouts), 0.4 * _HIDDEN_LINKS) / holdout.pattern.nnz
+            share = max(_HIDDEN_LINKS / len(holdouts), _MIN_LINKS_PER_HOLDOUT) / holdout.pattern.nnz
             queries = sources[random.random(len(sources)) < share]
             excluded = holdout.visible.excluded(not (choice.repeats and holdout.by_time)) + tested
             parts += [Examples.draw(holdout, features, names, queries, excluded, size, random)]
@@ -88,20 +91,23 @@ def fit_ranker(
 def _holdouts(graph: LinkGraph, columns: EndColumns, random: np.random.Generator) -> list[Holdout]:
     """The latest links, if they have times; and random ones, which give every source a say."""
     n_pairs = graph.pattern.nnz // (1 + graph.symmetric)
-    if graph.excluded().nnz == np.prod(graph.shape):
-        raise InputError("Every pair of nodes is already linked, so there is no link to predict.")
+    affordable = int(np.clip(FOLDS * _HIDDEN_LINKS // len(graph.links), 1, FOLDS))
+    usable = (each for each in latest_links(graph) if each.pattern.nnz >= FOLDS)
+    latest = list(itertools.islice(usable, 2 * affordable - 1))
+    if graph.excluded().nnz == np.prod(graph.shape) and not latest:
+        pairs = (
+            "pair of nodes" if graph.one_type else "source is linked to every target, so each pair"
+        )
+        raise InputError(f"Every {pairs} is already linked, and there is no link to predict.")
     if n_pairs < FOLDS:
         raise InputError(
             f"The graph is too small: it has {counted(n_pairs, 'link')}, and hiding some to "
             f"learn from takes at least {FOLDS}."
         )
-    count = int(np.clip(FOLDS * _HIDDEN_LINKS // len(graph.links), 1, FOLDS))
-    usable = (each for each in latest_links(graph) if each.pattern.nnz >= FOLDS)
-    latest = list(itertools.islice(usable, 2 * count - 1))
     ends = zip(columns, (graph.sources, graph.targets), strict=True)
     described = [own is not None or graph.has_other_edges(rows) for own, rows in ends]
-    count = min(count, 2) if latest else count
-    return [*latest, *itertools.islice(random_links(graph, described, random), count)]
+    n_random = min(affordable, 2) if latest else affordable
+    return [*latest, *itertools.islice(random_links(graph, described, random), n_random)]
 
 
 def _has_repeats(holdout: Holdout) -> bool:
@@ -116,7 +122,7 @@ def _test_of(holdout: Holdout, random: np.random.Generator) -> tuple[RankingTest
     only_repeats = holdout.by_time and holdout.n_new_links < FOLDS
     everyone = RankingTest.of(hidden, holdout.visible.excluded(known=not only_repeats), sources)
     queries = everyone.queries[: min(_MAX_TEST_SOURCES, (len(everyone.queries) + 1) // 2)]
-    # The sources between them go too, or too few of those left would have hidden links.
+    # Sources without hidden links are set aside alike, or training would see too many of them.
     n_tested = 1 + np.isin(sources, queries).nonzero()[0].max(initial=-1)
     return RankingTest(queries, everyone.hidden, everyone.excluded), np.sort(sources[n_tested:])
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.stats import rankdata
 
 from selfgraph.graph import Array, EdgeList
-from selfgraph.methods.links.relation import LinkGraph
+from selfgraph.methods.links.graph import LinkGraph
 
 FOLDS = 10
 _COLD_SHARE = 0.02
@@ -61,13 +61,12 @@ def latest_links(graph: LinkGraph) -> Iterator[Holdout]:
         return
     times = links.times[~np.isnan(links.times)]
     ends = np.unique(np.quantile(times, np.linspace(0.5, 1, 1 + FOLDS // 2), method="lower"))
+    if len(ends) == 1 and (times < ends[0]).any():  # Over half of them have the last time.
+        ends = np.append(times[times < ends[0]].max(), ends)
     for start, end in zip(ends[-2::-1], ends[:0:-1], strict=True):
-        visible = replace(
-            graph,
-            links=until(links, start),
-            others=until(graph.others, start),
-            negatives=until(graph.negatives, start),
-        )
+        earlier = graph.keeping(~(links.times > start))
+        others, negatives = until(earlier.others, start), until(earlier.negatives, start)
+        visible = replace(earlier, others=others, negatives=negatives)
         hidden = links[(links.times > start) & (links.times <= end)]
         yield Holdout(visible, hidden, by_time=True)
 
@@ -87,7 +86,7 @@ def random_links(
         sources, targets = _cold_nodes(graph, links[~hidden], random)
         cold = sources & described[0], targets & described[1]
         hidden |= cold[0][links.sources] | cold[1][links.targets]
-        yield Holdout(replace(graph, links=links[~hidden]), links[hidden], False, cold)
+        yield Holdout(graph.keeping(~hidden), links[hidden], False, cold)
 
 
 def until(edges: EdgeList, time: float) -> EdgeList:
@@ -102,8 +101,8 @@ def _cold_nodes(
 
     def chosen(before: Array, after: Array, size: int) -> Array:
         linked, still = (np.bincount(ends, minlength=size) > 0 for ends in (before, after))
-        share = _COLD_SHARE - 1 + still.sum() / linked.sum()
-        return np.asarray(still & (random.random(size) < share))
+        already_cold = 1 - still.sum() / linked.sum()
+        return np.asarray(still & (random.random(size) < _COLD_SHARE - already_cold))
 
     ends = (graph.links.sources, left.sources), (graph.links.targets, left.targets)
     if graph.one_type:

@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 
 from selfgraph.graph import Array
+from selfgraph.methods.links.weighting import without
 
 TOP = 20
 
@@ -25,7 +26,7 @@ class RankingTest:
     @classmethod
     def of(cls, hidden: sparse.csr_array, excluded: sparse.csr_array, sources: Array) -> Self:
         """With those of the sources that have a hidden link that may be offered."""
-        hidden = sparse.csr_array((hidden > 0) > (excluded > 0), dtype=np.float32)
+        hidden = without(hidden, excluded)
         return cls(sources[np.diff(hidden.indptr)[sources] > 0], hidden, excluded)
 
     def scores(self, best: Array) -> dict[str, float]:

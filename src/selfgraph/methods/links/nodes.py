@@ -11,7 +11,8 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.graph.features import inverse
 from selfgraph.index import NodeIndex
-from selfgraph.methods.links.relation import LinkGraph, Relation
+from selfgraph.methods.links.graph import LinkGraph
+from selfgraph.methods.links.relation import Relation
 
 
 @dataclass(frozen=True, eq=False)

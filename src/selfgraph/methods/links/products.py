@@ -6,7 +6,7 @@ found without scoring them all.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.matrices import spaced_rows
 from selfgraph.graph import Array
-from selfgraph.methods.links.weighting import times, transposed, with_values
+from selfgraph.methods.links.weighting import multiplied, transposed, with_values
 from selfgraph.sparse import SparseMatrix, principal_directions, product
 from selfgraph.sparse.pruning import affordable_length, largest_per_row, pruned_product
 
@@ -91,6 +91,7 @@ class SparseProduct(DotProduct):
 class DenseProduct(DotProduct):
     left: Array
     right: Array
+    _longest: list[Tensor] = field(default_factory=list)
 
     def __call__(self, sources: Array, targets: Array) -> Array:
         return np.asarray(np.vecdot(self.left[sources], self.right[targets]))
@@ -101,10 +102,10 @@ class DenseProduct(DotProduct):
     def best(self, sources: Array, count: int) -> sparse.csr_array:
         """In a large graph, a source searches only the best targets of the pivot nearest to it."""
         left, right = torch.from_numpy(self.left[sources]), torch.from_numpy(self.right)
-        if len(self.left) * len(right) <= _MAX_EXACT_SCORES or 2 * count > _SHORTLIST:
+        if len(self.left) * len(right) <= _MAX_EXACT_SCORES:
             targets = _top_columns(left, right, count)
         else:
-            pivots, shortlists = self._pivots
+            pivots, shortlists = self._pivots, self._shortlists(max(_SHORTLIST, 2 * count))
             nearest = _top_columns(left, pivots, 1).ravel()
             targets = nearest.new_empty(len(left), min(count, len(right)))
             used, sizes = nearest.unique(return_counts=True)
@@ -119,16 +120,21 @@ class DenseProduct(DotProduct):
         return DenseProduct(self.right, self.left)
 
     @cached_property
-    def _pivots(self) -> tuple[Tensor, Tensor]:
-        """Some sources' directions, and the best targets of each."""
+    def _pivots(self) -> Tensor:
+        """Some sources' directions."""
         count = min(_MAX_PIVOTS, 256 + len(self.left) // 128)
-        pivots = normalize(torch.tensor(self.left[spaced_rows(len(self.left), count)]))
-        return pivots, _top_columns(pivots, torch.from_numpy(self.right), _SHORTLIST)
+        return normalize(torch.tensor(self.left[spaced_rows(len(self.left), count)]))
+
+    def _shortlists(self, length: int) -> Tensor:
+        """Each pivot's best targets. The longest lists so far are kept."""
+        if not self._longest or self._longest[0].shape[1] < min(length, len(self.right)):
+            self._longest[:] = [_top_columns(self._pivots, torch.from_numpy(self.right), length)]
+        return self._longest[0][:, :length]
 
 
 def truncated_svd(matrix: sparse.csr_array, rank: int) -> DenseProduct:
     axes = principal_directions(SparseMatrix.from_scipy(matrix), rank, 0, centred=False).numpy()
-    return DenseProduct(times(matrix, axes), axes)
+    return DenseProduct(multiplied(matrix, axes), axes)
 
 
 def ranked_rows(targets: Array, width: int, used: Array) -> sparse.csr_array:

@@ -11,7 +11,7 @@ from selfgraph.graph import EdgeList
 from selfgraph.index import NodeIndex
 from selfgraph.methods.links.context import Columns
 from selfgraph.methods.links.features import EndColumns
-from selfgraph.methods.links.relation import LinkGraph
+from selfgraph.methods.links.graph import LinkGraph
 
 _EDGE_LISTS = ("links", "others", "negatives")
 _EDGE_ARRAYS = ("sources", "targets", "weights", "times")

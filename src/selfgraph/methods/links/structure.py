@@ -11,9 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 from selfgraph.graph import Array, Graph
+from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.products import DenseProduct, SparseProduct, truncated_svd
-from selfgraph.methods.links.relation import LinkGraph
-from selfgraph.methods.links.weighting import scaled, times, transposed, two_steps, with_values
+from selfgraph.methods.links.weighting import multiplied, scaled, transposed, two_steps, with_values
 from selfgraph.sparse import Adjacency, heat
 from selfgraph.sparse.pruning import largest_per_row
 
@@ -70,7 +70,7 @@ class Structure:
     def projection(self, links: sparse.csr_array) -> DenseProduct:
         """Each source's row of `links` on the leading singular vectors, the first counting most."""
         axes, values = self.factors.right, np.linalg.norm(self.factors.left, axis=0)
-        return DenseProduct(times(normalized(links), axes) * values**2, axes)
+        return DenseProduct(multiplied(normalized(links), axes) * values**2, axes)
 
     def common_neighbors(self, first: sparse.csr_array, second: sparse.csr_array) -> SparseProduct:
         """Resource allocation: each common neighbour counts as one over its degree."""

@@ -23,6 +23,11 @@ def with_values(matrix: sparse.csr_array, values: Array) -> sparse.csr_array:
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def without(pairs: sparse.csr_array, others: sparse.csr_array) -> sparse.csr_array:
+    """A one for each entry of `pairs` that `others` lacks."""
+    return sparse.csr_array((pairs > 0) > (others > 0), dtype=np.float32)
+
+
 def transposed(matrix: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(matrix.T)
 
@@ -32,6 +37,6 @@ def two_steps(first: sparse.csr_array, second: sparse.csr_array, count: int) -> 
     return pruned_product(first, largest_per_row(second, affordable_length(first, second)), count)
 
 
-def times(matrix: sparse.csr_array, dense: Array) -> Array:
+def multiplied(matrix: sparse.csr_array, dense: Array) -> Array:
     """`matrix @ dense`, several times as fast as SciPy's."""
     return SparseMatrix.from_scipy(matrix).multiply(torch.from_numpy(dense)).numpy()

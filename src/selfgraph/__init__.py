@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from selfgraph.bench import recipe
     from selfgraph.evaluation import compare, evaluate, similar
     from selfgraph.graph import Collection, Graph
-    from selfgraph.io import prepare, read_graph, read_graphs
+    from selfgraph.io import prepare, read_database, read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, LinkPredictor, load
     from selfgraph.parallel import together
     from selfgraph.report import write_report
@@ -39,6 +39,7 @@ __all__ = [
     "methods",
     "nn",
     "prepare",
+    "read_database",
     "read_graph",
     "read_graphs",
     "recipe",
@@ -57,7 +58,7 @@ __getattr__ = on_first_use(
         "evaluation.checks.neighbors": ["similar"],
         "evaluation.checks.scoring": ["evaluate"],
         "graph": ["Collection", "Graph"],
-        "io": ["prepare", "read_graph", "read_graphs"],
+        "io": ["prepare", "read_database", "read_graph", "read_graphs"],
         "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "LinkPredictor", "load"],
         "nn": [],
         "parallel": ["together"],

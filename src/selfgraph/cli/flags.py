@@ -11,6 +11,7 @@ _RENAMED = {
     "graph_column": "graph",
     "edge_features": "edge-feature",
     "types": "type",
+    "keys": "key",
     "random_state": "seed",
 }
 _ALIKE = {

@@ -35,6 +35,9 @@ _OPTIONS = {
     "types": _option(
         list[str], "--type", "A column's type or role, such as zip=category.", "COL=ROLE"
     ),
+    "keys": _option(
+        list[str], "--key", "A database's foreign key, such as orders.buyer=customers.", "COL=TABLE"
+    ),
     "schema": _option(Path, "--schema", "Read as this says; see `selfgraph schema`.", "FILE"),
     "directed": _option(bool, "--directed/--undirected", "Whether edges lead one way only.", None),
     "bipartite": _option(
@@ -47,7 +50,9 @@ _OPTIONS = {
     "weight": _option(str, "--weight", "The column of the edges' weights."),
     "relation": _option(str, "--relation", "The column of the edges' relations."),
     "time": _option(str, "--time", "The column of the edges' times."),
-    "until": _option(str, "--until", "Leave out the edges that are later than this.", "DATE"),
+    "until": _option(
+        str, "--until", "Leave out the edges or rows that are later than this.", "DATE"
+    ),
     "edge_features": _option(list[str], "--edge-feature", "An edge column to make a feature of."),
     "id_column": _option(str, "--id", "The ids of the nodes, or of the molecules."),
     "graph_column": _option(str, "--graph", "Which graph of a collection an edge is in."),
@@ -85,7 +90,7 @@ def reads_input(command: Command, without: Collection[str] = ()) -> Command:
     return run
 
 
-def read_input(path: Path, reading: dict[str, Any]) -> Graph:
+def read_input(path: str | Path, reading: dict[str, Any]) -> Graph:
     from selfgraph.io.pipeline import read_any
     from selfgraph.schema import Options
 
@@ -93,9 +98,9 @@ def read_input(path: Path, reading: dict[str, Any]) -> Graph:
     return graph.replace(notes=[*map(as_flags, graph.notes)])  # The report shows them too.
 
 
-def input_files(path: Path, reading: dict[str, Any]) -> list[Path]:
+def input_files(path: str | Path, reading: dict[str, Any]) -> list[Path]:
     """All the files and folders that are read."""
-    given = [path, reading.get("schema"), reading.get("graph_table")]
+    given = [Path(path), reading.get("schema"), reading.get("graph_table")]
     for each in (*reading.get("nodes", ()), *reading.get("features", ())):
         given += each.values() if isinstance(each, dict) else [each]
     return [*filter(None, given)]
@@ -112,6 +117,8 @@ def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
         keywords[name] = [*map(_typed_file, keywords[name])]
     if "types" in keywords:
         keywords["types"] = options.pairs("--type", "COL=ROLE", keywords["types"], str.rpartition)
+    if "keys" in keywords:
+        keywords["keys"] = options.pairs("--key", "COL=TABLE", keywords["keys"])
     return keywords
 
 

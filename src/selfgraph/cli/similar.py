@@ -14,7 +14,7 @@ from selfgraph.errors import InputError
 
 _NOT_ABOUT_LINKS = (
     *("nodes", "features", "label", "keep", "drop", "edge_features", "id_column", "node_header"),
-    *("graph_column", "graph_table", "smiles"),
+    *("graph_column", "graph_table", "smiles", "keys"),
 )
 
 

@@ -32,6 +32,12 @@ class Embeddings:
     def ids(self) -> Array:
         return self.index.ids
 
+    def of_type(self, name: str) -> Embeddings:
+        rows = self.index.rows_of_type(name)
+        # A table's rows lie together, and a slice of them needs no copy.
+        some = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+        return Embeddings(NodeIndex.typed(self.ids[some]), self.vectors[some], self.metadata)
+
     def description(self) -> dict[str, Any]:
         """The metadata, with what the ids alone do not show. Files and data frames keep it."""
         about = {"row_numbers": self.index.positional, "node_types": self.index.type_names}

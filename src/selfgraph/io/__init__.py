@@ -7,7 +7,7 @@ columns mean, and builds the graph with the steps in `builder`.
 from selfgraph.io.files import check_destination, existing_file, replacing
 from selfgraph.io.pipeline import as_graph
 from selfgraph.io.prepared import check_prepared_folder, prepare
-from selfgraph.io.reading import read, read_graph, read_graphs
+from selfgraph.io.reading import read, read_database, read_graph, read_graphs
 from selfgraph.io.vectors import check_vector_file, write_embeddings, write_vectors
 from selfgraph.io.vectors_reader import read_vectors
 
@@ -19,6 +19,7 @@ __all__ = [
     "existing_file",
     "prepare",
     "read",
+    "read_database",
     "read_graph",
     "read_graphs",
     "read_vectors",

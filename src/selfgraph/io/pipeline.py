@@ -1,5 +1,6 @@
 """From any input to a `Graph`: open it as tables, infer their schema, and build what that says."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
@@ -13,6 +14,7 @@ from selfgraph.io.builder.columns import gather_features, gather_labels, label_g
 from selfgraph.io.builder.edges import build_edges, cut_at, stated_direction
 from selfgraph.io.builder.joining import case_variants, join_nodes, rows_by_node, split_into_graphs
 from selfgraph.io.builder.numbering import distinct_ids, number_ends
+from selfgraph.io.database import open_database
 from selfgraph.io.formats import open_source, unexpected
 from selfgraph.io.formats.node_files import open_node_tables
 from selfgraph.io.formats.objects import is_list_of_graphs
@@ -36,12 +38,7 @@ def read_any(given: Any, options: Options) -> Graph:
     if is_list_of_graphs(given):
         options.allow_only("a list of graphs")
         return Collection.of([one_graph(as_graph(item)) for item in given]).graph
-    source = open_source(given, options)
-    for table in source.edges:
-        infer_edges(table, options, alone=len(source.edges) == 1)
-    options.check_found(source.edges, *EDGE_KEYWORDS)
-    if options.until is not None:
-        source.edges = cut_at(source.edges, options.until)
+    source = open_database(given, options) or _open_edges(given, options)
     graph_column = source.edges[0].schema.column("graph")
     if source.membership is None and not graph_column and options.graph_table is not None:
         raise InputError("`graph_table=` does not apply to one graph.")
@@ -84,6 +81,16 @@ def one_graph(graph: Graph) -> Graph:
     return graph
 
 
+def _open_edges(given: Any, options: Options) -> Source:
+    source = open_source(given, options)
+    for table in source.edges:
+        infer_edges(table, options, alone=len(source.edges) == 1)
+    options.check_found(source.edges, *EDGE_KEYWORDS)
+    if options.until is not None:
+        source.edges = cut_at(source.edges, options.until)
+    return source
+
+
 def _with_own_ids(source: Source, index: NodeIndex) -> NodeIndex:
     """A graph file's nodes take their ids from an attribute, if one has that role."""
     for table in source.nodes:
@@ -116,13 +123,17 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
     )
     # An adjacency does not show which side is the buyers, and which is what they bought.
     has_more = has_more or (graphs is None and edges.is_bipartite(len(index)))
+    listed_edges = [] if source.tables else source.edges  # A database's keys stand for them.
     schema = Schema(
         bool(directed),
         source.molecules or None,
-        *map(_schemas, (source.edges, source.nodes, source.graphs)),
+        _schemas(listed_edges),
+        _schemas(source.nodes),
+        _schemas(source.graphs),
+        source.tables,
     )
     parts = {
-        "Edges": source.edges,
+        "Edges": listed_edges,
         "Molecules" if source.molecules else "Graphs": source.graphs,
         "Nodes": source.nodes,
     }
@@ -139,12 +150,19 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
         directed=bool(directed),
         features_by_type=features,
         labels=as_label_array(labels),
-        label_names=[*labels],
+        label_names=_as_written(labels, options) if source.tables else [*labels],
         edges=edges if has_more else None,
         membership=graphs,
         schema=schema,
         notes=[*dict.fromkeys(notes)],
     )
+
+
+def _as_written(labels: Iterable[str], options: Options) -> list[str]:
+    """A label that was named as `table.column` keeps that name, as other tables may share it."""
+    written = {str(each).casefold(): str(each) for each in options.label if "." in str(each)}
+    bare = {name.partition(".")[2]: each for name, each in written.items()}
+    return [written.get(name.casefold()) or bare.get(name.casefold(), name) for name in labels]
 
 
 def _schemas(tables: list[Table]) -> list[TableSchema]:

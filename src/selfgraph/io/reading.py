@@ -100,6 +100,46 @@ def read_graph(
     return one_graph(Graph.of(read(keywords.pop("edges"), **keywords, graph_column="")))
 
 
+def read_database(
+    database: Any,
+    *,
+    label: Columns = (),
+    keys: Mapping[str, str] | None = None,
+    time: Column | None = None,
+    until: Any = None,
+    **keywords: Any,
+) -> Graph:
+    """Read related tables: rows become nodes such as `track:1`, and foreign keys become edges.
+
+    Keys that are not declared are inferred. `graph.schema` and `graph.notes` show them all.
+
+    Parameters
+    ----------
+    database
+        A SQLite or DuckDB file, a SQLAlchemy URL, a folder of CSV or Parquet tables, a workbook, or
+        a dict from names to data frames.
+    label
+        Columns, as "table.column", that are never features. A foreign key then makes no edges.
+    keys
+        More foreign keys, as in `{"orders.buyer": "customers"}` or `{"orders.sku": "items.code"}`.
+    time
+        The column, as "table.column", that says when that table's rows were made.
+    until
+        The last date to read. Later rows are left out, with those that depend on them.
+    keywords
+        `keep`, `drop`, `types`, `schema`, `directed`, `encoding` and `memory`, as for `read_graph`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> teams, players = pd.DataFrame({"id": [1, 2]}), pd.DataFrame({"team_id": [1, 1, 2]})
+    >>> read_database({"teams": teams, "players": players})
+    <Graph: 5 nodes (3 players, 2 teams), 3 undirected edges of 1 relation, no features>
+    """
+    own = dict(label=label, keys=keys, time=time, until=until)
+    return Graph.of(read(database, **own, **keywords, database=True))
+
+
 def read_graphs(
     path: Any,
     nodes: Any = None,

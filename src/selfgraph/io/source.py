@@ -9,6 +9,7 @@ import pandas as pd
 from selfgraph.graph import Array, Matrix, Membership
 from selfgraph.index import NodeIndex
 from selfgraph.schema import Table, TableSchema
+from selfgraph.schema.model import TableKeys
 from selfgraph.schema.options import NODE_KEYWORDS
 
 NODE_OPTIONS = (*NODE_KEYWORDS, "nodes", "features", "id_column", "node_header")
@@ -32,6 +33,8 @@ class Source:
     """The graphs' ids, if the edge table refers to graphs by row number."""
     qualify_ids: bool = False
     """Whether to write node ids as `graph:node`, even if no two graphs share an id."""
+    tables: list[TableKeys] = field(default_factory=list)
+    """The keys of a database. Its reader has made the edges from them, and applied `until`."""
     directed: bool | None = None
     molecules: bool = False
     notes: list[str] = field(default_factory=list)

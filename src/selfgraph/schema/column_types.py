@@ -41,7 +41,7 @@ def infer_types(table: Table, wanted: list[str], chosen: Collection[str] = ()) -
     """The type of each `wanted` column. The `chosen` are used even if they look like ids."""
     types = dict.fromkeys(table.matrices, "vector") | _plain_numbers(table.frame)
     for name in (name for name in wanted if name not in types):
-        found = _infer_type(table.frame[name], table.decimal_comma)
+        found = _infer_type(table.frame[name], table.decimal_comma, table.in_database)
         if name in chosen and found in ("number", "serial"):
             found = "category" if names.OTHER_ID.fullmatch(name) else "number"
         elif name not in chosen and _are_identifiers(table.frame[name], found):
@@ -73,7 +73,7 @@ def _plain_numbers(frame: pd.DataFrame) -> dict[str, str]:
     return {name: "number" for name in top.columns[plain] if not names.OTHER_ID.fullmatch(name)}
 
 
-def _infer_type(column: pd.Series, decimal_comma: bool) -> str:
+def _infer_type(column: pd.Series, decimal_comma: bool, in_database: bool) -> str:
     if column.dtype.kind in "biufm":
         return _type_of_numbers(column.name, as_numbers(column))
     if is_text(column) and (plain := plain_numbers(pa.array(column), decimal_comma)) is not None:
@@ -89,14 +89,18 @@ def _infer_type(column: pd.Series, decimal_comma: bool) -> str:
     if column.dtype == "category" and len(cells.values) <= MAX_CATEGORIES:
         return "category"
     values, rows = _known(cells.values), _known(cells.values.take(cells.codes))
+    if not len(values) and len(sample) < column.count():  # The sample held only the likes of NA.
+        every = text.as_text(column)
+        filled = every.per_row(np.asarray(text.without_missing(every.values).is_valid())) == 1
+        return _infer_type(column[filled], decimal_comma, in_database) if filled.any() else "number"
     if not len(values) or _are_initials(values):
         return "number"
     if _are_numbers(rows, decimal_comma):
         if column.dtype == "category" or _are_codes(_known(text.as_text(column).values)):
             return "category"
-        with suppress(CellError):  # Building the graph reports it, with its line.
+        with suppress(CellError):
             return _type_of_numbers(column.name, as_numbers(column, decimal_comma))
-        return "number"
+        return "category" if in_database else "number"  # Building the graph reports the word.
     if fraction_matching(rows, DATE) > 0.5:
         return "date"
     if _nearly_all(values, _NUMBERS):

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from os import PathLike
 from pathlib import Path
 from types import GenericAlias
@@ -21,13 +21,13 @@ EDGE_ROLES = (
 )
 SINGLE_ROLES = (*EDGE_ROLES, "id", "node_type", "graph", "smiles")
 """The roles that at most one column of a table has."""
-ROLES = (*SINGLE_ROLES, "label", "ignore", "feature", *FEATURE_TYPES, "weight+number")
+ROLES = (*SINGLE_ROLES, "key", "label", "ignore", "feature", *FEATURE_TYPES, "weight+number")
 """The role "feature" leaves the type to inference. The last is a weight that is a feature too."""
 
 _COMMENT = f"""\
 # What each column means. Correct it here, and pass this file as the schema.
 # Edges: {", ".join(EDGE_ROLES)}
-# Keys: id, node_type, graph, smiles.  Not features: label, ignore, serial, identifier
+# Keys: id, node_type, graph, smiles, key.  Not features: label, ignore, serial, identifier
 # Features: {", ".join(FEATURE_TYPES[:-2])}
 
 """
@@ -82,6 +82,28 @@ class TableSchema:
 
 
 @dataclass
+class ForeignKey:
+    columns: list[str] = field(default_factory=list)
+    table: str = ""
+    references: list[str] = field(default_factory=list)
+    """The columns of that table. None stands for its primary key."""
+
+
+@dataclass
+class TableKeys:
+    """How one table of a database is joined to the others."""
+
+    name: str = ""
+    primary_key: list[str] = field(default_factory=list)
+    """Without one, its rows are numbered from 1."""
+    foreign_keys: list[ForeignKey] = field(default_factory=list)
+    time: str | None = None
+    """The column that says when a row was made."""
+    link: bool = False
+    """Whether each row is an edge between what its two foreign keys refer to, and not a node."""
+
+
+@dataclass
 class Schema:
     """What each column of a graph's tables means. `graph.schema` is what was understood.
 
@@ -91,6 +113,8 @@ class Schema:
     ----------
     edges, nodes, graphs : lists of TableSchema
         One for each table of edges, of nodes, and of a collection's graphs or molecules.
+    tables : list of TableKeys
+        The keys of a database's tables. Their other columns are in `nodes`.
     directed, molecules : bool or None
     """
 
@@ -99,11 +123,23 @@ class Schema:
     edges: list[TableSchema] = field(default_factory=list)
     nodes: list[TableSchema] = field(default_factory=list)
     graphs: list[TableSchema] = field(default_factory=list)
+    tables: list[TableKeys] = field(default_factory=list)
 
     def node_features(self, node_type: str | None) -> dict[str, str]:
         """The type of each feature of one type's nodes. A graph's features are also its nodes'."""
         tables = [t for t in (*self.graphs, *self.nodes) if t.node_type in (node_type, None)]
         return {name: role for table in reversed(tables) for name, role in table.features.items()}
+
+    def table_inputs(self) -> list[str]:
+        """A database's features and the keys of its edges, both bare and as `table.column`."""
+        names = []
+        for keys in self.tables:
+            own = [t for t in self.nodes if t.node_type == type_of(keys.name)]
+            roles = {name: role for table in own for name, role in table.columns.items()}
+            foreign = [n for key in keys.foreign_keys for n in key.columns if roles.get(n) == "key"]
+            for name in (*foreign, *(name for table in own for name in table.features)):
+                names += [name, f"{keys.name}.{name}"]
+        return names
 
     def edge_features(self) -> dict[str, str]:
         return {name: role for table in self.edges for name, role in table.features.items()}
@@ -122,7 +158,7 @@ class Schema:
 
     def to_dict(self) -> dict[str, Any]:
         """It as JSON values, without the settings that are open."""
-        return _as_dict(self)
+        return dict(_as_dict(self))
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -131,7 +167,10 @@ class Schema:
             part: [_checked(_from_dict(TableSchema, table)) for table in getattr(schema, part)]
             for part in ("edges", "nodes", "graphs")
         }
-        return replace(schema, **tables)  # type: ignore[arg-type]
+        keys = [_from_dict(TableKeys, table) for table in schema.tables]
+        for table in keys:
+            table.foreign_keys = [_from_dict(ForeignKey, key) for key in table.foreign_keys]
+        return replace(schema, tables=keys, **tables)  # type: ignore[arg-type]
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
@@ -161,7 +200,14 @@ def checked_type(name: object) -> str:
     return name.strip().lower()
 
 
-def _as_dict(part: Schema | TableSchema) -> dict[str, Any]:
+def type_of(table: str) -> str:
+    """The type of a table's nodes."""
+    return table.strip().lower().replace(":", "_")
+
+
+def _as_dict(part: Any) -> Any:
+    if not is_dataclass(part):
+        return part
     values = ((each.name, getattr(part, each.name)) for each in fields(part))
     return {
         name: list(map(_as_dict, value)) if isinstance(value, list) else value

@@ -75,7 +75,7 @@ THINGS = {
     *("business", "shop", "store", "merchant", "restaurant", "hotel", "venue", "i"),
 }
 """A column of `PEOPLE` and a column of these are never of one type."""
-_TIME_WORDS = {"date", "time", "timestamp", "ts", "year", "at", "valid"}
+TIME_WORDS = {"date", "time", "timestamp", "ts", "year", "at", "valid"}
 _DECORATION = re.compile(r"(?<=\w) ?\([^()]*\)$|:(?:int|long|float|double|string)$|^\w+(?=:ID\b)")
 
 
@@ -124,7 +124,7 @@ def usual_ends(names: Sequence[str]) -> tuple[str, str] | None:
 
 def twins(names: Sequence[str], contrasts: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Pairs of names that differ in one of these contrasts alone, and are not names of times."""
-    by_words = {words_of(name): name for name in names if not _TIME_WORDS & {*words_of(name)}}
+    by_words = {words_of(name): name for name in names if not TIME_WORDS & {*words_of(name)}}
     for words, name in by_words.items():
         for a, b in sorted(contrast for contrast in contrasts if contrast[0] in words):
             if twin := by_words.get(tuple(b if word == a else word for word in words)):

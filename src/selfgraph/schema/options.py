@@ -20,7 +20,7 @@ ROLE_OF = {
 EDGE_KEYWORDS = ("source", "target", "weight", "relation", "time", "edge_features", "graph_column")
 NODE_KEYWORDS = ("label", "keep", "drop")
 _TYPE_SETTINGS = ("node_type", "source_type", "relation", "target_type")
-_ALWAYS_ALLOWED = ("directed", "schema", "types", "encoding", "every_row")
+_ALWAYS_ALLOWED = ("directed", "schema", "types", "encoding", "every_row", "database")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -32,6 +32,7 @@ class Options:
     graph_table: Any = None
     schema: Schema = field(default_factory=Schema)
     types: Mapping[Column, str] = field(default_factory=dict)
+    keys: Mapping[str, str] = field(default_factory=dict)
     label: Sequence[Column] = ()
     keep: Sequence[Column] = ()
     drop: Sequence[Column] = ()
@@ -53,12 +54,15 @@ class Options:
     encoding: str | None = None
     every_row: bool = False
     """Whether a molecule that cannot be read is an error, rather than left out."""
+    database: bool = False
+    """Whether a folder or a workbook is a database for sure."""
 
     def __post_init__(self) -> None:
         for keyword in ("label", "keep", "drop", "edge_features"):
             given = getattr(self, keyword)
             setattr(self, keyword, [given] if isinstance(given, str | int) else [*_or(given, ())])
         self.types = {name: checked_role(name, role) for name, role in _or(self.types, {}).items()}
+        self.keys = dict(_or(self.keys, {}))
         if not isinstance(self.schema, Schema):
             self.schema = Schema() if self.schema is None else Schema.read(self.schema)
         self.found: dict[tuple[str, Column], list[str]] = {}
@@ -75,7 +79,7 @@ class Options:
         """Raise if a keyword was given that is not listed, as it means nothing for this input."""
         for keyword in () if self.lenient else (each.name for each in fields(self)):
             value = getattr(self, keyword)
-            given = len(value) if isinstance(value, list | str) else value is not None
+            given = len(value) if isinstance(value, list | str | dict) else value is not None
             if given and value is not False and keyword not in (*keywords, *_ALWAYS_ALLOWED):
                 labels = keyword == "nodes" and "graph_table" in keywords
                 hint = "; labels may come from `graph_table=`" * labels

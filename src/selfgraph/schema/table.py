@@ -35,6 +35,8 @@ class Table:
     """None unless the cells are the text of a delimited file."""
     named: bool = True
     """Whether the columns have names, rather than only positions."""
+    in_database: bool = False
+    """If so, a word among numbers is taken for a code, such as R for retired, and not a slip."""
     n_index: int = 0
     """How many leading columns were a data frame's index, which positions do not count."""
     matrices: dict[str, Matrix] = field(default_factory=dict)

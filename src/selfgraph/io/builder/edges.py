@@ -24,7 +24,7 @@ def cut_at(tables: list[Table], until: Any) -> list[Table]:
     cut = []
     for table in tables:
         if (times := _times(table)) is not None:
-            kept, unknown = times <= _last_moment(until, times), pd.isna(times).sum()
+            kept, unknown = times <= last_moment(until, times), pd.isna(times).sum()
             later = len(table) - kept.sum() - unknown
             table.notes.append(f"Edges: left out {counted(later, 'row')} after {until}.")
             if unknown:
@@ -160,7 +160,7 @@ def _undirected(table: Table) -> Array:
     return np.asarray(words == "undirected", bool)
 
 
-def _last_moment(until: Any, times: Array) -> Any:
+def last_moment(until: Any, times: Array) -> Any:
     """A year, a month or a day includes the whole of it."""
     text = str(until).strip()
     if times.dtype.kind == "M" and re.fullmatch(r"\d{4}(-\d\d)?", text):

@@ -91,7 +91,7 @@ class SparseProduct(DotProduct):
 class DenseProduct(DotProduct):
     left: Array
     right: Array
-    _longest: list[Tensor] = field(default_factory=list)
+    _longest: list[Tensor] = field(default_factory=list, init=False)
 
     def __call__(self, sources: Array, targets: Array) -> Array:
         return np.asarray(np.vecdot(self.left[sources], self.right[targets]))

@@ -1,0 +1,105 @@
+"""When each row of a database was made, and which rows `until` leaves out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.cells.dates import as_times
+from selfgraph.errors import InputError, warn
+from selfgraph.graph import Array
+from selfgraph.io.builder.edges import last_moment
+from selfgraph.schema.database import Database, DatabaseTable
+from selfgraph.schema.database_roles import date_columns
+from selfgraph.schema.model import ForeignKey
+from selfgraph.wording import counted
+
+type ByTable = dict[DatabaseTable, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """A foreign key, with the parent's row for each of the child's, or −1."""
+
+    child: DatabaseTable
+    key: ForeignKey
+    parent: DatabaseTable
+    rows: Array
+
+    @property
+    def is_dependency(self) -> bool:
+        """Not so a customer's latest order, nor an employee's manager: those may well be newer."""
+        if self.child is self.parent:
+            return self.child.keys.time is None
+        both_ways = any(key.table == self.child.name for key in self.parent.keys.foreign_keys)
+        return not both_ways or len(self.child.table) > len(self.parent.table)
+
+
+def own_times(database: Database, needed: bool) -> ByTable:
+    """Of the tables that have a time. Unless it is `needed`, one that cannot be read is dropped."""
+    times = {}
+    for each in database.tables:
+        try:
+            if each.keys.time:
+                times[each] = _read(each, each.table.column(each.keys.time))
+        except InputError:
+            if needed:
+                raise
+            each.keys.time = None
+    return times
+
+
+def row_times(times: ByTable, joins: Sequence[Join]) -> ByTable:
+    """Each row's date, or that of the latest row that it depends on."""
+    return _inherited({each: own for each, own in times.items() if own.dtype.kind == "M"}, joins)
+
+
+def later_rows(database: Database, times: ByTable, joins: Sequence[Join], until: Any) -> ByTable:
+    """A mask for each table: the rows after `until`, and those that depend on any of them."""
+    if not times:
+        raise InputError(
+            f"`until=` needs the rows' times, but no table of {database.title} has a column of "
+            "dates: name one with `time=`, as table.column."
+        )
+    later = {each: np.zeros(len(each.table), bool) for each in database.tables}
+    for each, own in times.items():
+        later[each] = ~(own <= last_moment(until, own))
+        if blank := pd.isna(own).sum():
+            lost = f"{each.name}: left out {counted(blank, 'row')} without a {each.keys.time!r}."
+            database.notes.append(warn(lost))
+    later = _inherited(later, joins)
+    counts = ", ".join(f"{m.sum():,} of {each.name}" for each, m in later.items() if m.any())
+    database.notes.append(f"Rows after {until}, or that depend on such: {counts or 'none'}.")
+    return later
+
+
+def without_later_dates(each: DatabaseTable, kept: Array, until: Any) -> pd.DataFrame:
+    """The kept rows. A date such as `shipped_at` is blank if it was still to come."""
+    table = each.table.take(kept)
+    rows, frame = DatabaseTable(table, each.keys), table.frame.copy(deep=False)
+    for name in (name for name in date_columns(rows) if each.roles.get(name) != "label"):
+        dates = _read(rows, name)
+        frame[name] = frame[name].mask(dates > last_moment(until, dates))
+    return frame
+
+
+def _read(each: DatabaseTable, name: str) -> Array:
+    with each.table.locating_errors(name):
+        return as_times(each.table.frame[name])
+
+
+def _inherited(own: Mapping[DatabaseTable, Array], joins: Sequence[Join]) -> ByTable:
+    """For each row, the greatest of its own value and those of the rows that it depends on."""
+    values, changed = dict(own), True
+    while changed:
+        changed = False
+        for join in (join for join in joins if join.is_dependency and join.parent in values):
+            blank = np.array(
+                [False if values[join.parent].dtype == bool else "NaT"], values[join.parent].dtype
+            )
+            before = values.get(join.child, blank.repeat(len(join.rows)))
+            values[join.child] = np.fmax(before, np.append(values[join.parent], blank)[join.rows])
+            changed |= before.tobytes() != values[join.child].tobytes()
+    return values

@@ -1,0 +1,58 @@
+"""Which column says when a table's rows were made, and which tables only link two others."""
+
+import pandas as pd
+
+from selfgraph.cells.dates import DATE, UNIX_TIMES
+from selfgraph.cells.text import as_text, fraction_matching, is_nested, sample_rows, without_missing
+from selfgraph.errors import InputError
+from selfgraph.schema.database import Database, DatabaseTable
+from selfgraph.schema.database_names import OTHER_DATES, time_rank
+from selfgraph.schema.names import TIME_WORDS, words_of
+from selfgraph.wording import listed
+
+
+def date_columns(table: DatabaseTable) -> list[str]:
+    """Those of dates, or of Unix times under a name that says so."""
+    frame = table.table.frame
+    return [name for name in frame.columns if _holds_dates(frame[name], name)]
+
+
+def infer_time(table: DatabaseTable, needed: bool) -> str | None:
+    """Its one date, leaving out the likes of `birth_date` and `updated_at`; or its most usual."""
+    dates = [n for n in date_columns(table) if not OTHER_DATES & {*words_of(n)}]
+    ranks = {name: time_rank(name, table.name) for name in dates}
+    best = [name for name in dates if ranks[name] == max(ranks.values())]
+    if len(best) > 1 and needed:
+        raise InputError(
+            f"The rows of {table.name} may date from any of {listed(best)}: say which, as in "
+            f"`types={{'{table.name}.{best[0]}': 'time'}}`."
+        )
+    return best[0] if len(best) == 1 else None
+
+
+def is_link_table(table: DatabaseTable, database: Database) -> bool:
+    """Whether it has two foreign keys and nothing else, but perhaps an id and a time."""
+    keys = table.keys
+    referenced = any(
+        key.table == table.name for t in database.tables for key in t.keys.foreign_keys
+    )
+    foreign = {name for key in keys.foreign_keys for name in key.columns}
+    own_id = keys.primary_key if len(keys.primary_key) == 1 else []
+    rest = {*table.table.names} - {*foreign, *own_id, keys.time}
+    return len(keys.foreign_keys) == 2 and not rest and not referenced
+
+
+def _holds_dates(column: pd.Series, name: str) -> bool:
+    if column.dtype.kind == "M":
+        return True
+    if is_nested(column):
+        return False
+    column = column.dropna()
+    cells = without_missing(as_text(column.iloc[sample_rows(len(column), 2000)]).values).drop_null()
+    if not len(cells):
+        return False
+    is_named = bool(TIME_WORDS & {*words_of(name)})
+    digits = rf"^\d{{{len(str(UNIX_TIMES))},19}}(\.\d+)?$|^(19|20)\d\d[01]\d[0-3]\d$"
+    return fraction_matching(cells, DATE) > 0.5 or (
+        is_named and fraction_matching(cells, digits) == 1
+    )

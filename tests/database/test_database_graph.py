@@ -1,0 +1,206 @@
+"""Rows become nodes and keys become edges, from every kind of source."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+import shop
+from graphs import pairs
+from numpy.testing import assert_array_equal
+
+import selfgraph as sg
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return sg.read_database(shop.frames())
+
+
+def neighbors(graph, node):
+    return set(graph.ids[graph.adjacency[graph.index.align([node])].indices])
+
+
+def test_every_kind_of_key_is_inferred_and_nothing_else(graph):
+    assert shop.keys_of(graph) == shop.KEYS
+    assert {t.name: t.primary_key for t in graph.schema.tables if t.primary_key} == shop.PRIMARY
+    assert [t.name for t in graph.schema.tables if t.link] == ["wishes"]
+    assert graph.n_nodes == 4 + 3 + 20 + 30 + 60 + 120 + 3
+    assert neighbors(graph, "returns:3") == {"order_lines:50,2", "orders:50"}
+    assert neighbors(graph, "customers:1") == {
+        "countries:NA",
+        "orders:30",
+        "orders:60",
+        "products:1",
+        "products:2",
+    }
+    assert {"categories:1", "categories:4"} < neighbors(graph, "categories:2")
+    assert list(graph.features_by_type["order_lines"]) == ["quantity"]
+    assert "categories.parent_id: blank in 1 row." in graph.notes
+
+
+@pytest.mark.parametrize("kind", ["csv", "semicolons", "parquet", "xlsx", "sqlite", "url"])
+def test_every_source_gives_the_same_graph(graph, kind, tmp_path):
+    given, tables = tmp_path, shop.frames()
+    for name, frame in tables.items():
+        if kind == "csv":  # As pandas saves integers with gaps, and with its index.
+            frame.astype(dict.fromkeys({"parent_id"} & {*frame}, float)).to_csv(
+                tmp_path / f"{name}.csv"
+            )
+        elif kind == "semicolons":
+            frame.to_csv(tmp_path / f"{name}.CSV", sep=";", decimal=",", index=False, na_rep="\\N")
+        elif kind == "parquet":
+            frame.to_parquet(tmp_path / f"{name}.parquet")
+    if kind == "xlsx":
+        with pd.ExcelWriter(given := tmp_path / "shop.xlsx") as book:
+            for name, frame in tables.items():
+                frame.to_excel(book, sheet_name=name, index=False)
+    elif kind in ("sqlite", "url"):
+        shop.write_sql(url := f"sqlite:///{tmp_path}/my shop.db")
+        given = url if kind == "url" else tmp_path / "my shop.db"
+    for read in (sg.read_database, sg.read_graph):
+        shop.assert_same_graph(graph, read(given))
+
+
+def test_duckdb_declares_its_keys(tmp_path):
+    duckdb = pytest.importorskip("duckdb")
+    with duckdb.connect(path := tmp_path / "odd.db") as connection:
+        connection.execute("""
+            CREATE TABLE "a ""b"".c" (n INTEGER PRIMARY KEY, price DECIMAL(5, 2));
+            CREATE TABLE t (m INTEGER REFERENCES "a ""b"".c"(n));
+            INSERT INTO "a ""b"".c" VALUES (8, 1.5), (7, 2.25);
+            INSERT INTO t VALUES (8), (NULL), (7)
+        """)
+    graph = sg.read_graph(path)
+    assert pairs(graph) == {('a "b".c:8', "t:1"), ('a "b".c:7', "t:3")}
+    assert graph.features_by_type['a "b".c']["price"].tolist() == [2.25, 1.5]
+
+
+def test_sqlite_may_hold_anything(tmp_path):
+    pytest.importorskip("sqlalchemy")
+    with closing(sqlite3.connect(path := tmp_path / "odd#1.sqlite")) as connection:
+        connection.executescript("""
+            CREATE TABLE "x; DROP TABLE t" ("select" INTEGER PRIMARY KEY, mixed, picture BLOB);
+            CREATE TABLE empty (id INTEGER PRIMARY KEY);
+            CREATE TABLE t (a REFERENCES "X; drop table t", b REFERENCES empty,
+                c REFERENCES gone(id));
+            INSERT INTO "x; DROP TABLE t" VALUES (1, 5, x'00ff'), (2, 'five', NULL);
+            INSERT INTO t VALUES (1, NULL, 1), ('2', NULL, 1), (9, NULL, 1), (NULL, NULL, 1)
+        """)
+    before = path.read_bytes()
+    with pytest.warns(sg.SelfgraphWarning, match="no edge for 1 row with a key that .* lacks .'9'"):
+        graph = sg.read_database(path)
+    assert pairs(graph) == {("t:1", "x; drop table t:1"), ("t:2", "x; drop table t:2")}
+    assert path.read_bytes() == before
+
+
+def test_a_rare_word_among_missing_values_is_a_category():
+    tables = {"users": pd.DataFrame({"id": range(9000), "banned": ["\\N"] * 9000})}
+    tables["users"].loc[[17, 4001], "banned"] = "D"
+    graph = sg.read_database(tables | {"posts": pd.DataFrame({"user_id": [1, 1, 2]})})
+    assert graph.schema.node_features("users") == {"banned": "category"}
+
+
+def test_a_label_that_is_a_key_makes_no_edges(graph):
+    labelled = sg.read_database(shop.frames(), label="Products.category_id")
+    assert labelled.label_names == ["Products.category_id"]
+    assert labelled.labels[labelled.index.rows_of_type("products")].tolist() == [*"1234"] * 5
+    assert pairs(graph) - pairs(labelled) == {
+        (f"categories:{n % 4 + 1}", f"products:{n + 1}") for n in range(20)
+    }
+    for schema in (labelled.schema, sg.Schema.from_dict(labelled.schema.to_dict())):
+        assert pairs(sg.read_database(shop.frames(), schema=schema)) == pairs(labelled)
+
+
+def test_a_schema_can_make_a_table_with_columns_into_edges():
+    tables = {k: v for k, v in shop.frames().items() if k != "returns"}
+    schema = sg.read_database(tables).schema
+    next(each for each in schema.tables if each.name == "order_lines").link = True
+    graph = sg.read_database(tables, schema=schema)
+    assert "order_lines" not in graph.node_types
+    assert f"products:{tables['order_lines']['product_id'][0]}" in neighbors(graph, "orders:1")
+
+
+def test_until_leaves_out_later_rows_and_those_that_depend_on_them():
+    graph = sg.read_database(shop.frames(), until="2024-01")
+    sizes = pd.Series(graph.node_types).value_counts()
+    assert sizes[["orders", "order_lines", "returns", "customers"]].tolist() == [31, 62, 2, 30]
+    assert (
+        graph.features_by_type["orders"]["shipped_at"].isna().tolist() == [False] * 26 + [True] * 5
+    )
+    assert (
+        graph.edges.times[graph.edges.relations == "returns.order_id"].tolist()
+        == [pd.Timestamp("2024-01-03")] * 2
+    )
+
+
+def test_a_pointer_to_a_later_row_does_not_remove_a_customer():
+    tables = shop.frames()
+    tables["customers"]["last_order_id"] = [60, *range(31, 60)]
+    graph = sg.read_database(tables, until="2024-01-20")
+    assert (graph.node_types == "customers").sum() == 30
+    assert "customers.last_order_id" not in set(graph.edges.relations)
+
+
+def test_no_later_row_of_formula_1_affects_a_vector(data, tmp_path):
+    files = sorted((data / "wild/formula1").glob("*.csv"))
+    tables = {file.stem: pd.read_csv(file, dtype=str, keep_default_na=False) for file in files}
+    early = tables["races"].query("date < '1956'")["raceId"]
+    for name, table in tables.items():
+        table = table[table["raceId"].isin(early)] if "raceId" in table else table
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    graphs = [sg.read_database(folder, until=1955) for folder in (files[0].parent, tmp_path)]
+    assert_array_equal(*(graph.ids for graph in graphs))
+    assert_array_equal(*(sg.Embedder(dim=16, random_state=0).fit_transform(g) for g in graphs))
+
+
+def test_the_keys_of_formula_1(data):
+    graph = sg.read_graph(data / "wild/formula1")
+    parents = dict(raceId="races", driverId="drivers", constructorId="constructors")
+    expected = {"races.circuitId": "circuits", "results.statusId": "status"}
+    for name, columns in {
+        "constructor_results": ["constructorId"],
+        "constructor_standings": ["constructorId"],
+        "driver_standings": ["driverId"],
+        "qualifying": ["driverId", "constructorId"],
+        "results": ["driverId", "constructorId"],
+    }.items():
+        expected |= {f"{name}.{column}": parents[column] for column in ("raceId", *columns)}
+    assert shop.keys_of(graph) == expected
+    assert all(len(table.primary_key) == 1 for table in graph.schema.tables)
+
+
+def test_chinooks_keys_are_inferred_as_they_are_declared(data):
+    pytest.importorskip("sqlalchemy")
+    declared = sg.read_graph(path := data / "wild/chinook/Chinook_Sqlite.sqlite")
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as connection:
+        names = [table.name for table in declared.schema.tables]
+        inferred = sg.read_database(
+            {n: pd.read_sql(f"SELECT * FROM {n}", connection) for n in names}
+        )
+    assert len(shop.keys_of(declared)) == 11
+    assert shop.keys_of(inferred) == shop.keys_of(declared)
+    assert pairs(inferred) == pairs(declared)
+
+
+def test_the_commands_take_a_database(run):
+    shop.write_sql("sqlite:///shop.sqlite")
+    label, small = "--label customers.segment", "--dim 8 --set epochs=2"
+    assert run(f"schema shop.sqlite {label} -o shop.toml")[0] == 0
+    line = f"embed sqlite:///shop.sqlite --schema shop.toml {small} --save-model shop.model"
+    assert run(f"{line} --to Customers -o first.parquet")[0] == 0
+    assert run("apply shop.model shop.sqlite --to customers -o again.parquet")[0] == 0
+    first, again = (pd.read_parquet(f"{name}.parquet") for name in ("first", "again"))
+    assert first["id"].tolist() == [f"customers:{n}" for n in range(1, 31)]
+    np.testing.assert_allclose(*(np.stack(each["embedding"]) for each in (first, again)), atol=1e-4)
+    assert "accuracy" in run(f"evaluate first.parquet --labels shop.sqlite {label}")[1]
+    for leaked in ("customers.country", "customers.orders", "country"):
+        assert (
+            "prove nothing"
+            in run(f"evaluate first.parquet --labels shop.sqlite --label {leaked}")[2]
+        )
+    assert run("prepare shop.sqlite -o prepared")[0] == 0
+    shop.assert_same_graph(sg.read_graph("prepared"), sg.read_graph("shop.sqlite"))
+    assert "products:" in run("recommend shop.sqlite customers:1 --edge-type wishes")[1]
+    assert "No node has the type 'shops'" in run("embed shop.sqlite --to shops -o no.csv")[2]

@@ -100,7 +100,8 @@ def _infer_type(column: pd.Series, decimal_comma: bool, in_database: bool) -> st
             return "category"
         with suppress(CellError):
             return _type_of_numbers(column.name, as_numbers(column, decimal_comma))
-        return "category" if in_database else "number"  # Building the graph reports the word.
+        are_few = 4 * len(cells.values) <= len(sample)
+        return "category" if in_database and are_few else "number"  # The builder reports the word.
     if fraction_matching(rows, DATE) > 0.5:
         return "date"
     if _nearly_all(values, _NUMBERS):

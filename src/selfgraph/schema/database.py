@@ -110,7 +110,7 @@ class Database:
         if any(each.table.get(wanted) for each in self.tables):
             return
         if "." not in wanted:
-            raise InputError(f"No table of {self.title} has a column {wanted!r}.")
+            raise InputError(f"{self.title} has no column {wanted!r} in any table.")
         self.column(wanted)
 
     def _resolve(self, child: DatabaseTable, key: ForeignKey) -> None:

@@ -48,7 +48,7 @@ def infer_keys(database: Database) -> None:
             for each in tables
             for key in each.keys.foreign_keys
         )
-        if is_referenced or (parent.is_unique and names.is_key_name(parent.column)):
+        if is_referenced or parent.is_meant_as_key:
             parent.of_table.keys.primary_key = [parent.column]
     for each in tables if may_ask else ():
         _infer_composite_key(each, tables)
@@ -80,6 +80,12 @@ class _Parent:
     @cached_property
     def is_unique(self) -> bool:
         return is_unique(self.values)
+
+    @property
+    def is_meant_as_key(self) -> bool:
+        """A few blanks or repeats in it are mistakes, which are then refused by their row."""
+        distinct = len(pc.unique(self.values))
+        return names.is_key_name(self.column) and distinct >= _NEARLY_ALL * len(self.values)
 
     @cached_property
     def density(self) -> float:

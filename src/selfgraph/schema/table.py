@@ -36,7 +36,7 @@ class Table:
     named: bool = True
     """Whether the columns have names, rather than only positions."""
     in_database: bool = False
-    """If so, a word among numbers is taken for a code, such as R for retired, and not a slip."""
+    """If so, a word among a few recurring numbers is a code, such as R for retired."""
     n_index: int = 0
     """How many leading columns were a data frame's index, which positions do not count."""
     matrices: dict[str, Matrix] = field(default_factory=dict)

@@ -71,7 +71,7 @@ def _complete_keys(database: Database, options: Options) -> None:
         infer_keys(database)
     if not any(each.keys.foreign_keys for each in database.tables):
         raise NoKeys(
-            f"No key joins the tables of {database.title}: name one, as in "
+            f"{database.title} has no key that joins its tables: name one, as in "
             "`keys={'orders.buyer': 'customers'}`."
         )
     for each in database.tables:

@@ -60,8 +60,8 @@ def later_rows(database: Database, times: ByTable, joins: Sequence[Join], until:
     """A mask for each table: the rows after `until`, and those that depend on any of them."""
     if not times:
         raise InputError(
-            f"`until=` needs the rows' times, but no table of {database.title} has a column of "
-            "dates: name one with `time=`, as table.column."
+            f"{database.title} has no column of dates, which `until=` needs: name one with "
+            "`time=`, as table.column."
         )
     later = {each: np.zeros(len(each.table), bool) for each in database.tables}
     for each, own in times.items():

@@ -92,7 +92,7 @@ def test_two_likely_times_are_a_question_only_for_until():
         (lambda: read({}, {"until": 2020}), "has no column of dates"),
         (lambda: read({}, {"source": "id"}), "`source=` does not apply to a database"),
         (lambda: read({"id": [None, *range(89)]}), "row 1, has no value in its key 'id'"),
-        (lambda: read({"fee": ["about 3", *map(str, range(89))]}), "'about 3' among the numbers"),
+        (lambda: read({"fee": ["unknown", *map(str, range(89))]}), "'unknown' among the numbers"),
         (lambda: read({}, Users=USERS), "two tables named"),
         (
             lambda: sg.read_database({"users": USERS, "staff": USERS}),

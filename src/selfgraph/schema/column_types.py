@@ -33,6 +33,7 @@ _SAMPLE_ROWS = 2_000
 _MIN_ROWS = 10  # In fewer rows, values may all differ by chance.
 _MIN_SHARED_FRACTION = 0.2  # Of the cells, which must have a term in common with another cell.
 _MAX_TAG_WORDS = 4
+_MAX_SLIPS = 5  # More words than this among a sample of numbers are there on purpose.
 _CODE = re.compile(r"[a-z].*\d.*|\d+(?:[a-z][a-z\d]*|[-/][a-z\d/-]+)", re.IGNORECASE)
 _NUMBERS = rf"^[\[({{]?\s*(?:(?:{NUMBER}|nan|NaN)(?:{BETWEEN_NUMBERS}+|[\])}}]$|$))*[\])}}]?$"
 
@@ -100,8 +101,10 @@ def _infer_type(column: pd.Series, decimal_comma: bool, in_database: bool) -> st
             return "category"
         with suppress(CellError):
             return _type_of_numbers(column.name, as_numbers(column, decimal_comma))
-        are_few = 4 * len(cells.values) <= len(sample)
-        return "category" if in_database and are_few else "number"  # The builder reports the word.
+        few_values = 4 * len(cells.values) <= len(sample)
+        many_words = parse_numbers(rows, decimal_comma).numbers.null_count > _MAX_SLIPS
+        # If it is a number, building the graph reports the word, with its line.
+        return "category" if in_database and (few_values or many_words) else "number"
     if fraction_matching(rows, DATE) > 0.5:
         return "date"
     if _nearly_all(values, _NUMBERS):

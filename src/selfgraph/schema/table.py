@@ -36,7 +36,7 @@ class Table:
     named: bool = True
     """Whether the columns have names, rather than only positions."""
     in_database: bool = False
-    """If so, a word among a few recurring numbers is a code, such as R for retired."""
+    """If so, words among numbers are codes, such as R for retired, unless they look like slips."""
     n_index: int = 0
     """How many leading columns were a data frame's index, which positions do not count."""
     matrices: dict[str, Matrix] = field(default_factory=dict)

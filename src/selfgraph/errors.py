@@ -1,10 +1,21 @@
 """The errors that selfgraph raises on purpose. Each message is one sentence for the user."""
 
+import re
 import warnings
+
+_PASSWORD = re.compile(r"(?<=\w:/)/?[^\s:/@]*:\S*(?=@)|(?<=password=)[^\s&;]+", re.IGNORECASE)
+
+
+def without_passwords(message: str) -> str:
+    """A database's address may have been given where a file's name was expected."""
+    return _PASSWORD.sub("***", message)
 
 
 class SelfgraphError(Exception):
     """The base of every error below."""
+
+    def __str__(self) -> str:
+        return without_passwords(super().__str__())
 
 
 class InputError(SelfgraphError, ValueError):

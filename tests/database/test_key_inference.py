@@ -111,3 +111,91 @@ def test_a_mistake_gets_one_sentence(call, message):
 def test_a_folder_of_edge_lists_stays_a_collection(write, tmp_path):
     write("source,target\n1,2\n", "a.csv"), write("from,to,weight\n1,2,5\n", "b.csv")
     assert len(sg.read_graphs(tmp_path)) == 2
+
+
+def test_so_does_one_with_unusual_names(write, tmp_path):
+    write("gene,drug\na,b\n", "a.csv"), write("cell,tissue\nc,d\n", "b.csv")
+    assert len(sg.read_graphs(tmp_path)) == 2
+
+
+def test_tables_that_start_alike_are_a_database(tmp_path):
+    for name, more in {
+        "artists": {},
+        "albums": {"artist_id": SOME},
+        "tracks": {"album_id": SOME},
+    }.items():
+        pd.DataFrame({"id": range(1, 91), "name": "x", **more}).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    assert len(shop.keys_of(sg.read_graph(tmp_path))) == 2
+
+
+@pytest.mark.parametrize(
+    ("parent", "key", "child", "own", "column"),
+    [
+        ("customer", "c_custkey", "orders", "o_orderkey", "o_custkey"),
+        ("item", "i_item_sk", "store_sales", "ss_ticket_number", "ss_item_sk"),
+        ("auth_user", "id", "shop_order", "id", "user_id"),
+        ("CUSTOMERS", "CUSTOMERID", "ORDERS", "ORDERID", "CUSTOMERID"),
+        ("dim_customer", "customer_key", "fact_sales", "sale_id", "customer_key"),
+        ("employees", "id", "departments", "id", "manager_id"),
+        *[
+            (plural, "id", "t", "id", f"{one}_id")
+            for plural, one in [
+                ("movies", "movie"),
+                ("addresses", "address"),
+                ("houses", "house"),
+                ("cities", "city"),
+                ("days", "day"),
+            ]
+        ],
+    ],
+)
+def test_ways_of_naming(parent, key, child, own, column):
+    frames = {
+        parent: USERS.rename(columns={"id": key}),
+        child: pd.DataFrame({own: range(2, 92), column: SOME}),
+    }
+    graph = sg.read_database(frames)
+    assert shop.keys_of(graph) == {f"{child}.{column}": parent}
+    assert f"{child.lower()}:91" in graph.ids
+
+
+def test_ids_of_an_absent_table_are_no_keys(data):
+    keys = shop.keys_of(sg.read_graph(data / "wild/movielens"))
+    assert keys == {f"{name}.movieId": "movies" for name in ("links", "ratings", "tags")}
+
+
+def test_which_date_is_a_rows_own():
+    days = pd.Series(pd.date_range("2024-01-01", periods=90))
+    deliveries = pd.DataFrame({"user_id": SOME, "delivery_date": days})
+    graph = read(
+        {"verified_at": days.where(days.index < 9)}, {"until": "2024-01"}, deliveries=deliveries
+    )
+    assert pd.Series(graph.node_types).value_counts().to_dict() == dict(
+        posts=90, users=40, deliveries=31
+    )
+    with pytest.raises(sg.InputError, match="year may say when"):
+        read({"year": 2000 + SOME}, {"until": 2010}, deliveries=deliveries)
+
+
+def test_replies_to_a_later_post_are_left_out_however_long_the_chain():
+    users = USERS.assign(created_at=["2020-01-01"] * 39 + ["2030-01-01"])
+    posts = pd.DataFrame(
+        {"id": range(90), "parent_id": [None, *range(89)], "user_id": [1] * 5 + [40] + [1] * 84}
+    )
+    graph = sg.read_database({"users": users, "posts": posts}, until=2025)
+    assert (graph.node_types == "posts").sum() == 5
+
+
+def test_a_table_may_be_empty_next_time():
+    tables = shop.frames()
+    schema, tables["wishes"] = sg.read_database(tables).schema, tables["wishes"][:0]
+    assert "wishes" not in set(sg.read_database(tables, schema=schema).edges.relations)
+
+
+@pytest.mark.parametrize("address", ["jdbc:postgresql://ann:hush@/x", "host=db password=hush"])
+def test_an_address_of_another_form_keeps_its_password(address):
+    with pytest.raises(sg.InputError, match="There is no file") as error:
+        sg.read_database(address)
+    assert "hush" not in str(error.value)

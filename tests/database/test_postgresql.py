@@ -70,10 +70,13 @@ def test_its_own_types_are_read(url):
             SELECT ARRAY['a', 'b' || mod(n, 3)], '{"k": [1]}', n > 9, now() - n * interval '1 day',
                 current_date - n, n * interval '1 hour', '10.0.0.1', '07:30', 'ab'
             FROM generate_series(1, 20) n;
+            CREATE TABLE log (n integer) PARTITION BY RANGE (n);
+            CREATE TABLE log_1 PARTITION OF log FOR VALUES FROM (0) TO (9);
+            INSERT INTO log VALUES (1);
             INSERT INTO posts SELECT 1e25 + row_number() OVER (), id FROM "User"
         """)
     graph = sg.read_database(url)
-    assert (graph.n_nodes, graph.n_edges) == (40, 20)
+    assert (graph.n_nodes, graph.n_edges) == (41, 20)
     types = graph.schema.node_features("user")
     assert [types[name] for name in ("tags", "ok", "seen", "born")] == [
         "tags",
@@ -81,7 +84,7 @@ def test_its_own_types_are_read(url):
         "date",
         "date",
     ]
-    assert sg.Embedder(dim=4, epochs=1).fit_transform(graph).shape == (40, 4)
+    assert sg.Embedder(dim=4, epochs=1).fit_transform(graph).shape == (41, 4)
 
 
 def test_the_connection_cannot_write(url):

@@ -38,13 +38,18 @@ class DatabaseTable:
         return self.keys.name
 
     @property
+    def is_text(self) -> bool:
+        """Whether it is from a text file, in which a word may stand for a blank."""
+        return self.table.separator is not None
+
+    @property
     def key_columns(self) -> list[str]:
         foreign = (name for key in self.keys.foreign_keys for name in key.columns)
         return [*dict.fromkeys([*self.keys.primary_key, *foreign])]
 
     def values(self, columns: Sequence[str]) -> pa.Array:
         if (key := tuple(columns)) not in self._values:
-            self._values[key] = key_values([self.table.frame[name] for name in key])
+            self._values[key] = key_values([self.table.frame[name] for name in key], self.is_text)
         return self._values[key]
 
     def makes_edges(self, key: ForeignKey) -> bool:
@@ -56,9 +61,14 @@ class DatabaseTable:
 class Database:
     title: str
     tables: list[DatabaseTable]
+    empty: list[str] = field(default_factory=list)
+    """The names of its tables that have no rows."""
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.declares_keys = any(each.keys.foreign_keys for each in self.tables)
+        if self.empty:
+            self.notes.append(f"{self.title}: {listed(self.empty)} without rows.")
         self.tables.sort(key=lambda each: type_of(each.name))  # Whatever order the source has.
         for first, second in zip(self.tables, self.tables[1:], strict=False):
             if type_of(first.name) == type_of(second.name):
@@ -74,7 +84,11 @@ class Database:
         return found
 
     def column(self, wanted: str) -> tuple[DatabaseTable, str]:
-        """The table and the column that `table.column` names."""
+        """The table and the column that `table.column` names, or a name that one table has."""
+        if len(having := [each for each in self.tables if each.table.get(wanted)]) == 1:
+            return having[0], having[0].table.column(wanted)
+        if "." not in wanted:
+            raise InputError(f"Write the column {wanted!r} as table.column.")
         name, _, column = wanted.partition(".")
         return (found := self.table(name)), found.table.column(column)
 
@@ -99,7 +113,7 @@ class Database:
 
     def _keep_only(self, saved: Iterable[TableKeys]) -> None:
         listed_tables = []
-        for keys in saved:
+        for keys in (keys for keys in saved if type_of(keys.name) not in map(type_of, self.empty)):
             listed_tables.append(each := self.table(keys.name))
             each.keys = replace(deepcopy(keys), name=each.name)
         if others := [each.name for each in self.tables if each not in listed_tables]:
@@ -137,7 +151,7 @@ class Database:
         others = [key for key in child.keys.foreign_keys if key.columns != [name]]
         child.keys.foreign_keys = [
             *others,
-            ForeignKey([name], parent.name, [references] * (not whole)),
+            ForeignKey([name], parent.name, [] if whole else [references]),
         ]
 
 

@@ -25,10 +25,9 @@ _MIN_VALUES = 5  # Fewer can be another table's keys by chance.
 _MAX_CHANCE = 1e-6
 
 
-def infer_keys(database: Database) -> None:
-    """Complete every table's keys. Where the source declares some, doubt leaves a column alone."""
+def infer_keys(database: Database, may_ask: bool) -> None:
+    """Complete every table's keys. Unless it `may_ask`, it leaves a column in doubt alone."""
     tables = database.tables
-    may_ask = not any(key.references for each in tables for key in each.keys.foreign_keys)
     parents = [parent for each in tables if (parent := _Parent.of(each))]
     for each in tables:
         for key in (key for key in each.keys.foreign_keys if not key.references):
@@ -38,7 +37,7 @@ def infer_keys(database: Database) -> None:
             if name in foreign or each.roles.get(name, "label") not in ("label", "key"):
                 continue
             column = _Column.of(each, name)
-            if column and (parent := column.parent_among(parents, may_ask, database.notes)):
+            if column and (parent := column.parent_among(parents, may_ask, database)):
                 each.keys.foreign_keys.append(
                     ForeignKey([name], parent.of_table.name, [parent.column])
                 )
@@ -50,7 +49,7 @@ def infer_keys(database: Database) -> None:
         )
         if is_referenced or parent.is_meant_as_key:
             parent.of_table.keys.primary_key = [parent.column]
-    for each in tables if may_ask else ():
+    for each in () if database.declares_keys else tables:
         _infer_composite_key(each, tables)
 
 
@@ -85,15 +84,21 @@ class _Parent:
     def is_meant_as_key(self) -> bool:
         """A few blanks or repeats in it are mistakes, which are then refused by their row."""
         distinct = len(pc.unique(self.values))
-        return names.is_key_name(self.column) and distinct >= _NEARLY_ALL * len(self.values)
+        is_named = names.is_key_name(self.column) or names.is_own_key(
+            self.column, self.of_table.name
+        )
+        return is_named and distinct >= _NEARLY_ALL * len(self.values)
 
-    @cached_property
-    def density(self) -> float:
-        """The chance that an integer in its range is one of its values."""
-        if not pa.types.is_integer(self.values.type):
+    def density_under(self, values: pa.Array) -> float:
+        """The chance that an integer in the range of these values is one of its own."""
+        if not (pa.types.is_integer(self.values.type) and pa.types.is_integer(values.type)):
             return 0
-        low, high = (end.as_py() or 0 for end in pc.min_max(self.values).values())
-        return float(len(self.values) / (high - low + 1))
+        low, high = (end.as_py() for end in pc.min_max(values).values())
+        own = np.asarray(self.values.drop_null())
+        # A tenth may be missing by chance too, so nearly full ranges show nothing.
+        return float(
+            min(1, np.count_nonzero((own >= low) & (own <= high)) / (high - low + 1) / _MOST)
+        )
 
 
 def _parent_named(parents: list[_Parent], table: str) -> _Parent:
@@ -119,7 +124,7 @@ class _Column:
         if cells.dtype.kind in "bMm" or is_nested(cells):
             return None
         cells = cells.dropna()
-        values = key_values([cells.iloc[sample_rows(len(cells), _SAMPLE_ROWS)]])
+        values = key_values([cells.iloc[sample_rows(len(cells), _SAMPLE_ROWS)]], table.is_text)
         sample = pc.unique(values).drop_null()
         fractions = pc.match_substring_regex(sample[:20].cast(pa.string()), r"^-?\d*[.,]\d+$")
         return cls(table, name, sample) if len(sample) and not fractions.true_count else None
@@ -129,16 +134,23 @@ class _Column:
         return len(pc.unique(keys.filter(pc.is_in(keys, own)))) / len(own)
 
     def parent_among(
-        self, parents: list[_Parent], may_ask: bool, notes: list[str]
+        self, parents: list[_Parent], may_ask: bool, database: Database
     ) -> _Parent | None:
         own = next((each for each in parents if each.of_table is self.of_table), None)
         is_own_key = own is not None and own.column == self.name
-        if is_own_key and names.is_own_key(self.name, self.of_table.name):
+        if names.is_own_key(self.name, self.of_table.name):
             return None
         others = [each for each in parents if not (is_own_key and each is own)]
         found, doubted = self._by_name(others, is_own_key)
         if not (found or doubted or is_own_key):
-            found, doubted = self._by_values(others, notes)
+            found, doubted = self._by_values(others)
+            # A name that several tables use, and none is named after, is of a table that is absent.
+            recurs = sum(bool(each.table.get(self.name)) for each in database.tables) > 1
+            if recurs and pa.types.is_integer(self.sample.type) and len(found) != 1:
+                found = doubted = []
+            if not (found or doubted) and OTHER_ID.fullmatch(self.name):
+                column = f"{self.of_table.name}.{self.name}"
+                database.notes.append(f"{column} names no table: if it is a key, see `keys=`.")
         if len(found) == 1:
             return found[0]
         if (likely := found or doubted) and may_ask:
@@ -159,24 +171,21 @@ class _Column:
         closeness = {}
         for parent in parents:
             table, same_table = parent.of_table.name, parent.of_table is self.of_table
-            closeness[parent] = names.closeness(
-                self.name, table, same_table, is_integer and not is_key
-            )
+            match = names.name_match(self.name, table, same_table, is_integer and not is_key)
             # Two tables may have one key, as a user and a profile do. It is the larger one's.
             larger = not is_own_key or len(parent.values) > len(self.of_table.table)
-            if names.is_same_key(self.name, parent.column) and larger:
-                closeness[parent] += 0.25 + 0.25 * (1 - 1 / len(parent.values))
-        shares = {each: self.share_in(each) for each in parents if closeness[each]}
+            same_key = larger and names.is_same_key(self.name, parent.column)
+            if match or same_key:
+                closeness[parent] = match, len(parent.values) if same_key else 0
+        shares = {each: self.share_in(each) for each in closeness}
         found = [
             each for each, share in shares.items() if share >= (_MOST if is_key else _NEARLY_ALL)
         ]
-        best = max((closeness[each] for each in found), default=0)
+        best = max((closeness[each] for each in found), default=None)
         doubted = [each for each, share in shares.items() if share and is_key]
         return [each for each in found if closeness[each] == best], doubted
 
-    def _by_values(
-        self, parents: list[_Parent], notes: list[str]
-    ) -> tuple[list[_Parent], list[_Parent]]:
+    def _by_values(self, parents: list[_Parent]) -> tuple[list[_Parent], list[_Parent]]:
         """The tables that have its values beyond chance, and those whose keys it mostly covers."""
         is_integer = pa.types.is_integer(self.sample.type)
         if is_integer and not OTHER_ID.fullmatch(self.name):
@@ -185,28 +194,25 @@ class _Column:
             each for each in parents if each.is_unique and self.share_in(each) >= _NEARLY_ALL
         ]
         count = len(self.sample)
-        found = [p for p in holders if count >= _MIN_VALUES and p.density**count < _MAX_CHANCE]
+        found = [
+            p
+            for p in holders
+            if count >= _MIN_VALUES and p.density_under(self.sample) ** count < _MAX_CHANCE
+        ]
         if not OTHER_ID.fullmatch(self.name):  # Two tables may well list the same names.
-            return found[: len(found) == 1], []
+            return found if len(found) == 1 else [], []
         distinct = len(pc.unique(self.of_table.values([self.name]))) if holders else 0
-        doubted = [each for each in holders if distinct > _MOST * len(each.values)]
-        if holders and not (found or doubted):
-            column = f"{self.of_table.name}.{self.name}"
-            notes.append(
-                f"{column} names no table, so it is not used: if it is a key, see `keys=`."
-            )
-        return found, doubted
+        return found, [each for each in holders if distinct > _MOST * len(each.values)]
 
 
 def _infer_composite_key(parent: DatabaseTable, tables: list[DatabaseTable]) -> None:
     """Its first two columns, as in an order and a line number, if another table has both."""
     columns = parent.keys.primary_key or parent.table.names[:2]
-    if len(columns) < 2 or {*columns} <= {
-        c for key in parent.keys.foreign_keys for c in key.columns
-    }:
+    # Two ids are what a link table has, and several tables may have the same two.
+    if len(columns) < 2 or OTHER_ID.fullmatch(columns[-1]):
         return
     for child in (each for each in tables if each is not parent):
-        own = [name for name in map(child.table.get, columns) if name]
+        own = [name for name in map(child.table.get, columns) if name and name not in child.roles]
         mutual = any(key.table == child.name for key in parent.keys.foreign_keys)
         if len(own) < len(columns) or mutual or not any(map(names.is_key_name, columns)):
             continue

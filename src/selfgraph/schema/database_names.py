@@ -1,39 +1,61 @@
 """What people call a database's tables, keys and dates."""
 
+import re
+
 from selfgraph.schema.names import OTHER_ID, PEOPLE, plain, words_of
 
-OTHER_DATES = {
+_OTHER_DATES = {
     *("birth", "dob", "born", "birthday", "birthdate", "death", "updated", "update", "modified"),
     *("last", "end", "ended", "due", "expiry", "expires", "expiration", "deleted", "closed"),
     *("shipped", "delivered", "delivery", "cancelled", "canceled", "returned", "return", "churn"),
 }
 """Words that mark a date as not that of its row's making."""
 
-_KEY_WORDS = {"id", "key", "code", "no", "number", "num", "ref", "uuid", "guid", "sku", "pk", "fk"}
+_KEY_WORDS = {
+    "id",
+    "key",
+    "code",
+    "no",
+    "number",
+    "num",
+    "ref",
+    "uuid",
+    "guid",
+    "sku",
+    "pk",
+    "fk",
+    "sk",
+}
 _TABLE_AFFIXES = {"dim", "fact", "fct", "tbl", "table", "dataset", "data", "raw", "stg"}
 _STAFF = {"employee", "staff", "worker", "agent"}
 _ROLES = [
     ({"rep", "agent", "clerk", "salesperson", "cashier"}, _STAFF),
-    ({"manager", "supervisor", "boss"}, _STAFF),
+    ({"manager", "supervisor", "boss"}, _STAFF | {"user", "person", "member"}),
     ({"by", "owner", "author", "sender", "recipient", "receiver", "buyer", "seller"}, PEOPLE),
     ({"follower", "followee", "followed", "following", "friend", "assignee"}, PEOPLE),
 ]
 """Words for what someone does, with the tables that such people are in."""
-_SAME_TABLE = {"parent", "manager", "supervisor", "boss", "reports", "previous", "next", "reply"}
+_SAME_TABLE = {"parent", "reports", "previous", "next", "reply"}
+# The weakest first: `user_id` and auth_user; `author_id` and users; `parent_id`; the table's name.
+_LAST_WORD_MATCH, _ROLE_MATCH, _SAME_TABLE_MATCH, _FULL_MATCH = 1, 2, 3, 4
+_ALIAS = re.compile(r"^[A-Za-z]{1,2}_(?=\w{4})")  # As in `o_custkey` and `c_custkey`.
 _CREATION = {"created", "creation", "inserted", "added", "signup", "registered", "joined", "placed"}
 
 
 def singular(word: str) -> str:
     """A stem that a noun's singular and plural share.
 
-    >>> [singular(word) for word in ("categories", "category", "statuses", "status", "people")]
-    ['categor', 'categor', 'statu', 'statu', 'person']
+    >>> [singular(word) for word in ("categories", "category", "statuses", "status", "days")]
+    ['categor', 'categor', 'status', 'status', 'day']
     """
-    return {"people": "person", "children": "child"}.get(word) or word.rstrip("esyi") or word
+    # Endings that differ between the two, or that leave doubt, are cut from both.
+    stem = re.sub(r"(?<=.[^aeiou])(ies|ie|y)$|(?<=[sxzh])es?$|(?<=[^su])s$", "", word)
+    return {"people": "person", "children": "child", "menus": "menu", "skus": "sku"}.get(word, stem)
 
 
 def is_key_name(column: str) -> bool:
-    return bool(OTHER_ID.fullmatch(column) or _KEY_WORDS & {*words_of(column)[-1:]})
+    is_joined = _ALIAS.match(column) and plain(column).endswith("key")
+    return bool(OTHER_ID.fullmatch(column) or is_joined or _KEY_WORDS & {*words_of(column)[-1:]})
 
 
 def is_own_key(column: str, table: str) -> bool:
@@ -46,29 +68,39 @@ def is_own_key(column: str, table: str) -> bool:
 
 def is_same_key(column: str, key: str) -> bool:
     """Whether both have one name, and that says more than `id` or `name` does."""
+    if _ALIAS.match(column) and _ALIAS.match(key):
+        column, key = _ALIAS.sub("", column), _ALIAS.sub("", key)
     vague = plain(key) in {*_KEY_WORDS, "name", "index", "row", "rowid", "year", "date"} - {"sku"}
     return plain(column) == plain(key) and not vague
 
 
-def closeness(column: str, table: str, same_table: bool, may_be_count: bool) -> float:
-    """How surely a column's name points to a table: 0 if not at all.
+def name_match(column: str, table: str, same_table: bool, may_be_count: bool) -> int:
+    """How surely a column's name points to a table. It is 0 if not at all.
 
-    >>> closeness("home_team_id", "teams", False, False), closeness("orders", "orders", False, True)
-    (1, 0)
+    >>> name_match("home_team_id", "teams", False, False) > 0
+    True
     """
     subject, own, words = _subject(column), _table_words(table), words_of(column)
     if same_table and _SAME_TABLE & {*words} and (not may_be_count or len(words) < 3):
-        return 0.75
-    if may_be_count and (
-        (words[-1:] != subject[-1:] and plain(column).endswith("s")) or subject != own
+        return _SAME_TABLE_MATCH
+    is_plural = words[-1:] != subject[-1:] and plain(column).endswith("s")
+    if may_be_count and (is_plural or subject != own):
+        is_key = words[-1:] == ("by",)
+    elif not (same_table and subject == own) and (
+        subject[-len(own) :] == own or (is_own_key(column, table) and plain(column) != "id")
     ):
-        return 0.5 * (words[-1:] == ("by",) and own[-1] in map(singular, PEOPLE))
-    if not same_table and is_own_key(column, table) and plain(column) != "id":
-        return len(own)
-    if subject[-len(own) :] == own and not (same_table and subject == own):
-        return len(own)
-    acts = any(roles & {*words} and own[-1] in map(singular, tables) for roles, tables in _ROLES)
-    return 0.5 * (acts and (is_key_name(column) or words[-1:] == ("by",)))
+        return _FULL_MATCH + len(own)
+    else:
+        is_key = is_key_name(column) or words[-1:] == ("by",)
+    if is_key and any(roles & {*words} and own[-1] in map(singular, of) for roles, of in _ROLES):
+        return _ROLE_MATCH
+    return _LAST_WORD_MATCH if is_key and not same_table and subject[-1:] == own[-1:] else 0
+
+
+def marks_another_event(column: str, table: str) -> bool:
+    """`delivery_date` does in orders, but not in deliveries."""
+    other = {*map(singular, _OTHER_DATES & {*words_of(column)})}
+    return bool(other - {*_table_words(table)})
 
 
 def time_rank(column: str, table: str) -> int:

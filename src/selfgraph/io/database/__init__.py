@@ -5,15 +5,17 @@ declare, `times` applies `until`, and `graph` makes the tables that the builder 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from selfgraph.errors import InputError
 from selfgraph.io.database import tables
 from selfgraph.io.database.duck import read_duckdb
-from selfgraph.io.database.graph import NoKeys, as_source
+from selfgraph.io.database.graph import NoKeys, as_source, labels_of
 from selfgraph.io.database.sql import read_sql, sqlite_url
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats.sheets import SHEETS
@@ -23,36 +25,45 @@ from selfgraph.schema.database import Database
 from selfgraph.schema.options import NODE_KEYWORDS
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
+_MAX_EDGE_COLUMNS = 3
 
 
 def open_database(given: Any, options: Options) -> Source | None:
     """None if it is not a database. A folder or a workbook may just as well hold edges."""
-    database = _surely(given, options)
-    optional = database is None and not (options.database or options.schema.tables or options.keys)
-    if database is None and not (optional and _describes_edges(options)):
-        database = _perhaps(given, options, optional)
-    if database is None and not optional:
-        if isinstance(given, str | PathLike):
-            existing_file(given)
-        raise InputError(
-            "Expected a database: a SQLite or DuckDB file, a URL, a folder of tables, a workbook "
-            "or a dict of data frames."
-        )
+    required = bool(options.database or options.schema.tables or options.keys)
+    if (database := _surely(given, options)) is not None:
+        required = True
+    elif required or not _describes_edges(options):
+        database = _perhaps(given, options, optional=not required)
     if database is None:
+        if required:
+            raise _no_database(given)
         return None
     try:
         source = as_source(database, options)
     except NoKeys:
-        if optional and not Path(given).expanduser().is_dir():
-            return None
-        raise
-    options.allow_only("a database", *NODE_KEYWORDS, "time", "until", "keys", "nodes", "features")
+        narrow = all(len(each.table.names) <= _MAX_EDGE_COLUMNS for each in database.tables)
+        if required or not (narrow or Path(given).expanduser().is_file()):
+            raise
+        return None
+    options.allow_only("a database", *NODE_KEYWORDS, "time", "until", "keys")
     return source
 
 
-def is_database(given: Any) -> bool:
-    """Whether a path or a URL is one, as far as its first bytes or its tables' headers show."""
-    return is_url(given) or bool(_file_kind(given) or _perhaps(given, Options(), optional=True))
+def database_labels(given: Any, columns: Sequence[str]) -> pd.DataFrame | None:
+    """These columns by the `id` of their rows' nodes, or None if it is not a database."""
+    options = Options(label=columns)
+    database = _surely(given, options) or _perhaps(given, options, optional=True)
+    return None if database is None else labels_of(database, options)
+
+
+def _no_database(given: Any) -> InputError:
+    if isinstance(given, str | PathLike):
+        existing_file(given)
+    return InputError(
+        "Expected a database: a SQLite or DuckDB file, a URL, a folder of tables, a workbook or a "
+        "dict of data frames."
+    )
 
 
 def is_url(given: Any) -> bool:

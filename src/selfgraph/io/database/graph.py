@@ -1,6 +1,7 @@
 """A database with its keys, as the tables of nodes and edges that the builder takes."""
 
 from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -46,11 +47,14 @@ def as_source(database: Database, options: Options) -> Source:
             each: ~late for each, late in later_rows(database, times, joins, options.until).items()
         }
     described = [each for each in database.tables if not each.keys.link and kept[each].any()]
-    nodes, ids, start = {each: np.full(len(each.table), -1) for each in kept}, [], 0
-    for each in described:
-        ids.append(_ids(each).filter(kept[each]))
-        nodes[each][kept[each]] = np.arange(start, start := start + len(ids[-1]))
-    dates = row_times(times, joins)
+    ids = [_ids(each).filter(kept[each]) for each in described]
+    nodes = {each: np.full(len(each.table), -1) for each in kept}
+    for each, ends in zip(described, pairwise(np.cumsum([0, *map(len, ids)])), strict=True):
+        nodes[each][kept[each]] = np.arange(*ends)
+    # A date that is a label must not become the edges' time.
+    dates = row_times(
+        {t: own for t, own in times.items() if t.roles.get(t.keys.time or "") != "label"}, joins
+    )
     edges = [_edges(each, joins, nodes, kept[each], dates.get(each)) for each in database.tables]
     if not (tables := [table for some in edges for table in some if len(table)]):
         raise InputError(f"{database.title} has no two rows left that a key joins.")
@@ -65,10 +69,30 @@ def as_source(database: Database, options: Options) -> Source:
     )
 
 
+def labels_of(database: Database, options: Options) -> pd.DataFrame:
+    """The labels under the names that they were asked for by. Only primary keys matter here."""
+    if not options.label:
+        raise InputError(f"{database.title} needs a `label=`, written as table.column.")
+    database.follow(options)
+    infer_keys(database, may_ask=False)
+    columns = {}
+    for wanted in map(str, options.label):
+        each, name = database.column(wanted)
+        is_key = any(name in key.columns for key in each.keys.foreign_keys)
+        cells = _as_classes(each, name) if is_key else each.table.frame[name].array
+        columns[wanted] = pd.Series(cells, pd.Index(np.asarray(_ids(each)), name="id"))
+    return pd.DataFrame(columns).reset_index()
+
+
+def _as_classes(each: DatabaseTable, name: str) -> Array:
+    """A key as text, since it is a class however many values it has."""
+    return np.asarray(each.values([name]).cast(pa.string()), object)
+
+
 def _complete_keys(database: Database, options: Options) -> None:
     database.follow(options)
     if not options.schema.tables or options.keys:
-        infer_keys(database)
+        infer_keys(database, may_ask=not database.declares_keys)
     if not any(each.keys.foreign_keys for each in database.tables):
         raise NoKeys(
             f"{database.title} has no key that joins its tables: name one, as in "
@@ -79,6 +103,7 @@ def _complete_keys(database: Database, options: Options) -> None:
         if not options.schema.tables:
             keys.time = keys.time or infer_time(each, needed=options.until is not None)
             keys.link = is_link_table(each, database)
+        keys.link = keys.link and "label" not in each.roles.values()
         keys.link = keys.link and all(map(each.makes_edges, keys.foreign_keys))
         if keys.link and len(keys.foreign_keys) != 2:
             raise InputError(f"To be a link table, {each.name} needs two foreign keys.")
@@ -145,8 +170,7 @@ def _node_table(each: DatabaseTable, nodes: Array, options: Options) -> Table:
     table.schema.columns |= dict.fromkeys(each.key_columns, "key")
     for key in each.keys.foreign_keys:
         for name in (name for name in key.columns if each.roles.get(name) == "label"):
-            # As text, since a key is a class however many values it has.
-            table.frame[name] = np.asarray(each.values([name]).cast(pa.string()))[kept]
+            table.frame[name] = _as_classes(each, name)[kept]
     return table
 
 

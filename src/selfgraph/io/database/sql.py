@@ -18,6 +18,11 @@ from selfgraph.schema.model import ForeignKey, TableKeys
 
 _BATCH_ROWS = 2**15
 _CONNECT_SECONDS = 10
+_PARTS_OF_TABLES = {
+    "postgresql": "SELECT relname FROM pg_class WHERE relispartition",
+    "sqlite": "SELECT name FROM pragma_table_list WHERE type IN ('shadow', 'virtual')",
+}
+"""Queries for the partitions and search indexes, whose rows other tables have too."""
 
 
 def extra(module: str) -> Any:
@@ -41,26 +46,33 @@ def read_sql(given: Any, title: str | None = None) -> Database:
     sql, url = extra("sqlalchemy"), _parsed(given)
     title = title or f"The database {url.database or url.get_backend_name()!r}"
     with _connected(url, title) as connection:
-        inspector, tables = sql.inspect(connection), []
-        for name in inspector.get_table_names():
-            foreign = [
-                ForeignKey(
-                    key["constrained_columns"], key["referred_table"], key["referred_columns"]
-                )
-                for key in inspector.get_foreign_keys(name)
-                if key["referred_schema"] in (None, inspector.default_schema_name)
-            ]
-            keys = TableKeys(
-                name, inspector.get_pk_constraint(name)["constrained_columns"], foreign
-            )
-            in_keys = {*keys.primary_key, *(column for key in foreign for column in key.columns)}
-            columns = [
-                sql.column(each["name"])
-                for each in inspector.get_columns(name)
-                if each["name"] in in_keys or not isinstance(each["type"], sql.LargeBinary)
-            ]
-            tables.append((keys, _rows(connection, sql.select(sql.table(name, *columns)), name)))
+        inspector, query = sql.inspect(connection), _PARTS_OF_TABLES.get(url.get_backend_name())
+        parts = set(connection.exec_driver_sql(query).scalars()) if query else set()
+        names = [name for name in inspector.get_table_names() if name not in parts]
+        tables = [_table(connection, inspector, name) for name in names]
     return from_arrow(title, tables)
+
+
+def _table(connection: Any, inspector: Any, name: str) -> tuple[TableKeys, pa.Table]:
+    sql = extra("sqlalchemy")
+    foreign = [
+        ForeignKey(key["constrained_columns"], key["referred_table"], key["referred_columns"])
+        for key in inspector.get_foreign_keys(name)
+        if key["referred_schema"] in (None, inspector.default_schema_name)
+    ]
+    keys = TableKeys(name, inspector.get_pk_constraint(name)["constrained_columns"], foreign)
+    in_keys = {*keys.primary_key, *(column for key in foreign for column in key.columns)}
+    columns = [
+        sql.column(each["name"])
+        for each in inspector.get_columns(name)
+        if each["name"] in in_keys or not isinstance(each["type"], sql.LargeBinary)
+    ]
+    if not columns:
+        return keys, pa.table({})
+    try:
+        return keys, _rows(connection, sql.select(sql.table(name, *columns)), name)
+    except sql.exc.DataError as error:  # Such as a date that Python cannot hold.
+        raise InputError(f"The table {name!r} cannot be read ({error.orig}).") from None
 
 
 def _parsed(given: Any) -> Any:

@@ -74,7 +74,7 @@ def from_workbook(path: Path, optional: bool) -> Database | None:
     """If `optional`, None unless it has several tables, none of which is named for edges."""
     sheets = {name: grid for name, grid in read_sheets(path).items() if grid.cells.num_columns > 1}
     headers = [_header(grid) for grid in sheets.values()]
-    if optional and not (_are_tables([*sheets], headers) and not names.usual_ends(headers[0])):
+    if optional and not (_are_tables([*sheets], headers) and not _are_ends(headers[0])):
         return None
     return _database(str(path), zip(map(TableKeys, sheets), sheets.values(), strict=True))
 
@@ -88,11 +88,11 @@ def _database(title: str, tables: Iterable[tuple[TableKeys, Table | Grid]]) -> D
             empty.append(keys.name)
     if not filled:
         raise InputError(f"{title} has no table with any rows.")
-    return Database(title, filled, [f"{title}: {listed(empty)} without rows."] * bool(empty))
+    return Database(title, filled, empty)
 
 
 def _have_own_columns(files: list[Path], encoding: str | None) -> bool:
-    """The files of a collection, and the parts of one table, all start alike."""
+    """The files of a collection, and the parts of one table, mostly have the same columns."""
     some = files[:: max(1, len(files) // _FILES_TO_COMPARE)]
     if len(some) < 2:
         return False
@@ -116,10 +116,13 @@ def _header(table: Table | Grid) -> list[str]:
 
 
 def _are_tables(titles: Sequence[str], headers: Sequence[list[str]]) -> bool:
-    starts = {tuple(map(names.plain, header[:2])) for header in headers if header}
-    has_other = any(header and not names.usual_ends(header) for header in headers)
-    return (
-        len(starts) > max(1, len(headers) / 2)
-        and has_other
-        and "edges" not in map(names.plain, titles)
-    )
+    distinct = {frozenset(map(names.plain, header)) for header in headers if header}
+    has_other = any(header and not _are_ends(header) for header in headers)
+    is_graph = "edges" in map(names.plain, titles)
+    return len(distinct) > max(1, len(headers) / 2) and has_other and not is_graph
+
+
+def _are_ends(header: list[str]) -> bool:
+    """Whether it is that of an edge table, such as `source,target` or `employee,manager`."""
+    pairs = names.twins(header[:2], names.OPPOSITES | names.COUNTERS)
+    return bool(names.usual_ends(header) or any(pairs))

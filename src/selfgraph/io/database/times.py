@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,17 @@ class Join:
     parent: DatabaseTable
     rows: Array
 
-    @property
+    @cached_property
     def is_dependency(self) -> bool:
-        """Not so a customer's latest order, nor an employee's manager: those may well be newer."""
-        if self.child is self.parent:
-            return self.child.keys.time is None
+        """Whether a row cannot be older than its parent. A row with a time speaks for itself.
+
+        Of two tables that refer to each other, a one-to-one key, such as a customer's last order,
+        was filled in later.
+        """
         both_ways = any(key.table == self.child.name for key in self.parent.keys.foreign_keys)
-        return not both_ways or len(self.child.table) > len(self.parent.table)
+        one_to_one = np.bincount(self.rows + 1)[1:].max(initial=0) <= 1
+        is_pointer = both_ways and one_to_one and self.child is not self.parent
+        return self.child.keys.time is None and not is_pointer
 
 
 def own_times(database: Database, needed: bool) -> ByTable:
@@ -96,10 +101,13 @@ def _inherited(own: Mapping[DatabaseTable, Array], joins: Sequence[Join]) -> ByT
     while changed:
         changed = False
         for join in (join for join in joins if join.is_dependency and join.parent in values):
-            blank = np.array(
-                [False if values[join.parent].dtype == bool else "NaT"], values[join.parent].dtype
-            )
-            before = values.get(join.child, blank.repeat(len(join.rows)))
-            values[join.child] = np.fmax(before, np.append(values[join.parent], blank)[join.rows])
+            kind, rows = values[join.parent].dtype, join.rows
+            blank = np.array(["NaT" if kind.kind == "M" else False], kind)
+            values[join.child] = before = values.get(join.child, blank.repeat(len(rows)))
+            # Within one table each round looks twice as far back, so a long chain takes few.
+            for _ in range(len(rows).bit_length() if join.child is join.parent else 1):
+                parents = np.append(values[join.parent], blank)[rows]
+                values[join.child] = np.fmax(values[join.child], parents)
+                rows = np.append(rows, -1)[rows] if join.child is join.parent else rows
             changed |= before.tobytes() != values[join.child].tobytes()
     return values

@@ -20,7 +20,9 @@ from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.matrices import as_dense, hstack, spaced_rows, varies
 from selfgraph.features.missing import missing_rows
 from selfgraph.features.positions import Positions
+from selfgraph.features.sentences import SentenceFeatures, TextColumn
 from selfgraph.features.state import Saved, saved_as
+from selfgraph.features.text_encoder import TextEncoder
 from selfgraph.features.typed import TypedFeatures
 from selfgraph.graph import Collection, Features, Graph, Matrix
 from selfgraph.memory import check_budget, release
@@ -81,6 +83,15 @@ class FeatureSet(Saved, kind="feature set"):
             )
         return self
 
+    def with_text_model(self, graph: Graph, encoder: TextEncoder) -> Self:
+        """These features, and the encoder's vectors of the text columns that they read."""
+        if not (columns := self.text_columns):
+            raise InputError(
+                "`text_model=` needs a text column among the nodes' features, and there is none: "
+                "leave it out, or name one as in `types={'title': 'text'}`."
+            )
+        return replace(self, parts=[*self.parts, SentenceFeatures.fit(graph, columns, encoder)])
+
     def requires_structure(self, graph: Graph, choice: str) -> bool:
         """Whether the user asked for it, or nothing else describes one graph's nodes."""
         return "structure" in choice or (
@@ -105,12 +116,41 @@ class FeatureSet(Saved, kind="feature set"):
         return [name for table in tables for name in table.columns]
 
     @property
+    def text_columns(self) -> list[TextColumn]:
+        """Those of the node columns that hold text."""
+        by_type: dict[str | None, FeatureMap] = {}
+        for part in self.parts:
+            if isinstance(part, TypedFeatures):
+                by_type.update(zip(part.types, part.parts, strict=True))
+            elif isinstance(part, TableEncoder):
+                by_type[None] = part
+        return [
+            TextColumn(node_type, name, table.column_length)
+            for node_type, table in by_type.items()
+            if isinstance(table, TableEncoder)
+            for name in table.text_columns
+        ]
+
+    @property
+    def sentences(self) -> SentenceFeatures | None:
+        """The part that comes from a text model."""
+        return next((part for part in self.parts if isinstance(part, SentenceFeatures)), None)
+
+    @property
     def edge_columns(self) -> list[str]:
         tables = [part.table for part in self.parts if isinstance(part, PooledEdges)]
         return [name for table in tables for name in table.columns]
 
-    def transform(self, data: Graph | Collection, store: BlockStore | None = None) -> Matrix:
-        """The feature matrix. With `store`, a large one is made in blocks, perhaps in a file."""
+    def transform(
+        self,
+        data: Graph | Collection,
+        store: BlockStore | None = None,
+        encoder: TextEncoder | None = None,
+    ) -> Matrix:
+        """The feature matrix. With `store`, a large one is made in blocks, perhaps in a file.
+
+        Without an `encoder`, the fitted text model, if there is one, is loaded for this call.
+        """
         graph = Graph.of(data)
         # `StructuralFeatures` are the positions of models that were saved in format 3 or earlier.
         if any(isinstance(part, StructuralFeatures) for part in self.parts) or any(
@@ -120,14 +160,20 @@ class FeatureSet(Saved, kind="feature set"):
         if not self.parts:
             return np.zeros((graph.n_nodes, 0), np.float32)
         given: Any = features_of(graph) if any(part.row_wise for part in self.parts) else None
-        step = 1 + _BLOCK_CELLS // (1 if given is None else given.shape[1])
+        width = 1 if given is None else given.shape[1]
+        whole: dict[FeatureMap, Matrix] = {}
+        if sentences := self.sentences:
+            encoder = encoder or TextEncoder(sentences.model, store or BlockStore.in_memory(0))
+            whole[sentences] = sentences.transform(graph, encoder)
+            width += sentences.width
+        whole |= {p: p.transform(graph) for p in self.parts if not (p.row_wise or p in whole)}
+        step = 1 + _BLOCK_CELLS // width
         if store is None or graph.n_nodes <= 2 * step or sparse.issparse(given):
-            return hstack([part.transform(graph) for part in self.parts])
-        whole = {part: part.transform(graph) for part in self.parts if not part.row_wise}
+            return hstack([p.transform(graph) if p.row_wise else whole[p] for p in self.parts])
 
         def block(rows: slice) -> Matrix:
             some = graph if given is None else edgeless(getattr(given, "iloc", given)[rows])
-            release()
+            release(*whole.values())
             return hstack([p.transform(some) if p.row_wise else whole[p][rows] for p in self.parts])
 
         blocks = [slice(start, start + step) for start in range(0, graph.n_nodes, step)]

@@ -6,8 +6,8 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from os import PathLike
+from functools import cache, partial
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -19,7 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from selfgraph.errors import InputError, TrainingError, warn
 from selfgraph.features import FeatureSet, Scaling
+from selfgraph.features.sentences import prose_hints
 from selfgraph.features.state import Saved
+from selfgraph.features.text_encoder import TextEncoder
 from selfgraph.graph import Collection, Embeddings, Graph, Matrix
 from selfgraph.io import as_graph
 from selfgraph.memory import (
@@ -47,6 +49,7 @@ from selfgraph.training import (
     choose_device,
     choose_precision,
 )
+from selfgraph.training.progress import progress_bar
 
 Vectors = NDArray[np.float32]
 
@@ -78,6 +81,9 @@ class Estimator[Networks: torch.nn.Module = Any](
     scaling : {"auto", "standard", "l2", "l1", "l1-clipped", "none"}
         How given numbers are scaled. "auto" is "l2" for a sparse matrix and "standard" for a dense
         one, and treats each column of a data frame by its kind.
+    text_model : str, path or None
+        A sentence-transformers model, by its name on the Hugging Face Hub or its folder, which
+        reads the nodes' text columns beside TF-IDF. It needs the extra `text`.
     memory : str or None
         The most memory to take, such as "8GB". None is what is available.
     device : str
@@ -109,6 +115,7 @@ class Estimator[Networks: torch.nn.Module = Any](
     learning_rate: settings.Positive = 1e-3
     features: settings.FeatureChoice = "auto"
     scaling: Scaling = "auto"
+    text_model: settings.TextModel = None
     memory: settings.Memory = None
     device: str = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
@@ -154,7 +161,8 @@ class Estimator[Networks: torch.nn.Module = Any](
 
     def notes(self, graph: Graph) -> list[str]:
         """Sentences on where the graph's features come from, and on what the fit found."""
-        return [self.features_.describe(graph), *self.findings(self.task_)]
+        features = self.features_
+        return [features.describe(graph), *self.findings(self.task_), *_hints(features, graph)]
 
     def check(self) -> None:
         """Refuse any setting that makes no sense by itself. `fit` does this first."""
@@ -188,15 +196,15 @@ class Estimator[Networks: torch.nn.Module = Any](
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = group.broadcast_object(drawn)
         progress_file = self._checkpoint(checkpoint, resume, graph, seeds, group)
-        feature_set = group.broadcast_object(self.fit_features(graph, store))
-        features = feature_set.transform(graph, store)
+        feature_set, features = self._fit_transform_features(graph, store)
         encoded = EncodedGraph(graph, features, self.embeds_graphs(graph, fitting=True), store)
         feature_set, task = self.inspect(feature_set, encoded)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seeds[1]))
         method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
         group.broadcast_state(method)  # A user's module brings weights of its own.
-        self._describe(feature_set, graph, self.findings(task) if self.verbose else [])
+        if self.verbose:
+            self._describe(feature_set, graph, [*self.findings(task), *_hints(feature_set, graph)])
         trainer = Trainer(
             type(self).__name__,
             lambda most: self.plan(
@@ -225,8 +233,10 @@ class Estimator[Networks: torch.nn.Module = Any](
         graph = as_graph(X)
         store = self._store(graph)
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)
+        if self.text_model and not self.features_.sentences:
+            raise InputError("The model was fitted without a text model: omit `text_model=`.")
         if store.n_rows:  # Empty graphs need no columns.
-            features = self.features_.transform(graph, store)
+            features = self.features_.transform(graph, store, self._text_encoder(store))
             self._describe(self.features_, graph)
             for problem in self.features_.problems(graph):
                 warn(problem)
@@ -296,6 +306,20 @@ class Estimator[Networks: torch.nn.Module = Any](
         check_budget(baseline_memory(graph), budget)
         return BlockStore(graph.n_nodes, Context(choose_device(self.device), budget, group))
 
+    def _fit_transform_features(self, graph: Graph, store: BlockStore) -> tuple[FeatureSet, Matrix]:
+        """The text model, and the vectors that it keeps, are freed on return."""
+        features, encoder = self.fit_features(graph, store), self._text_encoder(store)
+        if encoder:
+            features = features.with_text_model(graph, encoder)
+        features = store.context.group.broadcast_object(features)
+        return features, features.transform(graph, store, encoder)
+
+    def _text_encoder(self, store: BlockStore) -> TextEncoder | None:
+        if self.text_model is None:
+            return None
+        progress = partial(progress_bar, "Encoding text", visible=self.verbose)
+        return TextEncoder(fspath(self.text_model), store, progress)
+
     def _checkpoint(
         self,
         path: str | PathLike[str] | None,
@@ -331,7 +355,8 @@ class Estimator[Networks: torch.nn.Module = Any](
         self._fitted_settings = self._saved_settings()
 
     def _saved_settings(self) -> dict[str, Any]:
-        return {k: v for k, v in self.get_params(deep=False).items() if k not in _UNSAVED_SETTINGS}
+        saved = {k: v for k, v in self.get_params(deep=False).items() if k not in _UNSAVED_SETTINGS}
+        return saved | {"text_model": self.text_model and fspath(self.text_model)}
 
     def _describe(self, features: FeatureSet, graph: Graph, more: Sequence[str] = ()) -> None:
         if self.verbose:  # Counting gaps and known ids is another pass over the data.
@@ -354,3 +379,7 @@ class Estimator[Networks: torch.nn.Module = Any](
 
     def _say(self, message: str) -> None:
         print(message, file=sys.stderr)
+
+
+def _hints(features: FeatureSet, graph: Graph) -> list[str]:
+    return [] if features.sentences else prose_hints(graph, features.text_columns)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from os import PathLike
 from typing import (
     Annotated,
     Any,
@@ -81,6 +82,10 @@ _MEMORY = Rule(
     "a size such as '8GB'", lambda value: isinstance(value, str) and bool(parse_size(value))
 )
 _NAME = Rule("a name", lambda value: isinstance(value, str))
+_MODEL = Rule(
+    "a model's name or folder",
+    lambda value: isinstance(value, PathLike) or (isinstance(value, str) and bool(value.strip())),
+)
 _EDGE_TYPE = Rule(
     "a relation, or (source type, relation, target type)",
     lambda value: _NAME.allows(value) or several("", optional(_NAME).allows, 3, 3).allows(value),
@@ -99,6 +104,7 @@ type Fanouts = Annotated[int | tuple[int, ...] | None, optional(_FANOUTS)]
 type Seed = Annotated[int | RandomState | None, optional(_SEED)]
 type Memory = Annotated[str | None, optional(_MEMORY)]
 type OptionalName = Annotated[str | None, optional(_NAME)]
+type TextModel = Annotated[str | PathLike[str] | None, optional(_MODEL)]
 type EdgeType = Annotated[str | tuple[str | None, ...] | None, optional(_EDGE_TYPE)]
 type FeatureChoice = Annotated[str, _FEATURES]
 

@@ -95,6 +95,15 @@ class TableEncoder(FeatureMap, kind="table"):
         """How many columns the table counts as."""
         return sum(encoding.weight for encoding in self.encodings)
 
+    @property
+    def text_columns(self) -> list[str]:
+        return [name for each in self.encodings if isinstance(each, Text) for name in each.columns]
+
+    @property
+    def column_length(self) -> float:
+        """About the length of one column's part of a row."""
+        return float(self.weight**-0.5) if self.balanced else 1
+
     def transform(self, graph: Graph) -> Matrix:
         return self.encode(self._frame(graph))
 
@@ -111,7 +120,7 @@ class TableEncoder(FeatureMap, kind="table"):
         frame = self._with_percentages(frame)
         blocks = [encoding.encode(frame) for encoding in self.encodings]
         if self.balanced:
-            factor = np.float32(self.weight**-0.5)
+            factor = np.float32(self.column_length)
             for block in blocks:
                 block *= factor
         return hstack(blocks)

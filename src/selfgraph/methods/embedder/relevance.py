@@ -1,7 +1,6 @@
 """Measure, without labels, how much each column says about where its node is in the graph."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -31,27 +30,35 @@ def measure(encoded: EncodedGraph, groups: Sequence[ColumnGroup], positions: Spe
     graph, store = encoded.graph, encoded.store
     missing = missing_rows(graph, encoded.features)
     most = _MAX_VALUES * graph.n_nodes // max(1, encoded.features.size)
-    parts, shares, stop = [], [], 0
-    for node_type, same_type in groupby(groups, lambda group: group.node_type):
-        own = [*same_type]
-        start, stop = stop, stop + sum(group.width for group in own)
+    # A type's groups need not be adjacent: those of a text model come after all others.
+    types = [*dict.fromkeys(group.node_type for group in groups)]
+    group_types = np.array([types.index(group.node_type) for group in groups])
+    widths = np.array([group.width for group in groups])
+    column_types = group_types.repeat(widths)
+    parts, shares = [], []
+    for code, node_type in enumerate(types):
+        own = [group for group in groups if group.node_type == node_type]
         nodes = graph.index.rows_of_type(node_type)
         nodes = nodes[positions.components[nodes] >= 0]
         rows = store.sample_of(nodes[~missing[nodes]], most)
-        features = store.read_matrix(encoded.features, rows)[:, start:stop]
+        features = store.read_matrix(encoded.features, rows)
+        if len(types) > 1:
+            features = features[:, np.flatnonzero(column_types == code)]
         parts.append(_measure_type(features, own, positions.vectors(rows).cpu().numpy()))
         described = np.count_nonzero(~missing[nodes]) / max(1, len(nodes))
         shares.append(described * _share_of_edges(graph, node_type))
     # A type whose columns say less than another's gets fewer of the axes.
     trusts = np.array([part.strength + _BASE_R2 / _FULL_R2 for part in parts], np.float32)
     factors = np.sqrt(trusts / trusts.max())
+    scores, weights = np.empty(len(groups)), np.empty(widths.sum(), np.float32)
+    for code, (part, factor) in enumerate(zip(parts, factors, strict=True)):
+        scores[group_types == code] = part.scores
+        weights[column_types == code] = part.weights * factor
     return Relevance(
-        [name for part in parts for name in part.names],
-        np.concatenate([part.widths for part in parts]),
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate(
-            [part.weights * factor for part, factor in zip(parts, factors, strict=True)]
-        ),
+        [group.name for group in groups],
+        widths,
+        scores,
+        weights,
         min(1, float(np.dot(shares, [part.strength for part in parts]))),
         min(1, float(np.dot(shares, [part.coverage for part in parts]))),
     )

@@ -15,3 +15,5 @@ class ColumnGroup:
     """Whether the user gave it as one wide matrix, such as word counts or an embedding."""
     node_type: str | None = None
     """The type of node that has it. None stands for all nodes."""
+    from_text_model: bool = False
+    """Whether it is a text model's reading of a column, whose words are another group."""

@@ -23,8 +23,8 @@ from selfgraph.memory import check_budget
 from selfgraph.sparse import BlockStore, RowIndex, baseline_memory
 from selfgraph.wording import listed
 
-_MAX_WIDTH = 128
-_LENGTH = 1.0
+_MAX_WIDTH = 128  # All of MiniLM's 384 axes scored no better.
+_LENGTH = 0.5  # Of the column's TF-IDF, which spreads its length over far more axes.
 _BYTES_PER_VALUE = 16  # In a sparse feature matrix each has an index, and is copied once.
 _MIN_PROSE_WORDS = 5
 
@@ -129,7 +129,12 @@ class SentenceFeatures(FeatureMap, kind="sentences"):
 
     def groups(self, graph: Graph) -> list[ColumnGroup]:
         return [
-            ColumnGroup(f"{block.column} (text model)", block.width, node_type=block.node_type)
+            ColumnGroup(
+                f"{block.column} (text model)",
+                block.width,
+                node_type=block.node_type,
+                from_text_model=True,
+            )
             for block in self.blocks
         ]
 

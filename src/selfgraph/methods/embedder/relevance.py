@@ -85,7 +85,10 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
     weighted, r2 = scale_columns(features, weights), float(scores.max())
     if r2 and len(groups) > 1:
         r2 = max(r2, regression.together(weighted))
-    detail = min(1, _values_per_row(weighted) / _DETAILED_ROW) ** 2
+    detail = _detail(weighted)
+    if (modeled := np.repeat([group.from_text_model for group in groups], widths)).any():
+        # A text model fills a row however few its words, which then tell less than they seem to.
+        detail = (detail + _detail(weighted[:, np.flatnonzero(~modeled)])) / 2
     if r2:
         breadth = min(1, regression.breadth(weighted) / _FULL_BREADTH)
         detail *= _NARROW_COVERAGE + (1 - _NARROW_COVERAGE) * breadth
@@ -94,6 +97,11 @@ def _measure_type(features: Matrix, groups: Sequence[ColumnGroup], positions: Ar
     if len(positions) < _MIN_JUDGED_ROWS:
         scores[scores == 0] = np.nan
     return Relevance(names, widths, scores, weights, strength, min(1, r2 / _FULL_R2) * detail)
+
+
+def _detail(features: Matrix) -> float:
+    """From 0 to 1, whether rows have enough values to tell nodes apart."""
+    return min(1, _values_per_row(features) / _DETAILED_ROW) ** 2
 
 
 def _values_per_row(features: Any) -> float:

@@ -81,7 +81,7 @@ def accuracy(name, graph, model, seeds):
         print(f"| {name} | {title} | {cells} |", flush=True)
 
 
-def speed(name, column, model, rounds=3):
+def speed(name, column, model, rounds=2):
     """The best of some rounds, in processor seconds. No text recurs."""
     graph = sg.Graph(np.eye(len(column), k=1, dtype=bool), column.to_frame().reset_index(drop=True))
     features = FeatureSet.fit_without_structure(graph, "auto", "auto")
@@ -117,7 +117,7 @@ def main():
     if "speed" in options.parts:
         print("| Texts | selfgraph, s | SentenceTransformer.encode, s |")
         names, abstracts = facebook().features["page_name"], vispub().features["Abstract"]
-        for name, column, count in ("page names", names, 3000), ("abstracts", abstracts, 128):
+        for name, column, count in ("page names", names, 2000), ("abstracts", abstracts, 96):
             sample = column.dropna().drop_duplicates().sample(count, random_state=0)
             speed(name, sample, options.model)
 

@@ -23,8 +23,9 @@ from selfgraph.memory import check_budget
 from selfgraph.sparse import BlockStore, RowIndex, baseline_memory
 from selfgraph.wording import listed
 
-_MAX_WIDTH = 128  # All of MiniLM's 384 axes scored no better.
-_LENGTH = 0.5  # Of the column's TF-IDF, which spreads its length over far more axes.
+_MAX_WIDTH = 128  # All of MiniLM's 384 axes scored no better on short texts.
+# A block's length beside its TF-IDF's, by the words in a cell: a model makes less of a name.
+_WORDS, _LENGTHS = (4, 8), (0.5, 1.0)
 _BYTES_PER_VALUE = 16  # In a sparse feature matrix each has an index, and is copied once.
 _MIN_PROSE_WORDS = 5
 
@@ -49,6 +50,14 @@ class TextColumn(NamedTuple):
             raise InputError(f"The model needs the columns {str(self)!r}, which this graph lacks.")
         return graph.index.rows_of_type(self.node_type), table[self.name]
 
+    def mean_words(self, graph: Graph) -> float:
+        """How many distinct words a cell has, in a sample of those that have any."""
+        cells = self.cells(graph)[1].dropna()
+        if cells.empty:
+            return 0
+        bags = Bags.of_words(cells.iloc[spaced_rows(len(cells))])
+        return float(bags.matrix.nnz / max(1, bags.filled))
+
 
 @dataclass(frozen=True, eq=False)
 class SentenceAxes(Saved, kind="sentence axes"):
@@ -60,13 +69,14 @@ class SentenceAxes(Saved, kind="sentence axes"):
     axes: Array = saved_as("axes")
 
     @classmethod
-    def fit(cls, column: TextColumn, sample: Array) -> Self:
+    def fit(cls, column: TextColumn, sample: Array, length: float) -> Self:
+        """Projected rows get a mean squared length of `length` squared."""
         center = sample.mean(axis=0)
         centered = (sample - center).astype(np.float64)
         variances, axes = np.linalg.eigh(centered.T @ centered / len(sample))
         variances, axes = variances[::-1][:_MAX_WIDTH], axes[:, ::-1][:, :_MAX_WIDTH]
         # Models differ widely in how far apart they put texts. Equal ones are not magnified.
-        scale = _LENGTH * column.length / np.sqrt(variances.sum() if variances.sum() > 1e-8 else 1)
+        scale = length / np.sqrt(variances.sum() if variances.sum() > 1e-8 else 1)
         return cls(column.node_type, column.name, center, (scale * axes).astype(np.float32))
 
     @property
@@ -96,7 +106,8 @@ class SentenceFeatures(FeatureMap, kind="sentences"):
         vectors, store, blocks = encoder.encode(texts), encoder.store, []
         for column, index in zip(columns, indices, strict=True):
             sample = store.read(vectors, store.sample_of(index[index >= 0]))
-            blocks.append(SentenceAxes.fit(column, sample.cpu().numpy()))
+            length = column.length * float(np.interp(column.mean_words(graph), _WORDS, _LENGTHS))
+            blocks.append(SentenceAxes.fit(column, sample.cpu().numpy(), length))
         return cls(encoder.name, encoder.revision, blocks)
 
     @property
@@ -141,12 +152,7 @@ class SentenceFeatures(FeatureMap, kind="sentences"):
 
 def prose_hints(graph: Graph, columns: Sequence[TextColumn]) -> list[str]:
     """A sentence for the summary, if some columns hold more than names or short phrases."""
-    prose = []
-    for column in columns:
-        cells = column.cells(graph)[1].dropna()
-        bags = Bags.of_words(cells.iloc[spaced_rows(len(cells))]) if len(cells) else None
-        if bags and bags.matrix.nnz >= _MIN_PROSE_WORDS * max(1, bags.filled):
-            prose.append(column)
+    prose = [column for column in columns if column.mean_words(graph) >= _MIN_PROSE_WORDS]
     hint = f"There is prose in {listed(prose)}, which `text_model=` would read for its meaning too."
     return [hint] * bool(prose)
 

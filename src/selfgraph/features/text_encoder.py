@@ -23,8 +23,8 @@ type ProgressBar = Callable[[int], AbstractContextManager[Callable[[int], None]]
 _CHECKSUM = "sha256:"
 _WEIGHT_FILES = (".safetensors", ".bin")
 # A batch's activations should fit a core's cache, and should fill a GPU.
-_BATCH_BYTES_PER_THREAD, _BATCH_BYTES_ON_GPU = 2**11, 2**16
-_BATCHES_PER_BLOCK = 32  # The library sorts a block again, by tokens, which saves padding.
+_BATCH_BYTES_PER_THREAD, _BATCH_BYTES_ON_GPU = 2**10, 2**16
+_BATCHES_PER_BLOCK = 64  # The library sorts a block again, by tokens, which saves padding.
 _BYTES_PER_TOKEN = 5
 
 

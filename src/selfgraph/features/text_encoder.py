@@ -110,7 +110,7 @@ class TextEncoder:
                     normalize_embeddings=True,
                     show_progress_bar=False,
                 )
-                show(min(rows.stop, len(texts)))
+                show(rows.stop)
                 return torch.from_numpy(vectors)
 
             store = replace(self.store, n_rows=len(texts))
@@ -131,7 +131,10 @@ class TextEncoder:
         batch_bytes, start = self.store.context.group.broadcast_object(batch_bytes), 0
         while start < len(lengths):
             batch_size = max(2, batch_bytes // int(lengths[start]))
-            yield slice(start, start := start + _BATCHES_PER_BLOCK * batch_size), batch_size
+            block = lengths[start : start + _BATCHES_PER_BLOCK * batch_size]
+            count = int(np.count_nonzero(2 * block > block[0]))  # Shorter ones get larger batches.
+            yield slice(start, start + count), batch_size
+            start += count
 
 
 def _checksum(folder: Path) -> str:

@@ -202,8 +202,7 @@ class Graph:
         """A collection of its graphs at these rows, in this order."""
         graphs = self.graphs
         rows = np.arange(len(graphs))[rows if isinstance(rows, slice) else np.asarray(rows)]
-        labels = None if graphs.labels is None else graphs.labels[rows]
-        some = Membership(graphs.index[rows], labels, graphs.label_names, sizes=graphs.sizes[rows])
+        some = graphs.select(rows)
         shifts = (graphs.starts[rows] - some.starts)[some.owners]
         return self.subgraph(shifts + np.arange(len(shifts))).replace(membership=some)
 

@@ -1,7 +1,7 @@
 """The things that get vectors: a graph's nodes, or a collection's graphs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Membership(Items):
 
     sizes: Array = field(kw_only=True)
     """How many nodes each graph has. A graph may be empty."""
+    smiles: Array | None = field(default=None, kw_only=True)
+    """Each graph's SMILES, if they are molecules. Only checks read them, for scaffolds."""
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -43,6 +45,15 @@ class Membership(Items):
     def owners(self) -> Array:
         """The row of each node's graph."""
         return np.repeat(np.arange(len(self)), self.sizes)
+
+    def select(self, rows: Array) -> Membership:
+        """The graphs at these rows, in this order."""
+        labels, smiles = (
+            None if part is None else part[rows] for part in (self.labels, self.smiles)
+        )
+        return replace(
+            self, index=self.index[rows], labels=labels, sizes=self.sizes[rows], smiles=smiles
+        )
 
     def check(self, nodes: Array, sources: Array, targets: Array) -> None:
         """Refuse sizes that do not fit these nodes' ids, and edges between two graphs."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def label_graphs(source: Source, graphs: Membership) -> Membership:
             table.refuse(differs, complaint)
             parts.setdefault(name, []).append(column.groupby(owners).first())
     labels |= {n: pd.concat(p).reindex(range(len(graphs))).to_frame() for n, p in parts.items()}
-    return Membership(graphs.index, as_label_array(labels), [*labels], sizes=graphs.sizes)
+    return replace(graphs, labels=as_label_array(labels), label_names=[*labels])
 
 
 def _rows_by_graph(table: Table, graphs: NodeIndex) -> Array:

@@ -67,6 +67,7 @@ class Embedder(Estimator[StagedModel]):
         """Measure what the relations and the columns are worth, and add positions if they help."""
         features, task = super().inspect(features, encoded)
         graph, store = encoded.graph, encoded.store
+        task = task.with_atoms(graph, features.columns)
         required = features.requires_structure(graph, self.features)
         if graph.n_edges and not graph.is_collection:
             test, relevance = LinkTest.run(graph, store), None

@@ -1,9 +1,13 @@
 """Weisfeiler-Lehman subtree counts. A colour is a hash of the tree of neighbours around a node."""
 
+import zlib
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph, Matrix
 
 _MAX_VOCABULARY = 2**15
@@ -14,14 +18,33 @@ def colours(graph: Graph, features: Matrix | None, rounds: int) -> Array:
 
     The hashes depend on no order and no seed, so they mean the same in any collection.
     """
-    adjacency = graph.adjacency
-    colour = np.diff(adjacency.indptr).astype(np.uint64)
+    colour = np.diff(graph.adjacency.indptr).astype(np.uint64)
     if features is not None:
         rows = sparse.csr_array(features)
         # Rounded, as a sum over a node's edges varies in its last bits with their order.
         levels = np.rint(rows.data * 997.0).astype(np.int64).view(np.uint64)
         colour = _row_sums(rows, _mix(_mix(rows.indices + 1) + levels) * (levels != 0))
-    found = [_mix(colour + 1)]
+    return _refined(graph, colour, rounds)
+
+
+def category_colours(graph: Graph, columns: Sequence[str], rounds: int) -> Array:
+    """As `colours`, from these columns of categories alone, whatever numbers the nodes have."""
+    colour = np.zeros(graph.n_nodes, np.uint64)
+    for name in columns if graph.n_nodes else ():
+        codes, values = pd.factorize(node_table(graph)[name], use_na_sentinel=False)
+        hashes = np.array([zlib.crc32(f"{name}={value}".encode()) for value in values])
+        colour += _mix(hashes)[codes]
+    return _refined(graph, colour, rounds)
+
+
+def node_table(graph: Graph) -> pd.DataFrame:
+    if not isinstance(frame := graph.features, pd.DataFrame):
+        raise InputError("The model was fitted on molecules, and needs their atoms' columns.")
+    return frame
+
+
+def _refined(graph: Graph, colour: Array, rounds: int) -> Array:
+    adjacency, found = graph.adjacency, [_mix(colour + 1)]
     for _ in range(rounds):
         around = _row_sums(adjacency, _mix(found[-1])[adjacency.indices])
         found.append(_mix(found[-1] + around + 1))

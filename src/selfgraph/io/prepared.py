@@ -25,12 +25,12 @@ from selfgraph.schema.column_types import infer_types
 from selfgraph.schema.legacy import schema_of_keywords
 from selfgraph.wording import listed
 
-FORMAT = 2
+FORMAT = 3
 """Raise this with any change to what is saved or what it means, and migrate the older folders."""
 _DESCRIPTION = "selfgraph.json"
 _OWN_FILE = re.compile(
-    r"selfgraph\.json|(adjacency|features\d*|(graph_)?(ids|labels)|sizes|sources|targets|edge_\w+)"
-    r"(-data|-indices|-indptr)?\.(npy|arrow)"
+    r"selfgraph\.json|(adjacency|features\d*|(graph_)?(ids|labels)|sizes|smiles|sources|targets"
+    r"|edge_\w+)(-data|-indices|-indptr)?\.(npy|arrow)"
 )
 
 
@@ -71,6 +71,7 @@ def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
     }
     if (graphs := graph.membership) is not None:
         values |= dict(sizes=graphs.sizes, graph_ids=graphs.index.ids, graph_labels=graphs.labels)
+        values["smiles"] = graphs.smiles
         about["graphs"] = {
             "positional": graphs.index.positional,
             "label_names": [*graphs.label_names],
@@ -154,6 +155,7 @@ def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:
             parts.get("graph_labels"),
             graphs["label_names"],
             sizes=parts["sizes"],
+            smiles=parts.get("smiles"),
         ),
         schema=Schema.from_dict(about["schema"]),
         notes=about["notes"],

@@ -1,8 +1,10 @@
 """What an estimator has to know of its data in order to build its networks."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
+from selfgraph.features.atoms import atom_columns
 from selfgraph.features.relations import RelationScore
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph
@@ -44,10 +46,21 @@ class Task(Saved, kind="task"):
     directed: bool = saved_as("directed", default=False)
     typed: bool = saved_as("typed", default=False)
     """Whether the nodes are of several types."""
+    atom_categories: Sequence[str] = ()
+    atom_numbers: Sequence[str] = ()
+    """The atoms' columns that the default model reads. Its stages save them, so this need not."""
 
     def has_other_graphs(self, batch_size: int | None) -> bool:
         """Whether each graph shares its batch with another."""
         return self.n_graphs > 1 and batch_size != 1
+
+    def with_atoms(self, graph: Graph, used: Sequence[str]) -> Self:
+        """With those of the `used` columns that describe atoms."""
+        categories, numbers = (
+            [name for name in atom_columns(graph, kind) if name in used]
+            for kind in ("category", "number")
+        )
+        return replace(self, atom_categories=categories, atom_numbers=numbers)
 
     @classmethod
     def of(cls, graph: Graph, n_features: int) -> Self:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def from_list(items: Any, options: Options) -> Source:
     if not cells.index.equals(frame.index):
         frame["id"] = cells.index.to_flat_index()
     places = [f"item {row} ({str(cell)[:40]!r})" for row, cell in enumerate(cells)]
-    return _collection(map(_parsed, cells), places, Table("The list of SMILES", frame), options)
+    return _collection([*cells], places, Table("The list of SMILES", frame), options)
 
 
 def read_smiles(path: Path, options: Options) -> Source:
@@ -67,7 +67,7 @@ def from_smiles(table: Table, column: str, options: Options) -> Source:
         "row" if table.separator is None else "line",
     )
     places = [f"{unit} {row} ({str(cell)[:40]!r})" for row, cell in cells.items()]
-    return _collection(map(_parsed, cells), places, table, options)
+    return _collection([*cells], places, table, options)
 
 
 def read_sdf(path: Path, options: Options) -> Source:
@@ -81,6 +81,22 @@ def read_sdf(path: Path, options: Options) -> Source:
     frame = pd.DataFrame(rows, range(1, len(rows) + 1)).fillna("").astype("string[pyarrow]")
     places = [f"record {row}" for row in frame.index]
     return _collection(molecules, places, Table(str(path), frame, separator=","), options)
+
+
+def parsed_molecules(smiles: Iterable[object]) -> Iterator[Any]:
+    """RDKit's molecules, as the readers take them. One that is unreadable has no atoms."""
+    with _rdkit().rdBase.BlockLogs():
+        from selfgraph.io.formats.atoms import sanitized
+
+        for cell in smiles:
+            yield sanitized(_parsed(cell))[0]
+
+
+def _as_smiles(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    (molecule,) = parsed_molecules([cell])
+    return str(_rdkit().Chem.MolToSmiles(molecule))
 
 
 def _properties(molecule: Any) -> dict[str, str]:
@@ -104,15 +120,14 @@ def _rdkit() -> Any:
     return rdkit
 
 
-def _collection(
-    molecules: Iterable[Any], places: list[str], table: Table, options: Options
-) -> Source:
-    """`places` says where each molecule is, for messages."""
+def _collection(cells: list[Any], places: list[str], table: Table, options: Options) -> Source:
+    """`cells` are SMILES or molecules, and `places` says where each is, for messages."""
     with _rdkit().rdBase.BlockLogs():
         from selfgraph.io.formats.atoms import tabulate
 
-        source, sizes, unusual = tabulate(molecules)
-    good, bad = np.flatnonzero(sizes), np.flatnonzero(sizes == 0)
+        source, sizes, unusual = tabulate(map(_parsed, cells))
+        good, bad = np.flatnonzero(sizes), np.flatnonzero(sizes == 0)
+        smiles = np.array([_as_smiles(cells[row]) for row in good], object)
 
     def some(rows: Any) -> str:
         return ", ".join(places[row] for row in rows[:20]) + " and more" * (len(rows) > 20)
@@ -141,5 +156,6 @@ def _collection(
             source.notes.append("Molecules: a repeated id gets #2, #3 and so on, and a blank #1.")
         index = NodeIndex(distinct_ids(readable))
     readable.nodes = np.arange(len(good))
-    source.graphs, source.membership = [readable], Membership(index, sizes=sizes[good])
+    source.graphs = [readable]
+    source.membership = Membership(index, sizes=sizes[good], smiles=smiles)
     return source

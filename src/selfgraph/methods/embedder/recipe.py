@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from selfgraph.features.atoms import SUMMED
 from selfgraph.methods.embedder.balance import Balance
 from selfgraph.methods.embedder.contrast import Contrast
 from selfgraph.methods.embedder.fusion import Fusion, GaussianKernel
 from selfgraph.methods.embedder.gaps import CompletedPositions, FilledFeatures, LoneNodes
 from selfgraph.methods.embedder.graphs import FeatureTotals, NodeMean, NodeTotals, SubtreeCounts
+from selfgraph.methods.embedder.molecules import AtomProfiles, AtomSums, Fragments, MoleculeVectors
 from selfgraph.methods.embedder.nodes import Diffused, NeighborMean, OwnFeatures
 from selfgraph.methods.embedder.roles import Centralities, DegreeHistograms
 from selfgraph.methods.embedder.rotation import Rotation
@@ -23,6 +25,8 @@ type WeightedStages = Iterator[tuple[Stage, float]]
 """Stages with their blocks' weights. A block of weight 0 only feeds later stages."""
 
 _MIN_WIDTH = 64  # Narrower vectors are still made from blocks of this many columns.
+_SKELETON = ("atom_element", "atom_aromatic")
+_PHARMACOPHORE = ("atom_donor", "atom_acceptor", "atom_basic", "atom_acidic", "atom_aromatic")
 
 
 def block_width(dim: int) -> int:
@@ -106,6 +110,8 @@ def _steps_per_hop(task: Task) -> int:
 def graph_stages(task: Task, dim: int) -> list[Stage]:
     if task.n_graphs == 1:  # Nothing can be fitted to a single graph.
         return [NodeMean("vectors", width=dim)]
+    if task.atom_categories:
+        return _molecule_stages(task, dim)
     linear = {"subtrees": 1.0, "totals": 1.0, "nodes": 1.0}
     # Far from every anchor the kernel is flat, and only the linear block tells graphs apart.
     final = {"linear": 0.3, "kernel": 1.0}
@@ -117,3 +123,34 @@ def graph_stages(task: Task, dim: int) -> list[Stage]:
         GaussianKernel("kernel", "linear"),
         Fusion("vectors", list(final), dim, weights=final),
     ]
+
+
+def _molecule_stages(task: Task, dim: int) -> list[Stage]:
+    summed = [name for name in SUMMED if name in (*task.atom_categories, *task.atom_numbers)]
+    weighted = [*_molecule_blocks(task, dim, summed)]
+    linear = {stage.name: weight for stage, weight in weighted}
+    final = {"linear": 1.0, "kernel": 1.0}
+    n_sums, n_axes = min(len(summed), dim // 4), dim // 16
+    return [
+        *(stage for stage, _ in weighted),
+        Fusion("linear", list(linear), 2 * block_width(dim), weights=linear, stored=True),
+        GaussianKernel("kernel", "linear"),
+        Fusion("fused", list(final), dim - n_sums - n_axes, weights=final),
+        MoleculeVectors("vectors", "fused", "sums", n_sums, n_axes),
+    ]
+
+
+def _molecule_blocks(task: Task, dim: int, summed: list[str]) -> WeightedStages:
+    width, categories = block_width(dim), [*task.atom_categories]
+    # The less the atoms are told apart, the larger the subtrees that still recur.
+    yield Fragments("groups", width, categories, rounds=1), 1.5
+    if columns := [name for name in _PHARMACOPHORE if name in categories]:
+        yield Fragments("pharmacophores", width, columns, rounds=2), 1.5
+    if columns := [name for name in _SKELETON if name in categories]:
+        yield Fragments("skeletons", width, columns, rounds=2), 1.0
+    if summed:
+        yield AtomSums("sums", summed), 1.0
+    if task.atom_numbers:
+        yield AtomProfiles("profiles", [*task.atom_numbers]), 1.0
+    yield FeatureTotals("totals", width), 1.0
+    yield NodeTotals("nodes", width=dim), 1.0

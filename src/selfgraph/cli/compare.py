@@ -29,6 +29,8 @@ def compare(
     ] = 3,
     dim: Annotated[int | None, Option(metavar="N", min=1, help="The width of all vectors.")] = None,
     train_share: options.TrainShare = 0.6,
+    split: options.Split = None,
+    split_column: options.SplitColumn = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -37,6 +39,8 @@ def compare(
     from selfgraph.io.vectors import files_of
 
     check_outputs(input_files(edges, reading), *files_of(output) if output else ())
+    if split_column is not None and "label" in reading:  # As one more label, it is no feature.
+        reading = reading | {"label": [*reading["label"], split_column]}
     data = read_input(edges, reading)
     if output is not None:
         check_vector_file(output, data.items().index.ids)
@@ -49,6 +53,8 @@ def compare(
         seeds=seeds,
         dim=dim,
         train_share=train_share,
+        split=split,
+        split_column=split_column,
         verbose=not quiet,
     )
     best = table["method"][table["recommended"]].item()

@@ -15,10 +15,10 @@ def evaluate(
     labels: Annotated[Path, Option(metavar="FILE", help="A table of labels, or a labelled graph.")],
     label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
     task: Annotated[str | None, Option(metavar="T", help=f"{options.TASKS}.")] = None,
-    seeds: Annotated[
-        int, Option(metavar="N", min=1, help="How many random splits to average.")
-    ] = 5,
+    seeds: Annotated[int, Option(metavar="N", min=1, help="How many splits to average.")] = 5,
     train_share: options.TrainShare = 0.6,
+    split: options.Split = None,
+    split_column: options.SplitColumn = None,
     level: Annotated[
         Literal["node", "graph"] | None, Option(help="What the vectors are of, if they do not say.")
     ] = None,
@@ -40,6 +40,8 @@ def evaluate(
         task=task,
         seeds=seeds,
         train_share=train_share,
+        split=split,
+        split_column=split_column,
         level=level,
         id_column=id_column,
         header=header,

@@ -17,7 +17,7 @@ _ALIKE = {
     *("nodes", "features", "label", "keep", "drop", "schema", "directed", "bipartite", "source"),
     *("target", "weight", "relation", "time", "until", "graph_table", "smiles", "matrix", "header"),
     *("node_header", "encoding", "memory", "resume", "dim", "task", "seeds", "train_share", "top"),
-    *("to", "edge_type", "repeats", "exact"),
+    *("to", "edge_type", "repeats", "exact", "split", "split_column"),
 }
 
 

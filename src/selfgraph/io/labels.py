@@ -19,8 +19,12 @@ from selfgraph.io.prepared import is_prepared
 from selfgraph.io.unpacking import format_of
 from selfgraph.schema import Column
 from selfgraph.schema.labels import infer_labels
+from selfgraph.schema.molecules import has_smiles, named_smiles, spelled_column
 from selfgraph.schema.names import UNNAMED
 from selfgraph.wording import counted, listed
+
+SPLIT_KEY = "\0split"
+"""Beside the labels, the column that decides the split. No user's column has this name."""
 
 
 def is_graph_file(path: str | PathLike[str]) -> bool:
@@ -50,10 +54,13 @@ def read_label_table(
     header: bool | None = None,
     encoding: str | None = None,
     features: Collection[str] = (),
+    split_column: Column | None = None,
+    with_smiles: bool = False,
 ) -> tuple[pd.DataFrame, NodeIndex, list[str]]:
     """The label columns, the id of each of their rows, and notes for the summary.
 
-    `index` has the vectors' ids. A column among their `features` is refused.
+    `index` has the vectors' ids. A column among their `features` is refused. The `split_column`,
+    or `with_smiles` the table's SMILES if it has some, is one more column, `SPLIT_KEY`.
     """
     table = infer_labels(
         open_table(source, "The label table", encoding), index, label, id_column, header
@@ -62,12 +69,18 @@ def read_label_table(
     # Positions name the same columns only in the table that the features came from.
     if table.named or {*features} <= {*table.names}:
         refuse_features(names, features)
-    labels = {}
-    for name in names:
+
+    def read(name: str) -> pd.Series:
         with table.locating_errors(name):
-            labels[name] = as_labels(
-                table.frame[name], table.separator is not None, table.decimal_comma
-            )
+            return as_labels(table.frame[name], table.separator is not None, table.decimal_comma)
+
+    labels = {name: read(name) for name in names}
+    if split_column is not None:
+        labels[SPLIT_KEY] = read(table.column(split_column))
+    elif with_smiles and has_smiles(table):
+        smiles = next(iter(named_smiles(table.names)), None) or spelled_column(table.frame)
+        if smiles is not None:
+            labels[SPLIT_KEY] = table.frame[smiles]
     keys = NodeIndex.positions(len(table)) if key is None else NodeIndex(read_ids(table, "id").ids)
     origin = "their row numbers" if key is None else "the index" if key == UNNAMED else repr(key)
     return (

@@ -1,7 +1,7 @@
 """The candidates that `compare` scores: the baselines, an untrained encoder and the methods."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, count
 from typing import Any
 
@@ -9,7 +9,9 @@ from sklearn.base import clone
 
 from selfgraph.errors import InputError
 from selfgraph.evaluation.common.baselines import baselines_for
+from selfgraph.evaluation.common.fingerprints import morgan_features
 from selfgraph.graph import Array, Collection, Graph
+from selfgraph.io import as_graph
 from selfgraph.methods import MVGRL, Estimator
 from selfgraph.methods.registry import ESTIMATORS, estimator_class
 
@@ -17,7 +19,7 @@ type Candidate = Callable[..., Array]
 """`candidate(data, seed=0)` returns vectors."""
 type Methods = Sequence[str | Estimator] | str | Estimator | None
 
-UNTRAINED = "untrained"
+MORGAN, UNTRAINED = "morgan", "untrained"
 
 
 def candidates(
@@ -32,12 +34,13 @@ def candidates(
         return lambda data, seed: clone(model).set_params(random_state=seed).fit_transform(data)
 
     by_name: dict[str, Candidate] = {
-        **{
-            name: partial(baseline, **width)
-            for name, baseline in baselines_for(Graph.of(data)).items()
-        },
-        UNTRAINED: as_candidate(MVGRL(epochs=0)),
+        name: partial(baseline, **width) for name, baseline in baselines_for(Graph.of(data)).items()
     }
+    if Graph.of(data).graphs.smiles is not None:
+        # It takes no seed, and is slow, so the last result is kept.
+        once = lru_cache(maxsize=1)(morgan_features)
+        by_name[MORGAN] = lambda data, seed: once(as_graph(data))
+    by_name[UNTRAINED] = as_candidate(MVGRL(epochs=0))
     for model in _estimators(methods):
         names = chain([model.name], (f"{model.name} {number}" for number in count(2)))
         by_name[next(name for name in names if name not in by_name)] = as_candidate(model)

@@ -9,16 +9,18 @@ from typing import Any
 import pandas as pd
 
 from selfgraph.errors import InputError, TrainingError
-from selfgraph.evaluation.checks.candidates import UNTRAINED, Methods, candidates
-from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
+from selfgraph.evaluation.checks.candidates import MORGAN, UNTRAINED, Methods, candidates
+from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import feature_columns, match_labels, opened
 from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.evaluation.checks.rankers import RANKERS
+from selfgraph.evaluation.checks.splits import SplitKind, Splitter, check_split
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.evaluation.common.baselines import baselines_for
 from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_graph
+from selfgraph.io.labels import SPLIT_KEY
 from selfgraph.methods.links.metrics import TOP
 from selfgraph.schema import Column
 from selfgraph.wording import counted
@@ -34,6 +36,8 @@ def compare(
     seeds: int = 3,
     dim: int | None = None,
     train_share: float = 0.6,
+    split: SplitKind | None = None,
+    split_column: Column | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Score each method and baseline with the same splits and probe, and say which to use.
@@ -41,7 +45,7 @@ def compare(
     Parameters
     ----------
     data : a graph or a collection, in any form that an estimator takes
-    labels, label, task, train_share : optional
+    labels, label, task, train_share, split, split_column : optional
         As for `evaluate`; by default the data's own labels. Without any, or with `task="links"`,
         some edges are removed before training, and the vectors must find them.
     methods : names or estimators, optional
@@ -58,9 +62,10 @@ def compare(
     one whose vectors are `recommended`. `attrs` has the `verdict` and the `notes`. For links there
     are also `recall` and `ndcg`, at 20, and rows for `LinkPredictor` and three simple scores.
     """
+    check_split(split, split_column, task)
     data = as_graph(data)
     embedders = candidates(data, methods, dim)
-    evaluator, notes = _make_evaluator(data, labels, label, task, train_share)
+    evaluator, notes = _make_evaluator(data, labels, label, task, train_share, split, split_column)
 
     def log(*lines: str) -> None:
         if verbose:
@@ -94,7 +99,7 @@ def compare(
     noise = 100 / (trial.n_validation * seeds) ** 0.5
     best, verdict = choose_candidate(
         result.loc[usable],
-        [*baselines_for(data), UNTRAINED],
+        [*baselines_for(data), MORGAN, UNTRAINED],
         result["validation"]["trivial"] + noise,
     )
     if isinstance(trial, LinkSplit):
@@ -107,24 +112,37 @@ def compare(
 
 
 def _make_evaluator(
-    data: Graph, labels: Any, label: Any, task: str | None, train_share: float
+    data: Graph,
+    labels: Any,
+    label: Any,
+    task: str | None,
+    train_share: float,
+    split: str | None,
+    split_column: Column | None,
 ) -> tuple[Evaluator | None, list[str]]:
     """The evaluator for the first label, or None for link prediction; and notes for the summary."""
     notes: list[str] = []
     graph_level, items = data.is_collection, data.items()
-    labels_requested = labels is not None or task is not None
+    labels_requested = labels is not None or task is not None or split not in (None, "random")
     if task != "links" and (labels_requested or items.labels is not None):
-        labels, label = opened(data if labels is None else labels, label)
+        labels, label = opened(data if labels is None else labels, label, split_column)
+        with_smiles = split in (None, "scaffold") and task != "clustering"
         try:
-            table, notes = match_labels(labels, items.index, label, feature_columns(data))
-            target = next(targets_of(table, items.index.ids, task)).sample(MAX_ROWS)
+            table, notes = match_labels(
+                labels, items.index, label, feature_columns(data), split_column, with_smiles
+            )
+            keys = table.pop(SPLIT_KEY) if SPLIT_KEY in table else None
+            target = next(targets_of(table, items.index.ids, task))
         except InputError as error:
             if labels_requested or graph_level:
                 raise
             notes = [f"The graph's labels are not used: {error}"]
         else:
-            evaluator = Evaluator(target, graph_level, train_share)
-            return evaluator, [*notes, *target.notes, f"Probe: {evaluator.describe()}."]
+            if with_smiles and data.graphs.smiles is not None:
+                keys = pd.Series(data.graphs.smiles)
+            splitter = Splitter.of(split, split_column, keys, len(items.index))
+            evaluator = Evaluator.of(target, graph_level, train_share, splitter)
+            return evaluator, [*notes, *evaluator.target.notes, f"Probe: {evaluator.describe()}."]
     if graph_level:
         raise InputError(
             "Vectors of whole graphs can only be compared on labels, as hidden edges test those of "

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
+from selfgraph.evaluation.checks.splits import Splitter
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common import linear, probe
 from selfgraph.evaluation.common.clusters import cluster_scores, nmi_and_ari
@@ -31,6 +33,17 @@ class Evaluator:
     train_share: float = 0.6
     allow_folds: bool = True
     """Whether to classify whole graphs by a cross-validated SVM, which takes seconds."""
+    splitter: Splitter | None = None
+    """Without one, splits are random."""
+
+    @classmethod
+    def of(
+        cls, target: Target, graph_level: bool, train_share: float, splitter: Splitter | None
+    ) -> Self:
+        """The evaluator for those of the target's rows that can be split, or a sample of them."""
+        if splitter is not None:
+            target, splitter = splitter.prepare(target)
+        return cls(target.sample(MAX_ROWS), graph_level, train_share, splitter=splitter)
 
     def __post_init__(self) -> None:
         if not 0 < self.train_share < 1:
@@ -68,6 +81,7 @@ class Evaluator:
         return (
             f"{model} regression, with {len(split.train):,} rows to train, "
             f"{len(split.validation):,} to validate and {len(split.test):,} to test"
+            + (f", {self.splitter.describe()}" if self.splitter else "")
         )
 
     @property
@@ -80,7 +94,7 @@ class Evaluator:
     def _uses_folds(self) -> bool:
         classifies_graphs = self.graph_level and self.target.task == "classification"
         size_suits = _MIN_ROWS_FOR_FOLDS <= len(self.target.rows) <= probe.MAX_SVM_ROWS
-        return self.allow_folds and classifies_graphs and size_suits
+        return self.allow_folds and not self.splitter and classifies_graphs and size_suits
 
     def _probe(self, model: linear.Model, inputs: Array, seeds: Iterable[int]) -> list[Scores]:
         values = self.target.values
@@ -91,7 +105,14 @@ class Evaluator:
         return [probe.score_split(model, inputs, values, split, scorers) for split in splits]
 
     def _split(self, seed: int) -> Split:
-        """A stratified split that, unlike `train_test_split`, takes classes of any size.
+        validation = min(self.train_share, (1 - self.train_share) / 2)
+        if self.splitter is None:
+            return self._stratified_split(validation, seed)
+        shares = np.array([self.train_share, validation, 1 - self.train_share - validation])
+        return self.splitter.split(self.target.rows, shares, seed)
+
+    def _stratified_split(self, validation_share: float, seed: int) -> Split:
+        """A random split that, unlike `train_test_split`, takes classes of any size.
 
         A class of one row is only trained on, and a class of two is also tested on.
         """
@@ -101,7 +122,6 @@ class Evaluator:
         ranks = np.empty_like(order)  # Each row's position within its shuffled class.
         ranks[order] = pd.Series(order).groupby(classes[order]).cumcount()
         sizes = np.bincount(classes)[classes]
-        validation_share = min(self.train_share, (1 - self.train_share) / 2)
         n_train = np.round(self.train_share * sizes).clip(1, np.maximum(sizes - 2, 1))
         n_validation = np.minimum(np.round(validation_share * sizes).clip(1), sizes - n_train - 1)
         parts = (ranks >= n_train).astype(int) + (ranks >= n_train + n_validation.clip(0))

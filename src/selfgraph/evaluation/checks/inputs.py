@@ -13,7 +13,13 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Collection, Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import read, read_vectors
-from selfgraph.io.labels import align_labels, is_graph_file, read_label_table, refuse_features
+from selfgraph.io.labels import (
+    SPLIT_KEY,
+    align_labels,
+    is_graph_file,
+    read_label_table,
+    refuse_features,
+)
 from selfgraph.io.prepared import is_prepared
 from selfgraph.schema import Column
 from selfgraph.wording import counted, listed
@@ -38,12 +44,14 @@ def as_embeddings(vectors: Any, index: NodeIndex | None = None) -> Embeddings | 
     return Embeddings.restore(NodeIndex.of(frame.index), matrix, description)
 
 
-def opened(labels: Any, label: Labels) -> tuple[Any, Labels]:
+def opened(labels: Any, label: Labels, split_column: Column | None = None) -> tuple[Any, Labels]:
     """A graph file or a collection as its graph, and the label that is then left to choose."""
     if is_prepared(labels):
         labels = read(labels)
     elif isinstance(labels, str | PathLike) and is_graph_file(labels):
-        labels, label = read(labels, label=_names(label)), None
+        if split_column is not None and not _names(label):
+            raise InputError("With `split_column=`, name the label too, with `label=`.")
+        labels, label = read(labels, label=[*_names(label), *_names(split_column)]), None
     return labels.graph if isinstance(labels, Collection) else labels, label
 
 
@@ -58,21 +66,27 @@ def match_labels(
     vectors: NodeIndex | int,
     label: Labels = None,
     features: Names[str] = (),
+    split_column: Column | None = None,
+    with_smiles: bool = False,
     **reading: Any,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Label columns indexed by the row of each one's vector, and notes for the summary.
 
     `vectors` is their index or, if they have no ids, their number; the labels must then have none
-    either. A table, series, mapping or graph is matched by id, and an array by position.
+    either. A table, series, mapping or graph is matched by id, and an array by position. The
+    `split_column`, or `with_smiles` any SMILES, is one more column, `SPLIT_KEY`.
     """
     index = vectors if isinstance(vectors, NodeIndex) else NodeIndex.positions(vectors)
     names, notes = _names(label), list[str]()
     keys: NodeIndex | None = None
     if isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
-        frame, keys, notes = read_label_table(labels, index, names, features=features, **reading)
+        reading |= dict(features=features, split_column=split_column, with_smiles=with_smiles)
+        frame, keys, notes = read_label_table(labels, index, names, **reading)
     else:
         if isinstance(labels, Graph):
-            frame, keys = _own_labels(labels, names, features), labels.items().index
+            frame, keys = _own_labels(labels, names, features, split_column), labels.items().index
+        elif split_column is not None:
+            raise InputError("`split_column=` needs labels that are a table or a graph.")
         elif isinstance(labels, pd.Series | Mapping):
             series = pd.Series(labels)
             refuse_features([series.name], features)
@@ -84,6 +98,8 @@ def match_labels(
         frame = pd.DataFrame(
             {name: as_labels(frame[name].reset_index(drop=True)) for name in frame}
         )
+        if with_smiles and isinstance(labels, Graph) and labels.graphs.smiles is not None:
+            frame[SPLIT_KEY] = labels.graphs.smiles
     if keys is not None and index is vectors:
         frame, more = align_labels(frame, keys, index)
         return frame, notes + more
@@ -122,8 +138,10 @@ def _dense(values: Any) -> Any:
     return values.toarray() if hasattr(values, "toarray") else values
 
 
-def _own_labels(graph: Graph, wanted: list[Column], features: Names[str]) -> pd.DataFrame:
-    """The graph's labels, or those `wanted` of them."""
+def _own_labels(
+    graph: Graph, wanted: list[Column], features: Names[str], split_column: Column | None
+) -> pd.DataFrame:
+    """The graph's labels, or those `wanted` of them. The `split_column` becomes `SPLIT_KEY`."""
     if (items := graph.items()).labels is None:
         rows = "graphs" if graph.is_collection else "nodes"
         raise InputError(f"The {rows} have no labels: name them with `label=` as they are read.")
@@ -132,9 +150,18 @@ def _own_labels(graph: Graph, wanted: list[Column], features: Names[str]) -> pd.
     if unknown := [name for name in wanted if known and str(name).casefold() not in known]:
         raise InputError(f"This data has no label {listed(unknown)}, only {listed(names)}.")
     chosen = [known[str(name).casefold()] for name in wanted] if known and wanted else list(names)
+    named = len(names) == frame.shape[1]  # A stored matrix has one name for all its columns.
+    key = None if split_column is None else known.get(str(split_column).casefold())
+    chosen = [name for name in chosen if name != key]
+    if split_column is not None and not (key and named and chosen):
+        raise InputError(
+            f"To split by {split_column!r}, read the data with `label=` for both that column and "
+            "the label."
+        )
     refuse_features(chosen, features)
-    if len(names) == frame.shape[1]:  # A stored matrix has one name for all its columns.
-        frame = frame.set_axis(list(names), axis=1)[chosen]
+    if named:
+        columns = [SPLIT_KEY if name == key else name for name in names]
+        frame = frame.set_axis(columns, axis=1)[chosen + [SPLIT_KEY] * (key is not None)]
     # Published graphs mark a node without a label by −1, which elsewhere is a class.
     return frame.mask(frame == -1) if hasattr(graph, "public_splits") else frame
 

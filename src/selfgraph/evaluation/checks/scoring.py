@@ -6,11 +6,13 @@ from typing import Any, Literal
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.evaluator import MAX_ROWS, Evaluator, mean_and_std, seed_range
+from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import as_embeddings, match_labels, opened
+from selfgraph.evaluation.checks.splits import SplitKind, Splitter, check_split
 from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.graph import Embeddings, Graph
 from selfgraph.index import NodeIndex
+from selfgraph.io.labels import SPLIT_KEY
 from selfgraph.schema import Column
 from selfgraph.wording import counted
 
@@ -23,6 +25,8 @@ def evaluate(
     task: str | None = None,
     seeds: int = 5,
     train_share: float = 0.6,
+    split: SplitKind | None = None,
+    split_column: Column | None = None,
     level: Literal["node", "graph"] | None = None,
     id_column: Column | None = None,
     header: bool | None = None,
@@ -41,9 +45,14 @@ def evaluate(
     task : {"classification", "multi-label", "regression", "clustering"}, optional
         By default the labels' values decide.
     seeds : int
-        How many random splits are averaged.
+        How many splits are averaged.
     train_share : float
         The share of rows that train the probe. As many validate it, but at most half of the rest.
+    split : {"random", "scaffold", "group", "time"}, optional
+        What the test rows must not share with the training rows; by time, they are the latest.
+        The default is "scaffold" if the labels come with SMILES, and otherwise "random".
+    split_column : column, optional
+        Each row's group or time: a column of the table, or one of a graph's labels.
     level : {"node", "graph"}, optional
         Which probe to use. By default it is what the vectors or labels say they are of.
     id_column, header, encoding : optional
@@ -62,7 +71,8 @@ def evaluate(
     """
     if level not in (None, "node", "graph"):
         raise InputError(f"level must be 'node' or 'graph', not {level!r}.")
-    labels, label = opened(labels, label)
+    check_split(split, split_column, task)
+    labels, label = opened(labels, label, split_column)
     graph = labels if isinstance(labels, Graph) else None
     given = as_embeddings(vectors, graph.items().index if graph else None)
     index = given.index if isinstance(given, Embeddings) else len(given)
@@ -79,12 +89,18 @@ def evaluate(
         raise InputError("These vectors are of whole graphs, but the labels are of nodes.")
     level = level or ("graph" if graph and graph.is_collection else recorded)
     reading = dict(id_column=id_column, header=header, encoding=encoding)
-    table, notes = match_labels(labels, index, label, features or (), **reading)
+    with_smiles = split in (None, "scaffold") and task != "clustering"
+    table, notes = match_labels(
+        labels, index, label, features or (), split_column, with_smiles, **reading
+    )
+    splitter = Splitter.of(split, split_column, table.get(SPLIT_KEY), len(ids))
+    targets = targets_of(table.drop(columns=SPLIT_KEY, errors="ignore"), ids, task)
+    # Each is checked before any is scored.
+    evaluators = [Evaluator.of(each, level == "graph", train_share, splitter) for each in targets]
     frames = []
-    for whole in [*targets_of(table, ids, task)]:  # Each is checked before any is scored.
-        target = whole.sample(MAX_ROWS)
-        evaluator, rows = Evaluator(target, level == "graph", train_share), matrix[target.rows]
-        scores = mean_and_std(evaluator.scores(rows, seed_range(seeds)))
+    for evaluator in evaluators:
+        target = evaluator.target
+        scores = mean_and_std(evaluator.scores(matrix[target.rows], seed_range(seeds)))
         trivial = mean_and_std(evaluator.trivial(range(seeds)))["score"]
         frames.append(scores.assign(label=target.name, task=target.task, trivial=trivial))
         notes += [*target.notes, f"Probe: {evaluator.describe()}; {counted(seeds, 'seed')}."]

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from selfgraph.features import FeatureSet, subtrees
+from selfgraph.features.atoms import atom_columns
 from selfgraph.features.matrices import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_graph
@@ -59,8 +60,11 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = as_graph(graphs)
     graphs = graphs.replace(membership=graphs.graphs)
-    features = FeatureSet.fit(graphs, "auto", "auto").transform(graphs)
-    colours, _ = subtrees.choose_colours(graphs, features, _WL_ROUNDS)
+    if categories := atom_columns(graphs, "category"):
+        colours = subtrees.category_colours(graphs, categories, _WL_ROUNDS)
+    else:
+        features = FeatureSet.fit(graphs, "auto", "auto").transform(graphs)
+        colours, _ = subtrees.choose_colours(graphs, features, _WL_ROUNDS)
     counts = subtrees.count_colours(graphs, colours, subtrees.common_colours(graphs, colours))
     return _reduce_width(counts, dim, seed)
 

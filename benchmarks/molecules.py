@@ -1,0 +1,125 @@
+"""The default model's molecule vectors beside Morgan counts with RDKit's descriptors.
+
+    python benchmarks/molecules.py [ESOL] [Lipophilicity] [BBBP] [HIV] [--seeds 3] [--no-trees]
+
+Each of five scaffold folds is tested in turn, by a model that is trained on the other four. Scores
+are RMSE, or ROC-AUC in percent for classes. Cross-validation within those four folds chooses the
+ridge's penalty and the baseline's form. "Unseen" vectors are of a fit that had no test molecule.
+"""
+
+import argparse
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import tasks
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.metrics import roc_auc_score, root_mean_squared_error
+from sklearn.model_selection import GroupKFold
+from sklearn.preprocessing import scale
+
+import selfgraph as sg
+from selfgraph.evaluation.checks.splits import scaffolds
+from selfgraph.evaluation.common.fingerprints import combined, counts_and_descriptors
+from selfgraph.evaluation.common.scaling import center_and_scale
+
+LABELS = {
+    "ESOL": "measured log solubility in mols per litre",
+    "Lipophilicity": "exp",
+    "BBBP": "BBBP",
+    "HIV": "HIV_active",
+}
+PENALTIES = np.logspace(-2, 2, 9)
+FOLDS = range(5)
+
+
+class Task:
+    def __init__(self, name):
+        table = pd.read_csv(tasks.wild(f"molecules/{name}.csv"))[["smiles", LABELS[name]]]
+        self.data = sg.read_graphs(table, label=LABELS[name])
+        self.y = self.data.labels.astype(float)
+        self.binary = len(np.unique(self.y)) == 2
+        self.folds = np.zeros(len(self.y), int)
+        groups = [*scaffolds(self.data.graph.graphs.smiles)]
+        for fold, (_, rows) in enumerate(GroupKFold(len(FOLDS)).split(self.y, groups=groups)):
+            self.folds[rows] = fold
+
+    def error(self, fold, predicted):
+        """Lower is better, so ROC-AUC is negated."""
+        y = self.y[self.folds == fold]
+        return (
+            -100 * roc_auc_score(y, predicted)
+            if self.binary
+            else root_mean_squared_error(y, predicted)
+        )
+
+    def ridge_errors(self, vectors):
+        """At [a, b, penalty], the error on fold a of a ridge that saw neither fold a nor b."""
+        x = center_and_scale(vectors, normalize=False).astype(float)
+        errors = np.zeros((len(FOLDS), len(FOLDS), len(PENALTIES)))
+        for a, b in [*combinations(FOLDS, 2), *zip(FOLDS, FOLDS, strict=True)]:
+            train = (self.folds != a) & (self.folds != b)
+            centre, mean = x[train].mean(0), self.y[train].mean()
+            rows, y = x[train] - centre, self.y[train] - mean
+            # One decomposition serves every penalty. The smaller of the two Gram matrices is used.
+            wide = len(rows) < rows.shape[1]
+            values, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+            target = axes.T @ (y if wide else rows.T @ y)
+            weights = axes @ (target[:, None] / (values[:, None] + PENALTIES))
+            weights = rows.T @ weights if wide else weights
+            for tested, other in (a, b), (b, a):
+                predicted = (x[self.folds == tested] - centre) @ weights + mean
+                errors[tested, other] = [self.error(tested, each) for each in predicted.T]
+        return errors
+
+    def ridge(self, *forms):
+        """Each fold's validation and test error, by the form and penalty best on validation."""
+        errors = np.concatenate([self.ridge_errors(each) for each in forms], axis=2)
+        validation = [np.delete(errors[:, fold], fold, 0).mean(0) for fold in FOLDS]
+        return np.array([(v.min(), errors[k, k, v.argmin()]) for k, v in enumerate(validation)])
+
+    def trees(self, vectors):
+        errors = []
+        for fold in FOLDS:
+            train = self.folds != fold
+            model = HistGradientBoostingRegressor(
+                max_iter=200, max_features=0.2, max_bins=63, early_stopping=False, random_state=0
+            ).fit(vectors[train], self.y[train])
+            errors.append(self.error(fold, model.predict(vectors[~train])))
+        return np.mean(errors)
+
+
+def run(name, seeds, trees, unseen):
+    task = Task(name)
+
+    def show(title, ridge, vectors=()):
+        validation, test = abs(np.mean(ridge, axis=(0, 1)))
+        boosted = f"{abs(np.mean([*map(task.trees, vectors)])):.3f}" if trees and vectors else ""
+        print(f"| {name} | {title} | {validation:.3f} | {test:.3f} | {boosted} |", flush=True)
+
+    counts, descriptors = counts_and_descriptors(task.data.graph.graphs.smiles)
+    forms = [combined(counts, descriptors, weight) for weight in (0.3, 0.7, 1.4)]
+    forms.append(combined(counts, np.sign(descriptors) * np.log1p(abs(descriptors)), 0.5))
+    # Trees need no scaling, and cannot split on a bit that is rarer than their smallest leaf.
+    common = counts[:, (counts > 0).sum(0) >= 20]
+    raw = np.hstack([common, np.nan_to_num(descriptors).clip(-1e30, 1e30)])
+    show("Morgan and descriptors", [task.ridge(*forms)], [raw])
+    fits = [sg.Embedder(random_state=seed).fit_transform(task.data) for seed in range(seeds)]
+    show("Default", [task.ridge(each) for each in fits], fits)
+    show("Default, standardised", [task.ridge(scale(each.astype(float))) for each in fits])
+    if unseen:
+        models = (sg.Embedder(random_state=0).fit(task.data[task.folds != k]) for k in FOLDS)
+        errors = [task.ridge(model.transform(task.data))[k] for k, model in enumerate(models)]
+        show("Default, unseen", [errors])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=["ESOL", "Lipophilicity", "BBBP"])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--trees", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--unseen", action=argparse.BooleanOptionalAction, default=True)
+    options = parser.parse_args()
+    print("| Set | Vectors | Ridge, validation | Ridge, test | Boosted trees, test |")
+    for name in options.sets:
+        run(name, options.seeds, options.trees, options.unseen)

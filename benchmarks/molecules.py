@@ -1,6 +1,7 @@
 """The default model's molecule vectors beside Morgan counts with RDKit's descriptors.
 
     python benchmarks/molecules.py [ESOL] [Lipophilicity] [BBBP] [HIV] [--seeds 3] [--no-trees]
+                                   [--no-unseen]
 
 Each of five scaffold folds is tested in turn, by a model that is trained on the other four. Scores
 are RMSE, or ROC-AUC in percent for classes. Cross-validation within those four folds chooses the
@@ -20,6 +21,7 @@ from sklearn.preprocessing import scale
 
 import selfgraph as sg
 from selfgraph.evaluation.checks.splits import scaffolds
+from selfgraph.evaluation.common import linear
 from selfgraph.evaluation.common.fingerprints import combined, counts_and_descriptors
 from selfgraph.evaluation.common.scaling import center_and_scale
 
@@ -29,7 +31,7 @@ LABELS = {
     "BBBP": "BBBP",
     "HIV": "HIV_active",
 }
-PENALTIES = np.logspace(-2, 2, 9)
+C_VALUES = np.logspace(-1.5, 1.5, 7)
 FOLDS = range(5)
 
 
@@ -55,21 +57,15 @@ class Task:
 
     def ridge_errors(self, vectors):
         """At [a, b, penalty], the error on fold a of a ridge that saw neither fold a nor b."""
-        x = center_and_scale(vectors, normalize=False).astype(float)
-        errors = np.zeros((len(FOLDS), len(FOLDS), len(PENALTIES)))
+        x = center_and_scale(vectors, normalize=False)
+        errors = np.zeros((len(FOLDS), len(FOLDS), len(C_VALUES)))
         for a, b in [*combinations(FOLDS, 2), *zip(FOLDS, FOLDS, strict=True)]:
-            train = (self.folds != a) & (self.folds != b)
-            centre, mean = x[train].mean(0), self.y[train].mean()
-            rows, y = x[train] - centre, self.y[train] - mean
-            # One decomposition serves every penalty. The smaller of the two Gram matrices is used.
-            wide = len(rows) < rows.shape[1]
-            values, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-            target = axes.T @ (y if wide else rows.T @ y)
-            weights = axes @ (target[:, None] / (values[:, None] + PENALTIES))
-            weights = rows.T @ weights if wide else weights
+            held_out = np.isin(self.folds, (a, b))
+            train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+            outputs = [*linear.ridge(x, self.y, train, test, C_VALUES)]
             for tested, other in (a, b), (b, a):
-                predicted = (x[self.folds == tested] - centre) @ weights + mean
-                errors[tested, other] = [self.error(tested, each) for each in predicted.T]
+                own = self.folds[held_out] == tested
+                errors[tested, other] = [self.error(tested, each[own]) for each in outputs]
         return errors
 
     def ridge(self, *forms):

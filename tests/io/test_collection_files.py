@@ -99,11 +99,11 @@ def molecules(*smiles):
     return sg.read_graphs(pd.DataFrame({"smiles": smiles}))
 
 
-def test_atoms_and_bonds_are_categories():
+def test_atoms_and_bonds_have_columns():
     nodes = molecules("[H]OC(=O)c1cc[nH+]cc1").nodes
-    assert (nodes.features.dtypes == "category").all()
-    assert nodes.features.iloc[0].tolist() == ["O", 1, 0, "SP2", "no", "no", 1]
-    assert nodes.features.iloc[6].tolist() == ["N", 1, 1, "SP2", "yes", "yes", 2]
+    assert nodes.features.dtypes.tolist() == ["category"] * 13 + ["float32"] * 4
+    assert nodes.features.iloc[0, :7].tolist() == ["O", 1, 0, "SP2", "no", "no", 1]
+    assert nodes.features.iloc[6, :7].tolist() == ["N", 1, 1, "SP2", "yes", "yes", 2]
     bonds = nodes.edges.features["bond_type"].value_counts().to_dict()
     assert bonds == {"aromatic": 6, "single": 2, "double": 1}
 

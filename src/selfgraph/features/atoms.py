@@ -42,8 +42,10 @@ def profile(graph: Graph, name: str, knots: Array) -> tuple[Array, Array]:
     bin. The histogram holds the logarithm of one more than each count.
     """
     graphs, values = graph.graphs, numbers(graph, name)
-    shares = (np.interp(values, knots, peak) for peak in np.eye(len(knots)))
-    counts = np.column_stack([np.bincount(graphs.owners, each, len(graphs)) for each in shares])
+    counts: Array = np.zeros((len(graphs), len(knots)))
+    for place, peak in enumerate(np.eye(len(knots))):
+        shares: Array = np.interp(values, knots, peak)
+        counts[:, place] = np.bincount(graphs.owners, shares, len(graphs))
     extremes = pd.Series(values).groupby(graphs.owners).agg(["min", "max"])
     return np.log1p(counts), extremes.reindex(range(len(graphs)), fill_value=0).to_numpy()
 
@@ -52,7 +54,8 @@ def numbers(graph: Graph, name: str) -> Array:
     """A column of numbers, with zeros in its gaps."""
     if not graph.n_nodes:
         return np.zeros(0)
-    return np.nan_to_num(node_table(graph)[name].to_numpy(np.float64, na_value=np.nan))
+    values: Array = node_table(graph)[name].to_numpy(np.float64, na_value=0)
+    return values
 
 
 def _contributions(graph: Graph, name: str, elements: list[str]) -> Array:
@@ -62,9 +65,11 @@ def _contributions(graph: Graph, name: str, elements: list[str]) -> Array:
     if name == "atom_chirality":
         # A mirror turns R into S, and so negates the sum. Each centre's weight comes from its
         # surroundings, or an R and an S would cancel.
-        signs = column.isin(["R"]).to_numpy(np.float64) - column.isin(["S"]).to_numpy(np.float64)
+        signs: Array = column.isin(["R"]).to_numpy(np.float64) - column.isin(["S"]).to_numpy(
+            np.float64
+        )
         surroundings: Array = subtrees.category_colours(graph, elements, 4)[-1] / 2**64
-        return np.asarray(signs * (1 + surroundings))
+        return signs * (1 + surroundings)
     if name == "atom_partial_charge":  # The charges themselves only add up to the formal charge.
         return abs(numbers(graph, name))
     if column.dtype.kind == "f":

@@ -29,10 +29,10 @@ def colours(graph: Graph, features: Matrix | None, rounds: int) -> Array:
 
 def category_colours(graph: Graph, columns: Sequence[str], rounds: int) -> Array:
     """As `colours`, from these columns of categories alone, whatever numbers the nodes have."""
-    colour = np.zeros(graph.n_nodes, np.uint64)
+    colour: Array = np.zeros(graph.n_nodes, np.uint64)
     for name in columns if graph.n_nodes else ():
         codes, values = pd.factorize(node_table(graph)[name], use_na_sentinel=False)
-        hashes = np.array([zlib.crc32(f"{name}={value}".encode()) for value in values])
+        hashes: Array = np.array([zlib.crc32(f"{name}={value}".encode()) for value in values])
         colour += _mix(hashes)[codes]
     return _refined(graph, colour, rounds)
 

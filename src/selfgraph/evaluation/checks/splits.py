@@ -63,14 +63,14 @@ class Splitter:
             return None
         values = values.dropna().infer_objects()
         values = values[~values.index.duplicated()]  # An id may have a row for each of its labels.
-        keys = np.full(count, -1)
+        keys: Array = np.full(count, -1)
         keys[values.index] = _keys(split, column, values)
         name = "scaffold" if column is None else repr(column)
         return cls(keys, name, in_order=split == "time", optional=split is None)
 
     def prepare(self, target: Target) -> tuple[Target, Self | None]:
         """The target's rows that can be split, and this splitter unless it gives way to chance."""
-        keys = self.keys[target.rows]
+        keys: Array = self.keys[target.rows]
         known, distinct = keys >= 0, len(np.unique(keys[keys >= 0]))
         if self.optional and (distinct < _MIN_SCAFFOLDS or np.mean(known) < 0.5):
             note = f"The split is random, as there are only {counted(distinct, 'scaffold')}."
@@ -120,18 +120,18 @@ def _keys(split: str | None, column: Column | None, values: pd.Series) -> Array:
 
 def _in_order(sizes: Array, wanted: Array) -> Array:
     """Each group's part. No part is empty."""
-    middles = sizes.cumsum() - sizes / 2
-    first, second = middles.searchsorted(wanted.cumsum()[:2])
-    first = np.clip(first, 1, len(sizes) - 2)
-    cuts = [first, np.clip(second, first + 1, len(sizes) - 1)]
+    middles: Array = sizes.cumsum() - sizes / 2
+    first, second = middles.searchsorted(wanted.cumsum()[:2]).tolist()
+    first = min(max(first, 1), len(sizes) - 2)
+    cuts = [first, min(max(second, first + 1), len(sizes) - 1)]
     return np.searchsorted(cuts, np.arange(len(sizes)), side="right")
 
 
 def _shuffled(sizes: Array, wanted: Array, seed: int) -> Array:
     """Each group's part: in turn, each joins the one that lacks the most rows. None is empty."""
-    order = np.random.default_rng(seed).permutation(len(sizes))
+    order: Array = np.random.default_rng(seed).permutation(len(sizes))
     # A group that would fill much of a held-out part goes first, and so it mostly trains.
-    large = sizes * (2 * sizes > wanted[1:].min())
+    large: Array = sizes * (2 * sizes > wanted[1:].min())
     order = order[np.argsort(-large[order], kind="stable")]
     parts, lacking, empty = np.empty_like(sizes), wanted.tolist(), [0, 1, 2]
     for done, group in enumerate(order):

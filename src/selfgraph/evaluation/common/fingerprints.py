@@ -37,9 +37,9 @@ def counts_and_descriptors(smiles: Array) -> tuple[Array, Array]:
 
 def combined(counts: Array, descriptors: Array, weight: float = 0.7) -> Array:
     """Both in the form that suits a linear model. The counts weigh `weight` times as much."""
-    known = np.ma.masked_invalid(descriptors.clip(-1e30, 1e30))
+    known: Any = np.ma.masked_invalid(descriptors.clip(-1e30, 1e30))
     # Some descriptors grow exponentially with size, so a few rows would otherwise decide the fit.
-    scores = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
-    blocks = np.log1p(counts), scores.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    scores: Array = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
+    blocks: tuple[Array, Array] = np.log1p(counts), scores.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
     first, second = (center_and_scale(block, normalize=False) for block in blocks)
     return np.hstack([weight * first, second])

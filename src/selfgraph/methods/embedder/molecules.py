@@ -73,8 +73,10 @@ class AtomProfiles(Stage, kind="atom profiles"):
     columns: list[str] = saved_as("columns")
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        levels = np.linspace(0.002, 0.998, _KNOTS)
-        knots = [np.quantile(atoms.numbers(data.graph, name), levels) for name in self.columns]
+        levels: Array = np.linspace(0.002, 0.998, _KNOTS)
+        knots: list[Array] = [
+            np.quantile(atoms.numbers(data.graph, name), levels) for name in self.columns
+        ]
         self.knots: Tensor = torch.tensor(np.array(knots), dtype=torch.float32).to(
             data.store.device
         )
@@ -83,10 +85,10 @@ class AtomProfiles(Stage, kind="atom profiles"):
         parts: list[Array] = []
         for name, knots in zip(self.columns, self.knots.cpu().numpy(), strict=True):
             # Rounded, so that no two knots are as close as the atoms' rounding errors.
-            distinct = np.unique(knots.round(3))
+            distinct: Array = np.unique(knots.round(3))
             histogram, extremes = atoms.profile(data.graph, name, distinct)
             parts += [histogram, extremes * _EXTREMES_RANGE / (np.ptp(distinct) or 1)]
-        matrix = np.hstack(parts, dtype=np.float32)
+        matrix: Array = np.hstack(parts, dtype=np.float32)
         return lambda rows: data.store.read(matrix, rows)
 
 

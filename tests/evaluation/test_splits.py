@@ -82,6 +82,12 @@ def test_a_graph_file_gives_the_column_as_one_more_label(tmp_path):
     assert accuracy(path, split="group", split_column="shop") < 50
 
 
+def test_numbered_groups_are_not_taken_for_ids():
+    labels = TABLE[["kind"]].assign(shop=SHOP)
+    table = sg.evaluate(VECTORS.to_numpy(), labels, "kind", split="group", split_column="shop")
+    assert "from their row numbers" in notes(table)
+
+
 def test_rows_without_a_group_are_left_out_and_the_group_may_be_a_feature():
     vectors = VECTORS.copy()
     vectors.attrs = {"feature_columns": ["shop"]}

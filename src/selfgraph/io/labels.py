@@ -62,10 +62,16 @@ def read_label_table(
     `index` has the vectors' ids. A column among their `features` is refused. The `split_column`,
     or `with_smiles` the table's SMILES if it has some, is one more column, `SPLIT_KEY`.
     """
+    if split_column is not None and not label:
+        raise InputError("With `split_column=`, name the label too, with `label=`.")
+    # The split's column is read as a label, or numbered groups could be taken for ids.
+    columns = label if split_column is None else [*label, split_column]
     table = infer_labels(
-        open_table(source, "The label table", encoding), index, label, id_column, header
+        open_table(source, "The label table", encoding), index, columns, id_column, header
     )
     names, key = table.schema.having("label"), table.schema.column("id")
+    if split_column is not None:
+        names = [name for name in names if name in map(table.column, label)]
     # Positions name the same columns only in the table that the features came from.
     if table.named or {*features} <= {*table.names}:
         refuse_features(names, features)

@@ -69,7 +69,7 @@ def _contributions(graph: Graph, name: str, elements: list[str]) -> Array:
             np.float64
         )
         surroundings: Array = subtrees.category_colours(graph, elements, 4)[-1] / 2**64
-        return signs * (1 + surroundings)
+        return np.asarray(signs * (1 + surroundings))
     if name == "atom_partial_charge":  # The charges themselves only add up to the formal charge.
         return abs(numbers(graph, name))
     if column.dtype.kind == "f":

@@ -204,3 +204,11 @@ def test_the_commands_take_a_database(run):
     shop.assert_same_graph(sg.read_graph("prepared"), sg.read_graph("shop.sqlite"))
     assert "products:" in run("recommend shop.sqlite customers:1 --edge-type wishes")[1]
     assert "No node has the type 'shops'" in run("embed shop.sqlite --to shops -o no.csv")[2]
+
+
+def test_a_key_that_nearly_every_row_shares_does_not_hide_the_others(data):
+    pytest.importorskip("sqlalchemy")
+    path, genre = data / "wild/chinook/Chinook_Sqlite.sqlite", "Track.GenreId"
+    graph = sg.read_database(path, label=genre)
+    vectors = pd.DataFrame(sg.Embedder(random_state=0).fit_transform(graph), graph.ids)
+    assert sg.evaluate(vectors, path, genre, seeds=1)["score"][0] > 94

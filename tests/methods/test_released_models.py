@@ -212,3 +212,17 @@ def test_a_prepared_graph_and_its_default_model_still_open(kind):
     assert data.labels.tolist() == ["x", "y"] * (len(data.ids) // 2)
     vectors = sg.load(MODELS / f"2-auto-{kind}.model").transform(data)
     assert_allclose(vectors, np.loadtxt(MODELS / f"2-auto-{kind}.txt"), atol=1e-4)
+
+
+def test_a_model_of_format_4_gives_hubs_their_full_weight():
+    vectors = sg.load(MODELS / "4-auto-typed.model").transform(
+        sg.read_graph(MODELS / "4-auto-typed.csv")
+    )
+    assert_allclose(vectors, np.loadtxt(MODELS / "4-auto-typed.txt"), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["bipartite", "directed"])
+def test_a_link_predictor_of_format_5_gives_its_scores(kind):
+    expected = pd.read_csv(MODELS / f"5-links-{kind}.csv")
+    scores = sg.load(MODELS / f"5-links-{kind}.model").score_pairs(expected[["id", "candidate"]])
+    assert_allclose(scores, expected["score"], rtol=0.02)

@@ -1,6 +1,5 @@
 """`selfgraph evaluate`: how well vectors predict labels."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -12,7 +11,9 @@ from selfgraph.cli.printing import print_json, print_table, tell, with_spread
 
 def evaluate(
     vectors: options.Vectors,
-    labels: Annotated[Path, Option(metavar="FILE", help="A table of labels, or a labelled graph.")],
+    labels: Annotated[
+        str, Option(metavar="FILE", help="A table, a graph or a database of labels.")
+    ],
     label: Annotated[list[str] | None, Option(metavar="COL", help="The label's column.")] = None,
     task: Annotated[str | None, Option(metavar="T", help=f"{options.TASKS}.")] = None,
     seeds: Annotated[int, Option(metavar="N", min=1, help="How many splits to average.")] = 5,

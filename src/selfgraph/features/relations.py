@@ -14,6 +14,7 @@ from selfgraph.graph.edges import adjacency_of
 _MARGIN = 2.5  # Standard errors, by which an AUC must beat chance.
 _FULL_WEIGHT_GAIN = 0.1  # A relation that beats chance by this much AUC gets the full weight.
 _MIN_WEIGHT = 0.02
+_HUB_RATIO = 8  # Of the degrees of its ends, at which an edge gets half the weight.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,20 @@ def relation_weights(scores: Sequence[RelationScore]) -> dict[str, float]:
     full = min(_FULL_WEIGHT_GAIN, max((score.gain for score in scores), default=0))
     weak = [score for score in scores if score.tested and score.gain < full]
     return {score.name: max(score.gain / full, _MIN_WEIGHT) for score in weak}
+
+
+def with_weak_hubs(graph: Graph) -> Graph:
+    """Less weight for an edge whose one end has many times the other's degree.
+
+    That two tracks are on one album says much, but that both are MP3 files says little.
+    """
+    if not (adjacency := graph.adjacency).nnz:
+        return graph
+    degrees = np.diff(graph.undirected().adjacency.indptr).astype(np.float32)
+    ends = degrees.repeat(np.diff(adjacency.indptr)), degrees[adjacency.indices]
+    factors = 1 / (1 + np.maximum(*ends) / np.minimum(*ends) / _HUB_RATIO)
+    parts = adjacency.data * (factors / factors.mean()), adjacency.indices, adjacency.indptr
+    return graph.replace(adjacency=sparse.csr_array(parts, adjacency.shape))
 
 
 def reweighted(graph: Graph, weights: Mapping[str, float]) -> Graph:

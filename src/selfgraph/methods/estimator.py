@@ -258,11 +258,12 @@ class Estimator[Networks: torch.nn.Module = Any](
         """The model's vectors of `data`, with their ids and how they were made."""
         graph = Graph.of(data)
         of_graphs = self.embeds_graphs(graph)
+        columns = [*self.features_.columns, *self.features_.edge_columns]
         metadata = {
             "method": self.name,
             "level": "graph" if of_graphs else "node",
             "settings": self._fitted_settings,
-            "feature_columns": [*self.features_.columns, *self.features_.edge_columns],
+            "feature_columns": [*columns, *self.schema_.table_inputs()],
         }
         return Embeddings(graph.items(of_graphs).index, vectors, metadata)
 

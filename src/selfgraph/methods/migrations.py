@@ -53,6 +53,11 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
             weights[_RENAMED.get(old, "") + name.removeprefix(old)] = weights.pop(name)
 
 
+def _from_4_to_5(model: Data, weights: Data) -> None:
+    """Format 5 adds link predictors, and weakens the edges to hubs in a graph of several types."""
+    model["task"]["weak_hubs"] = False
+
+
 def _column_types(tables: list[Data]) -> dict[str, str]:
     types = {
         "numbers": "number",
@@ -176,7 +181,7 @@ _RENAMED = {
     "graphs.fusion.": "graphs.vectors.",
 }
 
-_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4]
+_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5]
 
 FORMAT = len(_STEPS) + 1
 """The format that this version writes."""

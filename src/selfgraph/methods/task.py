@@ -46,6 +46,8 @@ class Task(Saved, kind="task"):
     directed: bool = saved_as("directed", default=False)
     typed: bool = saved_as("typed", default=False)
     """Whether the nodes are of several types."""
+    weak_hubs: bool = saved_as("weak_hubs", default=False)
+    """Whether the default model gives less weight to the edges of hubs."""
     atom_categories: Sequence[str] = ()
     atom_numbers: Sequence[str] = ()
     """The atoms' columns that the default model reads. Its stages save them, so this need not."""

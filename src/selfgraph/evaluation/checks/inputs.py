@@ -13,6 +13,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Collection, Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import read, read_vectors
+from selfgraph.io.database import database_labels
 from selfgraph.io.labels import (
     SPLIT_KEY,
     align_labels,
@@ -45,9 +46,15 @@ def as_embeddings(vectors: Any, index: NodeIndex | None = None) -> Embeddings | 
 
 
 def opened(labels: Any, label: Labels, split_column: Column | None = None) -> tuple[Any, Labels]:
-    """A graph file or a collection as its graph, and the label that is then left to choose."""
+    """A graph file as its graph or a database as a table, and the label that is left to choose."""
+    columns = [*map(str, [*_names(label), *_names(split_column)])]
     if is_prepared(labels):
         labels = read(labels)
+    elif (
+        isinstance(labels, str | PathLike)
+        and (table := database_labels(labels, columns)) is not None
+    ):
+        labels = table
     elif isinstance(labels, str | PathLike) and is_graph_file(labels):
         if split_column is not None and not _names(label):
             raise InputError("With `split_column=`, name the label too, with `label=`.")
@@ -58,7 +65,8 @@ def opened(labels: Any, label: Labels, split_column: Column | None = None) -> tu
 def feature_columns(graph: Graph) -> list[str]:
     """The columns, of nodes and of edges, that vectors of this graph may hold."""
     frames = [*graph.features_by_type.values(), graph.edges and graph.edges.features]
-    return [name for frame in frames for name in getattr(frame, "columns", ())]
+    columns = [name for frame in frames for name in getattr(frame, "columns", ())]
+    return [*columns, *graph.schema.table_inputs()]
 
 
 def match_labels(

@@ -53,7 +53,9 @@ def open_database(given: Any, options: Options) -> Source | None:
 def database_labels(given: Any, columns: Sequence[str]) -> pd.DataFrame | None:
     """These columns by the `id` of their rows' nodes, or None if it is not a database."""
     options = Options(label=columns)
-    database = _surely(given, options) or _perhaps(given, options, optional=True)
+    database = _surely(given, options)
+    if database is None and any("." in name for name in columns):  # A workbook may be one table.
+        database = _perhaps(given, options, optional=True)
     return None if database is None else labels_of(database, options)
 
 

@@ -12,7 +12,7 @@ from selfgraph.features import FeatureSet
 from selfgraph.features.link_test import LinkTest
 from selfgraph.features.matrices import are_sparse
 from selfgraph.features.positions import Positions
-from selfgraph.features.relations import relation_weights, reweighted
+from selfgraph.features.relations import relation_weights, reweighted, with_weak_hubs
 from selfgraph.graph import Graph
 from selfgraph.methods import settings
 from selfgraph.methods.embedder import recipe
@@ -66,6 +66,9 @@ class Embedder(Estimator[StagedModel]):
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
         """Measure what the relations and the columns are worth, and add positions if they help."""
         features, task = super().inspect(features, encoded)
+        if task.typed and not task.collection:
+            task = replace(task, weak_hubs=True)
+            encoded = replace(encoded, graph=with_weak_hubs(encoded.graph))
         graph, store = encoded.graph, encoded.store
         task = task.with_atoms(graph, features.columns)
         required = features.requires_structure(graph, self.features)
@@ -125,7 +128,8 @@ class Embedder(Estimator[StagedModel]):
 
 def _node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
     matrix, store = encoded.features, encoded.store
-    data = StageData(reweighted(encoded.graph, relation_weights(task.relations)), matrix, store)
+    graph = with_weak_hubs(encoded.graph) if task.weak_hubs else encoded.graph
+    data = StageData(reweighted(graph, relation_weights(task.relations)), matrix, store)
     if isinstance(features.positional, Positions):
         data.blocks["positions"] = features.positional.place(data.graph, data.edges, store)
     elif features.positional:  # The model was saved in format 3 or earlier.

@@ -22,7 +22,8 @@ def imported():
 
 
 def test_the_dependencies_are_what_the_source_imports():
-    requirements = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["chem"]
+    extras = PROJECT["optional-dependencies"]  # Those of `db` are imported by name.
+    requirements = PROJECT["dependencies"] + extras["chem"] + extras["text"]
     declared = {re.match(r"[\w-]+", each)[0].replace("-", "_") for each in requirements}
     used = {name.partition(".")[0] for name in imported()} - {*sys.stdlib_module_names, "selfgraph"}
     # Polars is imported only if its frames are asked for.

@@ -91,11 +91,12 @@ class _Parent:
 
     def density_under(self, values: pa.Array) -> float:
         """The chance that an integer in the range of these values is one of its own."""
-        if not (pa.types.is_integer(self.values.type) and pa.types.is_integer(values.type)):
-            return 0
+        are_integers = [pa.types.is_integer(each.type) for each in (self.values, values)]
+        if not all(are_integers):  # Numbers with a word among them are no codes.
+            return float(any(are_integers))
         low, high = (end.as_py() for end in pc.min_max(values).values())
         own = np.asarray(self.values.drop_null())
-        # A tenth may be missing by chance too, so nearly full ranges show nothing.
+        # As some values may be missing, a range that is half full already shows nothing.
         return float(
             min(1, np.count_nonzero((own >= low) & (own <= high)) / (high - low + 1) / _MOST)
         )

@@ -212,3 +212,9 @@ def test_a_key_that_nearly_every_row_shares_does_not_hide_the_others(data):
     graph = sg.read_database(path, label=genre)
     vectors = pd.DataFrame(sg.Embedder(random_state=0).fit_transform(graph), graph.ids)
     assert sg.evaluate(vectors, path, genre, seeds=1)["score"][0] > 94
+
+
+def test_rows_that_have_no_edges_yet_are_counted():
+    tables = {name: shop.frames()[name] for name in ("orders", "customers")}
+    notes = sg.read_database(tables, until="2024-01-20").notes
+    assert "Rows without edges, which only their columns describe: 10 of customers." in notes

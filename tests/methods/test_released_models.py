@@ -215,9 +215,9 @@ def test_a_prepared_graph_and_its_default_model_still_open(kind):
 
 
 def test_a_model_of_format_4_gives_hubs_their_full_weight():
-    vectors = sg.load(MODELS / "4-auto-typed.model").transform(
-        sg.read_graph(MODELS / "4-auto-typed.csv")
-    )
+    bought, makers = pd.read_csv(MODELS / "4-auto-typed.csv"), [(n, n // 12) for n in range(16)]
+    graph = sg.read_graph({("user", "bought", "item"): bought, ("item", "by", "maker"): makers})
+    vectors = sg.load(MODELS / "4-auto-typed.model").transform(graph)
     assert_allclose(vectors, np.loadtxt(MODELS / "4-auto-typed.txt"), atol=1e-4)
 
 

@@ -54,7 +54,7 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
 
 
 def _from_4_to_5(model: Data, weights: Data) -> None:
-    """Format 5 adds link predictors, and weakens the edges to hubs in a graph of several types."""
+    """Format 5 adds link predictors, and weakens the edges to hubs among three types or more."""
     model["task"]["weak_hubs"] = False
 
 

@@ -60,12 +60,14 @@ def as_source(database: Database, options: Options) -> Source:
         raise InputError(f"{database.title} has no two rows left that a key joins.")
     codes = np.arange(len(ids)).repeat([*map(len, ids)])
     names: Any = pd.Index([type_of(each.name) for each in described])
+    notes = [_describe(each, kept[each]) for each in database.tables]
+    notes += [*database.notes, *_unlinked(described, nodes, tables)]
     return Source(
         tables,
         [_node_table(each, nodes[each], options) for each in described],
         index=NodeIndex(np.asarray(pa.concat_arrays(ids)), pd.Categorical.from_codes(codes, names)),
         tables=[each.keys for each in database.tables],
-        notes=[*(_describe(each, kept[each]) for each in database.tables), *database.notes],
+        notes=notes,
     )
 
 
@@ -172,6 +174,15 @@ def _node_table(each: DatabaseTable, nodes: Array, options: Options) -> Table:
         for name in (name for name in key.columns if each.roles.get(name) == "label"):
             table.frame[name] = _as_classes(each, name)[kept]
     return table
+
+
+def _unlinked(described: list[DatabaseTable], nodes: ByTable, edges: list[Table]) -> list[str]:
+    """A note of the rows that have no edge, such as drivers who had not yet raced by `until`."""
+    ends = np.concatenate([np.ravel(np.asarray(table.nodes)) for table in edges])
+    degrees = np.bincount(ends, minlength=1 + max(rows.max() for rows in nodes.values()))
+    alone = {each: np.sum(degrees[nodes[each][nodes[each] >= 0]] == 0) for each in described}
+    counts = ", ".join(f"{count:,} of {each.name}" for each, count in alone.items() if count)
+    return [f"Rows without edges, which only their columns describe: {counts}."] if counts else []
 
 
 def _relation(child: DatabaseTable, key: ForeignKey) -> str:

@@ -66,7 +66,7 @@ class Embedder(Estimator[StagedModel]):
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
         """Measure what the relations and the columns are worth, and add positions if they help."""
         features, task = super().inspect(features, encoded)
-        if task.typed and not task.collection:
+        if len(encoded.graph.index.type_names) > 2:  # With two, a hub is just a popular item.
             task = replace(task, weak_hubs=True)
             encoded = replace(encoded, graph=with_weak_hubs(encoded.graph))
         graph, store = encoded.graph, encoded.store

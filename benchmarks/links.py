@@ -1,6 +1,6 @@
 """Link prediction and recommendations, beside tuned peers.
 
-    python benchmarks/links.py [auc] [ratings] [side] [cold] [time] [large]
+    python benchmarks/links.py [auc] [ratings] [side] [cold] [time] [large] [similar]
 
 It needs the `bench` extra, SELFGRAPH_DATA with the `wild` sets, and an idle machine.
 """
@@ -21,7 +21,7 @@ from scale import selfgraph
 from scipy import sparse
 from scipy.io import loadmat
 from sklearn.metrics import roc_auc_score
-from tasks import wild
+from tasks import arxiv, wild
 
 import selfgraph as sg
 from selfgraph.methods.links.metrics import recall_and_ndcg
@@ -241,6 +241,17 @@ def large():
             )
 
 
+def similar():
+    """Every node's ten nearest among arxiv's vectors. The exact search is timed on a twentieth."""
+    graph = arxiv()[0]
+    vectors = pd.DataFrame(sg.Embedder(random_state=0).fit_transform(graph), graph.ids).rename_axis(
+        "id"
+    )
+    table, seconds = timed(partial(sg.similar, vectors))
+    row("Index", seconds, *table.attrs["notes"])
+    row("Exact", 20 * timed(partial(sg.similar, vectors, graph.ids[::20], exact=True))[1], "")
+
+
 PARTS = {
     "auc": auc,
     "ratings": ratings,
@@ -248,6 +259,7 @@ PARTS = {
     "cold": cold,
     "time": by_time,
     "large": large,
+    "similar": similar,
 }
 
 if __name__ == "__main__":

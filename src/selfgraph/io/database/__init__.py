@@ -21,7 +21,7 @@ from selfgraph.io.files import existing_file
 from selfgraph.io.formats.sheets import SHEETS
 from selfgraph.io.source import Source
 from selfgraph.schema import Options
-from selfgraph.schema.database import Database
+from selfgraph.schema.database.tables import Database
 from selfgraph.schema.options import NODE_KEYWORDS
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")

@@ -5,7 +5,7 @@ from pathlib import Path
 from selfgraph.io.database.sql import extra
 from selfgraph.io.database.tables import from_arrow
 from selfgraph.io.unpacking import parsing
-from selfgraph.schema.database import Database
+from selfgraph.schema.database.tables import Database
 from selfgraph.schema.model import ForeignKey, TableKeys
 
 _TABLES = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"

@@ -24,9 +24,9 @@ from selfgraph.io.database.times import (
 )
 from selfgraph.io.source import Source, edge_table
 from selfgraph.schema import Options, Table
-from selfgraph.schema.database import Database, DatabaseTable
-from selfgraph.schema.database_keys import check_unique, infer_keys
-from selfgraph.schema.database_roles import infer_time, is_link_table
+from selfgraph.schema.database.keys import check_unique, infer_keys
+from selfgraph.schema.database.roles import infer_time, is_link_table
+from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey, type_of
 from selfgraph.wording import counted, listed
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from selfgraph.errors import InputError
 from selfgraph.io.database.tables import from_arrow
 from selfgraph.io.limits import check_size
-from selfgraph.schema.database import Database
+from selfgraph.schema.database.tables import Database
 from selfgraph.schema.model import ForeignKey, TableKeys
 
 _BATCH_ROWS = 2**15

@@ -12,8 +12,8 @@ from selfgraph.cells.dates import as_times
 from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array
 from selfgraph.io.builder.edges import last_moment
-from selfgraph.schema.database import Database, DatabaseTable
-from selfgraph.schema.database_roles import date_columns
+from selfgraph.schema.database.roles import date_columns
+from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey
 from selfgraph.wording import counted
 

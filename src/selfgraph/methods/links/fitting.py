@@ -81,11 +81,8 @@ def fit_ranker(
     ranker = Ranker(names, generator)
     with progress_bar("Training the ranker", EPOCHS, visible=verbose) as show:
         ranker.fit(Examples.concat(parts), generator, show)
-    return (
-        ranker,
-        choice,
-        HeldOutScores.measure(Scorer(first_features, ranker), test, first.by_time),
-    )
+    scores = HeldOutScores.measure(Scorer(first_features, ranker), test, first.by_time)
+    return ranker, choice, scores
 
 
 def _holdouts(graph: LinkGraph, columns: EndColumns, random: np.random.Generator) -> list[Holdout]:
@@ -95,10 +92,10 @@ def _holdouts(graph: LinkGraph, columns: EndColumns, random: np.random.Generator
     usable = (each for each in latest_links(graph) if each.pattern.nnz >= FOLDS)
     latest = list(itertools.islice(usable, 2 * affordable - 1))
     if graph.excluded().nnz == np.prod(graph.shape) and not latest:
-        pairs = (
-            "pair of nodes" if graph.one_type else "source is linked to every target, so each pair"
+        each, every = ("node", "other") if graph.one_type else ("source", "target")
+        raise InputError(
+            f"There is no link to predict, as each {each} is already linked to every {every}."
         )
-        raise InputError(f"Every {pairs} is already linked, and there is no link to predict.")
     if n_pairs < FOLDS:
         raise InputError(
             f"The graph is too small: it has {counted(n_pairs, 'link')}, and hiding some to "

@@ -25,11 +25,11 @@ def reasons(
     """
     graph, directions = structure.graph, structure.directions
     known = structure.capped(transposed(graph.strengths) if reverse else graph.strengths)
-    paths = (
-        [] if reverse else [SparseProduct(normalized(graph.strengths), structure.similar_targets)]
-    )
+    paths = {}  # Each with its weight. A common neighbour goes before any other reason.
+    if not reverse:
+        paths[SparseProduct(normalized(graph.strengths), structure.similar_targets)] = 1
     if graph.one_type:
-        paths.append(structure.common_neighbors(structure.undirected, structure.undirected))
+        paths[structure.common_neighbors(structure.undirected, structure.undirected)] = 1000
     vectors, own = (directions.left, columns[0]) if reverse else (directions.right, columns[1])
     vectors = vectors if own is None else np.hstack([vectors, normalize(own.vectors)])
     similarity = DenseProduct(vectors, vectors)
@@ -38,8 +38,8 @@ def reasons(
         block = slice(start, start + _BLOCK_PAIRS)
         pairs = queries[block], suggested[block]
         shares = sparse.csr_array((len(pairs[0]), known.shape[1]), dtype=np.float32)
-        for place, product in enumerate(paths, int(reverse)):
-            shares = shares + scaled(product.terms(*pairs), 1) * 1e3**place
+        for product, weight in paths.items():
+            shares = shares + scaled(product.terms(*pairs), 1) * weight
         wanted = (np.diff(shares.indptr) == 0) | (own is not None)
         alike = sparse.diags_array(wanted, dtype=np.float32) @ known[pairs[0]]
         rows, neighbors = alike.tocoo(copy=False).coords

@@ -48,9 +48,10 @@ class Scorer:
         best, scores = np.full((len(queries), top), -1), np.zeros((len(queries), top))
         step = 1 + _BLOCK_QUERIES * 16 // max(top, candidates.count)
         for start in range(0, len(queries), step):
-            found = candidates.of(queries[start : start + step], top)
+            block = slice(start, start + step)
+            found = candidates.of(queries[block], top)
             rows, others = found.tocoo(copy=False).coords
-            pairs = queries[block := slice(start, start + step)][rows], others
+            pairs = queries[block][rows], others
             values = with_values(found, self(*pairs[::-1] if reverse else pairs))
             best[block], scores[block] = columns_by_value(values, top)
             progress(start + found.shape[0])
@@ -64,7 +65,6 @@ class Scorer:
             return scores
         # A source that has long been quiet has no likely next link, so its taste should decide.
         table[:, names.index(BY_TIME)] = 0
-        missing = self.ranker.probabilities(table) * (
-            1 - self.features.graph.pattern[sources, targets]
-        )
+        unlinked = self.features.graph.pattern[sources, targets] == 0
+        missing = self.ranker.probabilities(table) * unlinked
         return np.asarray(scores + _MISSING_SHARE * (missing - scores))

@@ -6,8 +6,8 @@ import pandas as pd
 from selfgraph.cells.dates import DATE, UNIX_TIMES
 from selfgraph.cells.text import as_text, fraction_matching, is_nested, sample_rows, without_missing
 from selfgraph.errors import InputError
-from selfgraph.schema.database import Database, DatabaseTable
-from selfgraph.schema.database_names import marks_another_event, time_rank
+from selfgraph.schema.database.names import marks_another_event, time_rank
+from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.names import TIME_WORDS, words_of
 from selfgraph.wording import listed
 

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from selfgraph.cells.keys import comparable, is_unique, key_values, rows_of
 from selfgraph.cells.text import is_nested, sample_rows
 from selfgraph.errors import InputError
-from selfgraph.schema import database_names as names
-from selfgraph.schema.database import Database, DatabaseTable
+from selfgraph.schema.database import names
+from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey
 from selfgraph.schema.names import OTHER_ID
 from selfgraph.wording import listed

@@ -1,0 +1,1 @@
+"""What a database's tables mean: their keys, their times, and which only link two others."""

@@ -1,6 +1,6 @@
 """Choose and fit the features that an estimator uses, and put them side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -82,6 +82,16 @@ class FeatureSet(Saved, kind="feature set"):
                 "use `features='auto'`."
             )
         return self
+
+    def refit(
+        self, graph: Graph, store: BlockStore, relation_weights: Mapping[str, float] | None = None
+    ) -> Self:
+        """With the positions brought up to date. Columns are encoded as they were."""
+
+        def updated(part: Any) -> Any:
+            return part.refit(graph, store, relation_weights) if type(part) is Positions else part
+
+        return replace(self, parts=[*map(updated, self.parts)], positional=updated(self.positional))
 
     def with_text_model(self, graph: Graph, encoder: TextEncoder) -> Self:
         """These features, and the encoder's vectors of the text columns that they read."""

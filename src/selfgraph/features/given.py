@@ -86,6 +86,10 @@ class GivenFeatures(FeatureMap, kind="given"):
         rows.data = rows.data.astype(np.float32)
         return rows
 
+    def apply_to_dense(self, rows: Array) -> Array:
+        """The same for a few dense rows, which stay dense."""
+        return self._scale_dense(rows if self.used is None else rows[:, self.used])
+
     def describe(self, graph: Graph) -> str:
         features = features_of(graph)
         values: Any = features.data if isinstance(features, sparse.csr_array) else features

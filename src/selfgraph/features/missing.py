@@ -11,7 +11,8 @@ from selfgraph.memory import row_chunks
 from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource, polynomial
 
 _WEIGHT_BY_HOPS = (0, 1, 0.1, 0.01)
-_MANY_COLUMNS = 32
+MANY_COLUMNS = 32
+"""With fewer, a row of zeros may be numbers that equal their means."""
 
 
 def nonzero_rows(matrix: Matrix) -> Array:
@@ -23,9 +24,9 @@ def nonzero_rows(matrix: Matrix) -> Array:
 def missing_rows(graph: Graph, encoded: Matrix) -> Array:
     """A mask of the nodes that have no features. All their `encoded` values are zeros."""
     missing = ~nonzero_rows(encoded)
-    if not missing.any() or not 0 < encoded.shape[1] < _MANY_COLUMNS:
+    if not missing.any() or not 0 < encoded.shape[1] < MANY_COLUMNS:
         return missing
-    for name, values in graph.features_by_type.items():  # A few numbers may equal their means.
+    for name, values in graph.features_by_type.items():
         rows = graph.index.rows_of_type(name)
         values = getattr(values, "iloc", values)[np.flatnonzero(missing[rows])]
         gaps = pd.isna(values.toarray() if sparse.issparse(values) else values)

@@ -18,11 +18,11 @@ from selfgraph.features.spectral import log_weighted, random_by_component, spect
 from selfgraph.features.state import saved_as
 from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
 from selfgraph.graph import Array, Graph
-from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource
+from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource, aligning_map
 
 RANK = 128
-_ROUNDS = 4
-_ROLE_WEIGHT = 0.5
+_ROUNDS, _REFIT_ROUNDS = 4, 1
+ROLE_WEIGHT = 0.5
 _CHECKED_NODES = 4096
 
 
@@ -52,15 +52,33 @@ class Positions(FeatureMap, kind="positions"):
         rank: int = RANK,
         relation_weights: Mapping[str, float] | None = None,
     ) -> Self:
-        edges = reweighted(log_weighted(graph), relation_weights or {}).undirected()
-        vectors = np.zeros((graph.n_nodes, rank), np.float16)
+        edges = _weighted_edges(graph, relation_weights)
         if graph.n_edges:
-            rows = spectrum(edges, store, rank, _ROUNDS).vectors
-            vectors = store.collect(lambda some: rows(some).half())
+            return cls._of(edges, spectrum(edges, store, rank, _ROUNDS).vectors, store, required)
+        zeros = torch.zeros(1, rank).expand(graph.n_nodes, -1)
+        return cls._of(edges, lambda rows: zeros[rows], store, required)
+
+    def refit(
+        self, graph: Graph, store: BlockStore, relation_weights: Mapping[str, float] | None = None
+    ) -> Self:
+        """The positions in a later version of the graph, found from these and aligned with them."""
+        if not graph.n_edges or self._why_unrelated(graph, self._fitted_rows(graph)):
+            return self
+        edges = _weighted_edges(graph, relation_weights)
+        adjacency = Adjacency.from_graph(edges, device=store.device)
+        before = store.materialize(self.place(graph, adjacency, store))
+        del adjacency
+        now = spectrum(edges, store, self.width, _REFIT_ROUNDS, before).vectors
+        gram = store.cross(now, now)
+        matrix = aligning_map(gram, store.cross(now, before), float(gram.trace()))
+        return self._of(edges, lambda rows: normalize(now(rows) @ matrix), store, self.required)
+
+    @classmethod
+    def _of(cls, edges: Graph, positions: RowSource, store: BlockStore, required: bool) -> Self:
         keys = None
-        if graph.index.is_enumeration:
-            keys = edge_keys(edges, np.arange(graph.n_nodes), _sampling_step(graph.n_nodes))
-        return cls(graph.index.hashes, vectors, keys, required)
+        if edges.index.is_enumeration:
+            keys = edge_keys(edges, np.arange(edges.n_nodes), _sampling_step(edges.n_nodes))
+        return cls(edges.index.hashes, store.collect(lambda r: positions(r).half()), keys, required)
 
     @property
     def width(self) -> int:
@@ -91,7 +109,7 @@ class Positions(FeatureMap, kind="positions"):
         positions = self.place(graph, edges, store)(slice(None))
         if (unplaced := ~positions.any(1)).any():
             positions[unplaced] = random_by_component(graph, self.width)(unplaced.numpy())
-        return np.hstack([positions, _ROLE_WEIGHT * roles(random_walk(graph))], dtype=np.float32)
+        return np.hstack([positions, ROLE_WEIGHT * roles(random_walk(graph))], dtype=np.float32)
 
     def describe(self, graph: Graph) -> str:
         fitted = self._fitted_rows(graph)
@@ -115,6 +133,10 @@ class Positions(FeatureMap, kind="positions"):
     def _why_unrelated(self, graph: Graph, fitted: Array) -> str | None:
         n_fitted = len(self.hashes)
         return why_unrelated(graph, fitted, n_fitted, self.edges, _sampling_step(n_fitted))
+
+
+def _weighted_edges(graph: Graph, relation_weights: Mapping[str, float] | None) -> Graph:
+    return reweighted(log_weighted(graph), relation_weights or {}).undirected()
 
 
 def _sampling_step(n_nodes: int) -> int:

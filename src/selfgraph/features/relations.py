@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from selfgraph.features.state import Saved, saved_as
-from selfgraph.graph import Graph
+from selfgraph.graph import Array, Graph
 from selfgraph.graph.edges import adjacency_of
 
 _MARGIN = 2.5  # Standard errors, by which an AUC must beat chance.
@@ -54,9 +54,15 @@ def with_weak_hubs(graph: Graph) -> Graph:
         return graph
     degrees = np.diff(graph.undirected().adjacency.indptr).astype(np.float32)
     ends = degrees.repeat(np.diff(adjacency.indptr)), degrees[adjacency.indices]
-    factors = 1 / (1 + np.maximum(*ends) / np.minimum(*ends) / _HUB_RATIO)
+    factors = hub_factors(*ends)
     parts = adjacency.data * (factors / factors.mean()), adjacency.indices, adjacency.indptr
     return graph.replace(adjacency=sparse.csr_array(parts, adjacency.shape))
+
+
+def hub_factors(first: Array, second: Array) -> Array:
+    """For each edge, from the degrees of its two ends."""
+    factors: Array = 1 / (1 + np.maximum(first, second) / np.minimum(first, second) / _HUB_RATIO)
+    return factors
 
 
 def reweighted(graph: Graph, weights: Mapping[str, float]) -> Graph:

@@ -39,10 +39,13 @@ class Spectrum:
     """Each node's component, or −1 if that is small."""
 
 
-def spectrum(graph: Graph, store: BlockStore, rank: int, rounds: int) -> Spectrum:
+def spectrum(
+    graph: Graph, store: BlockStore, rank: int, rounds: int, guess: RowSource | None = None
+) -> Spectrum:
     """The leading eigenvectors of an undirected graph, weighted by how far they stand out.
 
-    Small components are left out, as each would take an axis for itself.
+    Small components are left out, as each would take an axis for itself. With a `guess` of the
+    result, up to a rotation, fewer rounds are enough.
     """
     components = large_components(graph.adjacency)
     matrix = _regularised(graph, components >= 0, store.device)
@@ -50,8 +53,11 @@ def spectrum(graph: Graph, store: BlockStore, rank: int, rounds: int) -> Spectru
     negative_weight = _NEGATIVE_WEIGHT if graph.index.types is None else 0
 
     def start(rows: RowIndex) -> Tensor:
-        drawn = random_vectors(graph.index.hashes[rows], rank + _OVERSAMPLING)
-        return drawn.mul_(torch.from_numpy(components[rows, None] >= 0)).to(store.device)
+        drawn = random_vectors(graph.index.hashes[rows], rank + _OVERSAMPLING).to(store.device)
+        if guess:  # A row of the eigenvectors is about as long as the root of its node's degree.
+            lengths = torch.from_numpy(np.diff(graph.adjacency.indptr)[rows, None]).to(drawn).sqrt()
+            drawn[:, :rank] = (guess(rows) + 0.01 * drawn[:, :rank]) * lengths
+        return drawn.mul_(torch.from_numpy(components[rows, None] >= 0).to(store.device))
 
     values, vectors = leading_eigenvectors(matrix, start, store, rank, rounds, negative_weight)
     strength = strengths(values, negative_weight).to(store.device)

@@ -33,7 +33,8 @@ def why_unrelated(
     old = keys[np.isin(np.divmod(keys, 2**32), rows).all(axis=0)]
     new = edge_keys(graph, rows, step)
     both = np.isin(new, old, assume_unique=True).sum()
-    either = len(old) + len(new) - both
+    # A graph that has only gained edges, or only lost some, is still the fitted one.
+    either = min(len(old), len(new)) or len(old) + len(new)
     # A sample may miss every edge of a small part of the fitted graph.
     plausible = step > 1 or len(rows) == n_fitted
     same = both >= _MIN_SHARED_FRACTION * either if either else plausible

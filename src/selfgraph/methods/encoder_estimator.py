@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import torch
 
@@ -48,6 +48,8 @@ class EncoderEstimator(Estimator[Method]):
         neighbours, where None leaves it to `strategy`.
     weight_decay : float
     """
+
+    fixed_settings: ClassVar[tuple[str, ...]] = (*Estimator.fixed_settings, "encoder", "layers")
 
     encoder: Annotated[str | torch.nn.Module, _ENCODER_RULE] = "gcn"
     layers: settings.OptionalSize = None

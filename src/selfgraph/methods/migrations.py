@@ -54,7 +54,8 @@ def _from_3_to_4(model: Data, weights: Data) -> None:
 
 
 def _from_4_to_5(model: Data, weights: Data) -> None:
-    """Format 5 adds link predictors, and weakens the edges to hubs among three types or more."""
+    """Format 5 adds link predictors and refits, and weakens the edges to hubs in typed graphs."""
+    model |= {"space": None, "snapshot": None}
     model["task"]["weak_hubs"] = False
 
 

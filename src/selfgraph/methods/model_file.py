@@ -15,6 +15,8 @@ from selfgraph.features.state import State
 from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
 from selfgraph.methods.migrations import FORMAT, migrate
+from selfgraph.methods.snapshot import Snapshot
+from selfgraph.methods.space import Space
 from selfgraph.methods.task import Task
 from selfgraph.schema import Schema
 from selfgraph.training import Health
@@ -37,6 +39,9 @@ class SavedModel:
     task: Task
     losses: list[float]
     health: Health | None
+    space: Space | None
+    """Formats before 5 have neither this nor a snapshot."""
+    snapshot: Snapshot | None
 
     def write(self, path: str | PathLike[str]) -> None:
         description = {
@@ -48,13 +53,15 @@ class SavedModel:
             "task": self.task.state(),
             "losses": self.losses,
             "health": self.health and {key: getattr(self.health, key) for key in _HEALTH_KEYS},
+            "space": self.space and self.space.state(),
+            "snapshot": self.snapshot and self.snapshot.state(),
         }
         write_model(path, description, self.weights)
 
     @classmethod
     def of(cls, description: State, weights: dict[str, Array]) -> Self:
         """From what `read_model` returns."""
-        health = description["health"]
+        health, space, snapshot = (description[key] for key in ("health", "space", "snapshot"))
         return cls(
             description["method"],
             description["settings"],
@@ -65,6 +72,8 @@ class SavedModel:
             Task.from_state(description["task"]),
             description["losses"],
             health and Health(**{key: health[key] for key in _HEALTH_KEYS}),
+            space and Space.from_state(space),
+            snapshot and Snapshot.from_state(snapshot),
         )
 
 

@@ -1,9 +1,10 @@
 """Linear operators (adjacencies, diffusions, samples, features) and blockwise matrix storage."""
 
 from selfgraph.sparse.adjacency import Adjacency
+from selfgraph.sparse.alignment import aligning_map
 from selfgraph.sparse.attention import Attention, row_softmax
 from selfgraph.sparse.dense import DenseMatrix, matmul, product
-from selfgraph.sparse.diffusion import Diffusion, heat, polynomial, ppr, sparsify
+from selfgraph.sparse.diffusion import Diffusion, Series, heat, polynomial, ppr, sparsify
 from selfgraph.sparse.distance import distance
 from selfgraph.sparse.eigen import leading_eigenvectors, strengths
 from selfgraph.sparse.features import HiddenFeatures, LayerInput, NodeFeatures
@@ -34,8 +35,10 @@ __all__ = [
     "RowSource",
     "SampledAdjacency",
     "Segments",
+    "Series",
     "SparseMatrix",
     "StoredMatrix",
+    "aligning_map",
     "at_least_float32",
     "baseline_memory",
     "column_sums",

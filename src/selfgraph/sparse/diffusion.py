@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 import torch
@@ -106,6 +107,42 @@ def _horner(factor: Factor, shifted_by: Callable[[float], SparseMatrix], dense: 
     return total
 
 
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Σ weights[k]·Tᵏ for any graph, where `step` makes T from its adjacency."""
+
+    step: Callable[[Adjacency], SparseMatrix]
+    weights: Sequence[float] | Array
+    tolerance: float = 0
+    """If it is not zero, a shorter polynomial may stand in for the series."""
+
+    @classmethod
+    def pagerank(cls, alpha: float, tolerance: float = TOLERANCE, hops: int = 0) -> Self:
+        length = np.ceil(np.log(tolerance * _TRUNCATION_SHARE) / np.log1p(-alpha))
+        weights = np.pad(alpha * (1 - alpha) ** np.arange(length), (hops, 0))
+        return cls(Adjacency.normalized, weights, tolerance)
+
+    @classmethod
+    def heat(cls, time: float, tolerance: float) -> Self:
+        powers = np.arange(np.ceil(special.pdtrik(1 - tolerance * _TRUNCATION_SHARE, time)) + 1)
+        weights = np.exp(special.xlogy(powers, time) - time - special.gammaln(powers + 1))
+        return cls(Adjacency.transition, weights, tolerance)
+
+    def on(self, adjacency: Adjacency) -> Diffusion:
+        weights = tuple(self.weights)
+        if not self.tolerance:
+            return Diffusion(self.step(adjacency), adjacency.dtype, Polynomial.from_series(weights))
+        # Each step of the average walk adds its rounding error, so long walks and fine tolerances
+        # need float32.
+        exact = _BF16_ERROR_PER_STEP * (weights @ np.arange(len(weights))) > self.tolerance
+        remaining = self.tolerance * (1 - 2 * _TRUNCATION_SHARE)
+        return Diffusion(
+            self.step(_in_full_precision(adjacency) if exact else adjacency),
+            adjacency.dtype,
+            shorten(weights, remaining, adjacency.weights.symmetric),
+        )
+
+
 def ppr(
     adjacency: Adjacency, alpha: float = 0.2, tolerance: float = TOLERANCE, *, hops: int = 0
 ) -> Diffusion:
@@ -116,21 +153,17 @@ def ppr(
     tensor([[0.6000, 0.4000],
             [0.4000, 0.6000]])
     """
-    length = np.ceil(np.log(tolerance * _TRUNCATION_SHARE) / np.log1p(-alpha))
-    weights = np.pad(alpha * (1 - alpha) ** np.arange(length), (hops, 0))
-    return _diffusion(adjacency, Adjacency.normalized, weights, tolerance)
+    return Series.pagerank(alpha, tolerance, hops).on(adjacency)
 
 
 def heat(adjacency: Adjacency, time: float = 5.0, tolerance: float = TOLERANCE) -> Diffusion:
     """The heat kernel, expm(t(T − I)) with T = (A + I)D⁻¹. Its weights are Poisson's."""
-    powers = np.arange(np.ceil(special.pdtrik(1 - tolerance * _TRUNCATION_SHARE, time)) + 1)
-    weights = np.exp(special.xlogy(powers, time) - time - special.gammaln(powers + 1))
-    return _diffusion(adjacency, Adjacency.transition, weights, tolerance)
+    return Series.heat(time, tolerance).on(adjacency)
 
 
 def polynomial(adjacency: Adjacency, weights: Sequence[float]) -> Diffusion:
     """Σ weights[k]·Âᵏ, exactly."""
-    return Diffusion(adjacency.normalized(), adjacency.dtype, Polynomial.from_series(weights))
+    return Series(Adjacency.normalized, weights).on(adjacency)
 
 
 def sparsify(
@@ -155,23 +188,6 @@ def sparsify(
             f"No entry of the diffusion reaches the threshold {threshold:g}: lower it."
         )
     return SparseMatrix.from_scipy(matrix, adjacency.dtype, values.device)
-
-
-def _diffusion(
-    adjacency: Adjacency,
-    step: Callable[[Adjacency], SparseMatrix],
-    weights: Array,
-    tolerance: float,
-) -> Diffusion:
-    # Each step of the average walk adds its rounding error, so long walks and fine tolerances need
-    # float32.
-    exact = _BF16_ERROR_PER_STEP * (weights @ np.arange(len(weights))) > tolerance
-    remaining = tolerance * (1 - 2 * _TRUNCATION_SHARE)
-    return Diffusion(
-        step(_in_full_precision(adjacency) if exact else adjacency),
-        adjacency.dtype,
-        shorten(tuple(weights), remaining, adjacency.weights.symmetric),
-    )
 
 
 def _in_full_precision(adjacency: Adjacency) -> Adjacency:

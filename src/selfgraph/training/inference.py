@@ -1,7 +1,8 @@
 """Inference with all neighbours. A large graph is encoded layer by layer, in blocks."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -35,7 +36,7 @@ _MAX_LAYER_VALUES = 2**25
 _OUTPUT_COPIES = 4  # Of each layer's output, when a graph goes in one pass.
 _CALIBRATION_PARTS = 4
 
-type _InputSource = Callable[[RowIndex], LayerInput]
+type InputSource = Callable[[RowIndex], LayerInput]
 
 
 @torch.no_grad()
@@ -106,11 +107,23 @@ def _layer_by_layer(
     encoded: EncodedGraph,
     calibration: Array | None,
 ) -> RowSource:
-    """The encoder's output. Batch norms are calibrated on the nodes in `calibration`."""
+    """The encoder's output."""
+    (rows,) = deque(layer_inputs(encoder, view, adjacency, encoded, calibration), maxlen=1)
+    return lambda nodes: rows(nodes).to_dense()
+
+
+def layer_inputs(
+    encoder: Encoder,
+    view: Operator,
+    adjacency: Adjacency,
+    encoded: EncodedGraph,
+    calibration: Array | None = None,
+) -> Iterator[InputSource]:
+    """The features, and then each layer's output. Batch norms are calibrated on `calibration`."""
     assert isinstance(encoder, Stack)
     store = encoded.store
 
-    def apply_layer(layer: Layer, below: _InputSource) -> _InputSource:
+    def apply_layer(layer: Layer, below: InputSource) -> InputSource:
         if isinstance(layer, FixedLayer):
             mixed = _by_columns(layer, below, view, store)
         else:
@@ -120,15 +133,16 @@ def _layer_by_layer(
                 layer.finish(mixed(calibration))
         return lambda nodes: HiddenFeatures(layer.finish(mixed(nodes)))
 
-    rows: _InputSource = partial(store.read_features, encoded.features)
+    rows: InputSource = partial(store.read_features, encoded.features)
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
+        yield rows
         rows = apply_layer(layer, rows)
-    return lambda nodes: rows(nodes).to_dense()
+    yield rows
 
 
 def _by_columns(
-    layer: FixedLayer, rows: _InputSource, view: Operator, store: BlockStore
+    layer: FixedLayer, rows: InputSource, view: Operator, store: BlockStore
 ) -> RowSource:
     """The layer's `mix`, propagated by panels. Only the narrower of MH and MHW is stored."""
     weight = layer.weight
@@ -140,7 +154,7 @@ def _by_columns(
 
 
 def _by_neighborhoods(
-    layer: Layer, rows: _InputSource, encoder: Encoder, adjacency: Adjacency, store: BlockStore
+    layer: Layer, rows: InputSource, encoder: Encoder, adjacency: Adjacency, store: BlockStore
 ) -> RowSource:
     """The layer's `mix`, by blocks of nodes with all their neighbours, as attention needs."""
     sampler = NeighborSampler(adjacency)

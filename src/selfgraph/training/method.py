@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from selfgraph.nn import Encoder, Stack, drop_edges, mask_features
-from selfgraph.sparse import NodeFeatures, Operator
+from selfgraph.sparse import NodeFeatures, Operator, Series
 from selfgraph.training.batch import Batch
 
 
@@ -59,6 +59,12 @@ class Method(Learner[Batch]):
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         """The operators that stay the same at every step, and so are built once a batch."""
         return tuple(encoder.view(batch.adjacency) for encoder in self.branches)
+
+    def series(self) -> list[Series | None]:
+        """Each view as a sum over walks, if it is one. `online` needs that for new nodes."""
+        if type(self).views is not Method.views:
+            return [None for _ in self.branches]
+        return [Series(encoder.view, (0, 1)) for encoder in self.branches]
 
     def join(self, outputs: Iterable[Tensor]) -> Tensor:
         """The nodes' vectors, from what each encoder gives for them."""

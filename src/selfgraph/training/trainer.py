@@ -35,6 +35,8 @@ class Trainer:
     callback: Callback | None = None
     checkpoint: Checkpoint | None = None
     log: Callable[[str], None] | None = None
+    refitting: bool = False
+    """Whether the networks come trained, from a previous fit."""
     losses: list[float] = field(default_factory=list)
     health: Health | None = None
 

@@ -38,7 +38,9 @@ class Dates(Encoding, kind="dates"):
         return cls({str(column.name): f"date ({order})" if order else "date"}, order, curve, cycles)
 
     def encode(self, frame: pd.DataFrame) -> Array:
-        days = as_days(self.column(frame), self.order)[0][:, None]
+        return self.encode_days(as_days(self.column(frame), self.order)[0][:, None])
+
+    def encode_days(self, days: Array) -> Array:
         if not self.cycles:
             return apply_curves(days, self.curve)
         angles = 2 * np.pi * (days / self.cycles % 1)

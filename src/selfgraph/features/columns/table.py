@@ -117,7 +117,7 @@ class TableEncoder(FeatureMap, kind="table"):
         return self.frame_groups(self._frame(graph))
 
     def encode(self, frame: pd.DataFrame) -> Matrix:
-        frame = self._with_percentages(frame)
+        frame = self.with_percentages(frame)
         blocks = [encoding.encode(frame) for encoding in self.encodings]
         if self.balanced:
             factor = np.float32(self.column_length)
@@ -126,7 +126,7 @@ class TableEncoder(FeatureMap, kind="table"):
         return hstack(blocks)
 
     def summary(self, frame: pd.DataFrame) -> str:
-        frame = self._with_percentages(frame)
+        frame = self.with_percentages(frame)
         types = {name: text for each in self.encodings for name, text in each.columns.items()}
         gaps = {name: n for each in self.encodings for name, n in each.count_gaps(frame).items()}
         phrases = _grouped(types, "{} as {}")
@@ -139,7 +139,7 @@ class TableEncoder(FeatureMap, kind="table"):
         return "; ".join([*phrases, *self.omissions()])
 
     def frame_problems(self, frame: pd.DataFrame) -> list[str]:
-        frame = self._with_percentages(frame)
+        frame = self.with_percentages(frame)
         sample, empty = frame.iloc[spaced_rows(len(frame))], []
         for encoding in self.encodings:
             if _all_gaps(encoding.count_gaps(sample), sample):  # Only then is every row read.
@@ -148,7 +148,7 @@ class TableEncoder(FeatureMap, kind="table"):
         return [warning] * bool(empty) + unit_warnings(self._changed_units(frame))
 
     def frame_groups(self, frame: pd.DataFrame) -> list[ColumnGroup]:
-        first, groups = self._with_percentages(frame.iloc[:1]), []
+        first, groups = self.with_percentages(frame.iloc[:1]), []
         for encoding in self.encodings:
             if isinstance(encoding, Numbers):
                 groups += [ColumnGroup(name, 1) for name in encoding.columns]
@@ -170,7 +170,7 @@ class TableEncoder(FeatureMap, kind="table"):
         numeric = [each for each in self.encodings if isinstance(each, Numbers | ColumnMatrix)]
         return [name for each in numeric for name in each.columns]
 
-    def _with_percentages(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def with_percentages(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with its numeric text parsed, if `percent` is not what the parser assumes."""
         if self.percent == _PERCENT:
             return frame

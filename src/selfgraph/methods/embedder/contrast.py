@@ -41,6 +41,9 @@ class Contrast(Stage, kind="contrast"):
             self._train(block, tools)
         self.scale.fit(self.network.embed(block(data.store.sample)))
 
+    def refit(self, data: StageData, tools: FitTools) -> None:
+        self.fit(data, tools)
+
     def transform(self, data: StageData) -> RowSource:
         block = data.blocks[self.source]
         return lambda rows: self.scale(self.network.embed(block(rows)))

@@ -63,6 +63,12 @@ class Embedder(Estimator[StagedModel]):
     def fit_features(self, graph: Graph, store: BlockStore) -> FeatureSet:
         return FeatureSet.fit_without_structure(graph, self.features, self.scaling)
 
+    def refit_features(
+        self, features: FeatureSet, graph: Graph, store: BlockStore, task: Task
+    ) -> FeatureSet:
+        graph = with_weak_hubs(graph) if task.weak_hubs else graph
+        return features.refit(graph, store, relation_weights(task.relations))
+
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
         """Measure what the relations and the columns are worth, and add positions if they help."""
         features, task = super().inspect(features, encoded)
@@ -102,7 +108,7 @@ class Embedder(Estimator[StagedModel]):
     ) -> Vectors:
         too_small = self.batch_size < 2 * trainer.context.group.size
         settings.refuse({"`batch_size=` must give each rank two walks or more": too_small})
-        data = _node_data(features, encoded, task)
+        data = node_data(features, encoded, task)
         tools = FitTools(
             trainer, Walks(data.edges, trainer.seed, data.store.device), self.batch_size
         )
@@ -119,14 +125,14 @@ class Embedder(Estimator[StagedModel]):
         store = encoded.store
         nodes = None
         if store.n_rows:
-            nodes = method.nodes.transform(_node_data(features, encoded, self.task_))
+            nodes = method.nodes.transform(node_data(features, encoded, self.task_))
         if encoded.graph_level:
             data = _graph_data(encoded, nodes)
             return data.store.collect(method.graphs.transform(data))
         return store.collect(nodes) if nodes else np.zeros((0, method.width), np.float32)
 
 
-def _node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
+def node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
     matrix, store = encoded.features, encoded.store
     graph = with_weak_hubs(encoded.graph) if task.weak_hubs else encoded.graph
     data = StageData(reweighted(graph, relation_weights(task.relations)), matrix, store)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -12,7 +11,6 @@ from selfgraph.features.hashing import random_vectors
 from selfgraph.features.missing import fill_from_neighbors
 from selfgraph.features.spectral import random_by_component
 from selfgraph.features.state import saved_as
-from selfgraph.graph import Array
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.sparse import RowIndex, RowSource, gram
 
@@ -92,7 +90,7 @@ class LoneNodes(Stage, kind="lone nodes"):
 
     def transform(self, data: StageData) -> RowSource:
         block = data.blocks[self.source]
-        lone: Array = data.missing & (np.diff(data.graph.undirected().adjacency.indptr) == 0)
+        lone = data.missing & data.isolated
 
         def replaced(rows: RowIndex) -> Tensor:
             vectors, chosen = block(rows), lone[rows]

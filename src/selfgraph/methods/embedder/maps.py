@@ -95,4 +95,9 @@ class SoftNormalize(Standardize):
     def forward(self, rows: Tensor) -> Tensor:
         centred = rows - self.mean
         squares = torch.linalg.vector_norm(centred, dim=1, keepdim=True).square_()
-        return centred.mul_(squares.add_(self.variance, alpha=0.01 + 4 / rows.shape[1]).rsqrt_())
+        return centred.mul_(squares.add_(self.variance, alpha=self.softness).rsqrt_())
+
+    @property
+    def softness(self) -> float:
+        """The share of the variance that is added to each row's squared length."""
+        return 0.01 + 4 / len(self.mean)

@@ -11,7 +11,7 @@ from selfgraph.graph import Array
 from selfgraph.memory import check_budget
 from selfgraph.methods.embedder.maps import Reduction, SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import NodeFeatures, RowIndex, RowSource, baseline_memory, ppr
+from selfgraph.sparse import NodeFeatures, RowIndex, RowSource, Series, baseline_memory
 
 # The most rows, and the most stored values, from which the features' axes are found.
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES = 2**18, 2**26
@@ -74,6 +74,9 @@ class Diffused(Stage, kind="diffusion"):
     alpha: float = saved_as("alpha")
     hops: int = saved_as("hops", default=0)
 
+    @property
+    def series(self) -> Series:
+        return Series.pagerank(self.alpha, hops=self.hops)
+
     def transform(self, data: StageData) -> RowSource:
-        diffusion = ppr(data.edges, self.alpha, hops=self.hops)
-        return data.store.propagate(diffusion, data.stored(self.source))
+        return data.store.propagate(self.series.on(data.edges), data.stored(self.source))

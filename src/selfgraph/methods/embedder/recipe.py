@@ -12,8 +12,13 @@ from selfgraph.features.atoms import SUMMED
 from selfgraph.methods.embedder.balance import Balance
 from selfgraph.methods.embedder.contrast import Contrast
 from selfgraph.methods.embedder.fusion import Fusion, GaussianKernel
-from selfgraph.methods.embedder.gaps import CompletedPositions, FilledFeatures, LoneNodes
+from selfgraph.methods.embedder.gaps import (
+    CompletedPositions,
+    FilledFeatures,
+    LoneNodes,
+)
 from selfgraph.methods.embedder.graphs import FeatureTotals, NodeMean, NodeTotals, SubtreeCounts
+from selfgraph.methods.embedder.isolated import IsolatedNodes
 from selfgraph.methods.embedder.molecules import AtomProfiles, AtomSums, Fragments, MoleculeVectors
 from selfgraph.methods.embedder.nodes import Diffused, NeighborMean, OwnFeatures
 from selfgraph.methods.embedder.roles import Centralities, DegreeHistograms
@@ -60,7 +65,10 @@ def node_stages(task: Task, dim: int) -> list[Stage]:
     stages = [*(stage for stage, _ in weighted), fusion]
     if task.collection:
         return stages
-    return [*stages, Rotation("rotated", "fused"), LoneNodes("vectors", "rotated")]
+    stages.append(Rotation("rotated", "fused"))
+    if task.n_features:
+        stages.append(IsolatedNodes("predicted", "rotated"))
+    return [*stages, LoneNodes("vectors", stages[-1].name)]
 
 
 def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:

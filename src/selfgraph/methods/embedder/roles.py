@@ -10,7 +10,8 @@ from selfgraph.features.degrees import degree_histogram
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.sparse import Adjacency, RowIndex, RowSource
 
-_BINS, _BIN_WIDTH = 8, 0.15
+BINS, BIN_WIDTH = 8, 0.15
+NEIGHBOR_WEIGHT = 1.4  # At about √2, their histogram weighs as much as the other two together.
 _MIN_SPREAD = 0.05  # Keeps rounding errors from being magnified where all nodes are alike.
 
 
@@ -30,10 +31,10 @@ class Centralities(Stage, kind="centralities"):
 
     def transform(self, data: StageData) -> RowSource:
         percentiles = torch.special.ndtr((self._logarithms(data) - self.mean) / self.spread)
-        centres = torch.linspace(0, 1, _BINS).to(percentiles)
+        centres = torch.linspace(0, 1, BINS).to(percentiles)
 
         def block(rows: RowIndex) -> Tensor:
-            distances: Tensor = (percentiles[rows, :, None] - centres) / _BIN_WIDTH
+            distances: Tensor = (percentiles[rows, :, None] - centres) / BIN_WIDTH
             return distances.square_().div_(-2).exp_().flatten(1)
 
         return block
@@ -60,8 +61,7 @@ class DegreeHistograms(Stage, kind="degree histograms"):
 
         def block(rows: RowIndex) -> Tensor:
             incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
-            # At about √2, the neighbours weigh as much as the other two together.
-            return torch.cat([own(rows), incoming, 1.4 * normalize(neighbors(rows))], 1)
+            return torch.cat([own(rows), incoming, NEIGHBOR_WEIGHT * normalize(neighbors(rows))], 1)
 
         neighbors = store.propagate(data.edges.normalized(), store.materialize(own))
         return block

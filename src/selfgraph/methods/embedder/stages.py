@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 
+import numpy as np
 import torch
 
 from selfgraph.features.missing import missing_rows
@@ -42,6 +43,11 @@ class StageData:
     def missing(self) -> Array:
         """A mask of the nodes that have no features."""
         return missing_rows(self.graph, self.features)
+
+    @cached_property
+    def isolated(self) -> Array:
+        """A mask of the nodes that have no edges."""
+        return np.asarray(self.edges.weights.pattern.offsets.diff().cpu() == 1)
 
     @cached_property
     def edges(self) -> Adjacency:
@@ -85,12 +91,15 @@ class Stage(Saved, FittedModule, ABC):
     def fit(self, data: StageData, tools: FitTools) -> None:
         """Learn from the data, if there is anything to learn."""
 
+    def refit(self, data: StageData, tools: FitTools) -> None:
+        """Go on learning from later data. Most stages stay as they are, and so keep the space."""
+
     @abstractmethod
     def transform(self, data: StageData) -> RowSource:
         """The block: a function from row numbers to those rows, stored or computed on demand."""
 
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
-        self.fit(data, tools)
+        (self.refit if tools.trainer.refitting else self.fit)(data, tools)
         data.store.context.group.broadcast_state(self)
         return self.transform(data)
 

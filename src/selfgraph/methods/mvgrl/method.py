@@ -12,7 +12,7 @@ from torch import Tensor
 from selfgraph import nn
 from selfgraph.methods.mvgrl.views import RANDOM, View
 from selfgraph.nn.activation import allow_low_rank_grad
-from selfgraph.sparse import NodeFeatures, Operator, Segments, at_least_float32
+from selfgraph.sparse import NodeFeatures, Operator, Segments, Series, at_least_float32
 from selfgraph.training import Batch, Method
 
 type Head = Literal["none", "mlp", "residual"]
@@ -78,6 +78,10 @@ class MVGRLMethod(Method):
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         pairs = zip(self.view_settings, self.branches, strict=True)
         return tuple(view.operator(batch, encoder) for view, encoder in pairs)
+
+    def series(self) -> list[Series | None]:
+        pairs = zip(self.view_settings, self.branches, strict=True)
+        return [view.series(encoder) for view, encoder in pairs]
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
         sides = zip(self.view_settings, batch.views, self.branches, strict=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from selfgraph import nn
-from selfgraph.sparse import Adjacency, Diffusion, NodeFeatures, Operator, sparsify
+from selfgraph.sparse import Adjacency, NodeFeatures, Operator, Series, sparsify
 from selfgraph.training import Batch
 
 DIFFUSIONS = ("ppr", "heat", "custom")
@@ -49,8 +49,8 @@ class View:
         if self.is_local:
             return encoder.view(batch.adjacency)
         if self.threshold:
-            return sparsify(self._diffuse, batch.adjacency, self.threshold)
-        return self._diffuse(batch.adjacency).stored_if_cheaper(batch.graphs)
+            return sparsify(self._diffusion.on, batch.adjacency, self.threshold)
+        return self._diffusion.on(batch.adjacency).stored_if_cheaper(batch.graphs)
 
     def draw(
         self, batch: Batch, operator: Operator, encoder: nn.Encoder, generator: torch.Generator
@@ -68,9 +68,16 @@ class View:
                 operator = encoder.view(nn.drop_edges(edges, rate, generator))
         return features, operator
 
-    def _diffuse(self, adjacency: Adjacency) -> Diffusion:
+    def series(self, encoder: nn.Encoder) -> Series | None:
+        """The view outside training as a series, unless it is thresholded or of distances."""
+        if self.is_local:
+            return Series(encoder.view, (0, 1))
+        return None if self.threshold or self.name == "distance" else self._diffusion
+
+    @property
+    def _diffusion(self) -> Series:
         if self.name == "ppr":
-            return nn.ppr(adjacency, self.alpha, self.tolerance)
+            return Series.pagerank(self.alpha, self.tolerance)
         if self.name == "heat":
-            return nn.heat(adjacency, self.heat_time, self.tolerance)
-        return nn.polynomial(adjacency, self.diffusion_weights)
+            return Series.heat(self.heat_time, self.tolerance)
+        return Series(Adjacency.normalized, self.diffusion_weights)

@@ -1,0 +1,89 @@
+"""What a refit takes over from the previous model, and how it comes back into that one's space."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Array, Graph
+from selfgraph.methods.model_file import SavedModel
+from selfgraph.methods.snapshot import Snapshot, cosine_distances
+from selfgraph.methods.space import Space
+from selfgraph.sparse import BlockStore
+from selfgraph.wording import counted
+
+_EPOCH_SHARE = 1 / 4  # Of those of a first fit.
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    previous: SavedModel
+    space: Space
+    transform: Callable[[], Array]
+    """Gives the previous model's vectors of the new graph."""
+
+    def inherited_settings(self, estimator: Any, fixed: Sequence[str]) -> dict[str, Any]:
+        """The previous settings, for those left at their defaults. The `fixed` cannot change."""
+        defaults, previous = {f.name: f.default for f in fields(estimator)}, self.previous.settings
+        chosen = [name for name in previous if getattr(estimator, name) != defaults[name]]
+        for name in chosen:
+            if name in fixed and str(getattr(estimator, name)) != str(previous[name]):
+                raise InputError(
+                    f"The previous model has `{name}={previous[name]!r}`, which a refit cannot "
+                    "change: leave that setting out, or fit without `previous=`."
+                )
+        return {name: value for name, value in previous.items() if name not in chosen}
+
+    def check(self, graph: Graph) -> None:
+        if graph.is_collection != (before := self.previous.task.collection):
+            kinds = "one graph", "a collection"
+            raise InputError(
+                f"The previous model was fitted on {kinds[before]}, "
+                f"and this is {kinds[graph.is_collection]}."
+            )
+
+    @staticmethod
+    def epochs(usual: int) -> int:
+        return math.ceil(_EPOCH_SHARE * usual)
+
+    def realign(self, graph: Graph, outputs: Array) -> tuple[Space, Snapshot | None, pd.DataFrame]:
+        """Move the new networks' outputs into the space, in place.
+
+        It returns the space with that move, the snapshot that was the reference, and the drift.
+        If no snapshot has these nodes, the previous model's vectors of them are the reference.
+        """
+        space, snapshot = self.space, self.previous.snapshot
+        ids = graph.items(space.of_graphs).index.ids
+        if snapshot is not None and not space.of_graphs:
+            rows, anchors = snapshot.anchors_in(graph)
+            enough = len(rows) >= min(outputs.shape[1], len(snapshot.anchors) / 2)
+            # The networks have changed little, so the last alignment still shows who is who.
+            if enough and snapshot.describes(space.place(outputs[rows]), anchors):
+                space = space.aligned(outputs[rows], anchors)
+                return space, snapshot, _ranked(ids, snapshot.drift(graph, space.place(outputs)))
+        before, rows = self.transform(), BlockStore.sample_of(np.arange(len(outputs)))
+        space, center = space.aligned(outputs[rows], before[rows]), before[rows].mean(axis=0)
+        distances = cosine_distances(space.place(outputs), before, center)
+        return space, None, _ranked(ids, pd.DataFrame({"distance": distances}))
+
+
+def drift_sentence(drift: pd.DataFrame, of_graphs: bool) -> str:
+    median, high = drift["distance"].quantile([0.5, 0.9])
+    changes = [f"{count:,} {kind}" for kind, count in drift.attrs.items() if count]
+    return (
+        f"Drift: {counted(len(drift), 'graph' if of_graphs else 'known node')} moved by a median "
+        f"cosine distance of {median:.3f}, and a tenth of them by over {high:.3f}"
+        + (f" (nodes: {', '.join(changes)})." if changes else ".")
+    )
+
+
+def _ranked(ids: Array, drift: pd.DataFrame) -> pd.DataFrame:
+    """The known rows with their ids, from the one that moved most."""
+    known = drift.assign(id=ids)[["id", *drift.columns]].dropna(subset="distance")
+    table = known.sort_values("distance", ascending=False, kind="stable", ignore_index=True)
+    table.attrs = {"new": len(drift) - len(known), "removed": 0} | drift.attrs
+    return table

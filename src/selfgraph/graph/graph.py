@@ -17,10 +17,11 @@ from selfgraph.graph.items import Items, Membership
 from selfgraph.index import NodeIndex
 from selfgraph.memory import row_chunks
 from selfgraph.schema import Options, Schema, Table, TableSchema
+from selfgraph.schema.display import name_columns
 from selfgraph.schema.nodes import infer_nodes
 from selfgraph.schema.options import NODE_KEYWORDS
 from selfgraph.schema.summary import describe
-from selfgraph.schema.values import as_label_array, read_features, read_labels
+from selfgraph.schema.values import as_label_array, read_features, read_labels, read_names
 from selfgraph.wording import counted
 
 if TYPE_CHECKING:
@@ -64,6 +65,8 @@ class Graph:
     """A row for each node of a type, in their order. The key None stands for all nodes."""
     labels: Array | None = None
     label_names: Sequence[str] = ()
+    names: pd.Series | None = None
+    """What the input calls each node, with gaps. They are only for showing."""
     edges: EdgeList | None = None
     """The edges one by one, if they have types, relations, times or features, or two sides."""
     membership: Membership | None = None
@@ -176,7 +179,7 @@ class Graph:
         index, graphs = self.index, self.graphs
         if index.positional:
             index = graphs.qualified(np.arange(self.n_nodes) - graphs.starts[graphs.owners])
-        return Items(index, self.labels, self.label_names)
+        return Items(index, self.labels, self.label_names, names=self.names)
 
     def subgraph(self, rows: ArrayLike) -> Graph:
         """The nodes at these rows, in this order, and the edges among them."""
@@ -194,6 +197,7 @@ class Graph:
             features_by_type=features,
             labels=None if self.labels is None else self.labels[rows],
             label_names=self.label_names,
+            names=None if self.names is None else self.names.iloc[rows].reset_index(drop=True),
             edges=None if self.edges is None else self.edges.among(rows, self.n_nodes),
             schema=self.schema,
         )
@@ -235,4 +239,5 @@ class Graph:
         self.schema.nodes, self.notes = [table.schema], describe(table, "Nodes")
         if self.labels is None and (labels := read_labels(table)):
             self.labels, self.label_names = as_label_array(labels), [*labels]
+        self.names = read_names(table, name_columns(table))
         return read_features(table).set_axis(frame.index)

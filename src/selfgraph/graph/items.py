@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from selfgraph.arrays import Array
 from selfgraph.cells.ids import joined, spelled
@@ -21,6 +22,8 @@ class Items:
     labels: Array | None = None
     label_names: Sequence[str] = ()
     """The names of the labels' columns. A stored matrix has one name for all of its."""
+    names: pd.Series | None = field(default=None, kw_only=True)
+    """What the input calls them, with gaps. No model reads these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +54,9 @@ class Membership(Items):
         labels, smiles = (
             None if part is None else part[rows] for part in (self.labels, self.smiles)
         )
-        return replace(
-            self, index=self.index[rows], labels=labels, sizes=self.sizes[rows], smiles=smiles
-        )
+        names = None if self.names is None else self.names.iloc[rows].reset_index(drop=True)
+        index, sizes = self.index[rows], self.sizes[rows]
+        return replace(self, index=index, labels=labels, sizes=sizes, smiles=smiles, names=names)
 
     def check(self, nodes: Array, sources: Array, targets: Array) -> None:
         """Refuse sizes that do not fit these nodes' ids, and edges between two graphs."""

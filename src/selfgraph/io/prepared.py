@@ -25,11 +25,11 @@ from selfgraph.schema.column_types import infer_types
 from selfgraph.schema.legacy import schema_of_keywords
 from selfgraph.wording import listed
 
-FORMAT = 3
+FORMAT = 4
 """Raise this with any change to what is saved or what it means, and migrate the older folders."""
 _DESCRIPTION = "selfgraph.json"
 _OWN_FILE = re.compile(
-    r"selfgraph\.json|(adjacency|features\d*|(graph_)?(ids|labels)|sizes|smiles|sources|targets"
+    r"selfgraph\.json|(adjacency|features\d*|(graph_)?(ids|labels|names)|sizes|smiles|sources|targets"
     r"|edge_\w+)(-data|-indices|-indptr)?\.(npy|arrow)"
 )
 
@@ -52,7 +52,7 @@ def check_prepared_folder(path: str | PathLike[str]) -> Path:
 def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
     """Write a graph or collection to a folder, whole or not at all, that every reader opens."""
     path, graph = check_prepared_folder(path), Graph.of(data)
-    values = dict(adjacency=graph.adjacency, ids=graph.ids, labels=graph.labels)
+    values = dict(adjacency=graph.adjacency, ids=graph.ids, labels=graph.labels, names=graph.names)
     values |= {
         f"features{place or ''}": each for place, each in enumerate(graph.features_by_type.values())
     }
@@ -71,7 +71,7 @@ def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
     }
     if (graphs := graph.membership) is not None:
         values |= dict(sizes=graphs.sizes, graph_ids=graphs.index.ids, graph_labels=graphs.labels)
-        values["smiles"] = graphs.smiles
+        values |= dict(smiles=graphs.smiles, graph_names=graphs.names)
         about["graphs"] = {
             "positional": graphs.index.positional,
             "label_names": [*graphs.label_names],
@@ -139,6 +139,7 @@ def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:
     edges: dict[str, Any] = {each.name: parts.get(f"edge_{each.name}") for each in fields(EdgeList)}
     if edges["relations"] is not None:
         edges["relations"] = edges["relations"].iloc[:, 0].array
+    names = {key: parts[key].iloc[:, 0] for key in ("names", "graph_names") if key in parts}
     return Graph.from_parts(
         parts["adjacency"],
         NodeIndex.typed(ids) if about["typed"] else NodeIndex(ids, None, nodes["positional"]),
@@ -148,6 +149,7 @@ def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:
         },
         labels=parts.get("labels"),
         label_names=nodes["label_names"],
+        names=names.get("names"),
         edges=None if edges["sources"] is None else EdgeList(**edges),
         membership=graphs
         and Membership(
@@ -156,6 +158,7 @@ def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:
             graphs["label_names"],
             sizes=parts["sizes"],
             smiles=parts.get("smiles"),
+            names=names.get("graph_names"),
         ),
         schema=Schema.from_dict(about["schema"]),
         notes=about["notes"],

@@ -37,6 +37,13 @@ MOLECULE_IDS = [
     noun + "id" for noun in ("", "mol", "molecule", "compound", "c", "chembl", "moleculechembl")
 ]
 MOLECULE_NAMES = [noun + "name" for noun in ("", "mol", "molecule", "compound")]
+DISPLAY_NAMES = [
+    *(["displayname"], ["name"], ["fullname"]),
+    *(["firstname", "lastname"], ["firstname", "surname"], ["forename", "surname"]),
+    ["givenname", "familyname"],
+]
+LIKELY_NAMES = ["title", "label", "caption"]
+"""These, and others that end in "name" or "title", name the rows if they seldom repeat."""
 LABEL = re.compile(
     r"((.*[_ :])?(labels?|target)|(modularity[_ ])?class|(label|class|target)[_ ]name"
     r"|ground[_ ]?truth|y_true)(:\w+)?",

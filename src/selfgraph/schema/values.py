@@ -57,6 +57,15 @@ def read_labels(table: Table) -> dict[str, pd.DataFrame]:
     return labels
 
 
+def read_names(table: Table, columns: list[str]) -> pd.Series | None:
+    """What each row is called, from these columns, with gaps where they are blank."""
+    if not columns:
+        return None
+    first, *rest = (table.frame[name].astype("str").str.strip() for name in columns)
+    text = first.str.cat(rest, sep=" ", na_rep="").str.strip() if rest else first
+    return text.mask(text.isin(["", r"\N"])).reset_index(drop=True)
+
+
 def as_label_array(labels: dict[str, pd.DataFrame]) -> Array | None:
     """The labels side by side; a vector if there is just one column."""
     if not labels:

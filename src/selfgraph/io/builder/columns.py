@@ -16,7 +16,8 @@ from selfgraph.index import NodeIndex
 from selfgraph.io.builder.numbering import distinct_ids
 from selfgraph.io.source import Source
 from selfgraph.schema import Table
-from selfgraph.schema.values import as_label_array, read_features, read_labels
+from selfgraph.schema.display import name_columns
+from selfgraph.schema.values import as_label_array, read_features, read_labels, read_names
 from selfgraph.wording import listed
 
 Lookups = Sequence[tuple[Table, Array]]
@@ -75,8 +76,18 @@ def gather_labels(lookups: Lookups, ids: Array) -> dict[str, pd.DataFrame]:
     return labels
 
 
+def gather_names(lookups: Lookups) -> pd.Series | None:
+    """What each node or graph is called, by the first table that names it."""
+    found = None
+    for table, rows in lookups:
+        if (names := read_names(table, name_columns(table))) is not None:
+            names = take_rows(names.to_frame(), rows).iloc[:, 0]
+            found = names if found is None else found.fillna(names)
+    return found
+
+
 def label_graphs(source: Source, graphs: Membership) -> Membership:
-    """The collection's graphs with their labels, from tables of graphs and from the edges."""
+    """The graphs with their names, and their labels from tables of graphs and from the edges."""
     lookups = [(table, _rows_by_graph(table, graphs.index)) for table in source.graphs]
     labels = gather_labels(lookups, graphs.index.ids)
     parts: dict[str, list[pd.Series]] = {}
@@ -88,7 +99,8 @@ def label_graphs(source: Source, graphs: Membership) -> Membership:
             table.refuse(differs, complaint)
             parts.setdefault(name, []).append(column.groupby(owners).first())
     labels |= {n: pd.concat(p).reindex(range(len(graphs))).to_frame() for n, p in parts.items()}
-    return replace(graphs, labels=as_label_array(labels), label_names=[*labels])
+    names = gather_names(lookups)
+    return replace(graphs, labels=as_label_array(labels), label_names=[*labels], names=names)
 
 
 def _rows_by_graph(table: Table, graphs: NodeIndex) -> Array:

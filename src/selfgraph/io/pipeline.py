@@ -10,7 +10,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Collection, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io.builder.checks import check_no_edge_is_a_label, check_roles_agree, unmet
-from selfgraph.io.builder.columns import gather_features, gather_labels, label_graphs
+from selfgraph.io.builder.columns import gather_features, gather_labels, gather_names, label_graphs
 from selfgraph.io.builder.edges import build_edges, cut_at, stated_direction
 from selfgraph.io.builder.joining import case_variants, join_nodes, rows_by_node, split_into_graphs
 from selfgraph.io.builder.numbering import distinct_ids, number_ends
@@ -151,6 +151,7 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
         features_by_type=features,
         labels=as_label_array(labels),
         label_names=_as_written(labels, options) if source.tables else [*labels],
+        names=gather_names(lookups[: len(source.nodes)]),
         edges=edges if has_more else None,
         membership=graphs,
         schema=schema,

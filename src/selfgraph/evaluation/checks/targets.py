@@ -73,7 +73,7 @@ def all_binary(labels: pd.DataFrame) -> bool:
 def _column_target(name: str, column: pd.Series, ids: Array, task: Any) -> Target:
     if not len(column):
         raise InputError(f"No vector has a value of {name!r}.")
-    if task == "multi-label" or (task is None and _holds_lists(column)):
+    if task == "multi-label" or (task is None and holds_lists(column)):
         return _multi_label_target(name, _indicator_matrix(column), len(ids))
     if not pd.api.types.is_scalar(column.iloc[0]):
         raise InputError(f"{name!r} holds lists, so its task is multi-label, not {task}.")
@@ -81,7 +81,7 @@ def _column_target(name: str, column: pd.Series, ids: Array, task: Any) -> Targe
     if column.nunique() < 2:
         raise InputError(f"Every vector with a value of {name!r} has the same one.")
     rows, coverage = column.index.to_numpy(), _describe_coverage(len(column), len(ids))
-    if task == "regression" or (task is None and _is_quantity(column)):
+    if task == "regression" or (task is None and is_quantity(column)):
         _check_finite(name, column)
         note = f"{name!r}: regression on {coverage}."
         return Target(name, "regression", rows, column.to_numpy(np.float64), [], [note])
@@ -138,7 +138,7 @@ def _one_row_per_id(labels: pd.DataFrame, ids: Array) -> pd.DataFrame:
     return labels
 
 
-def _is_quantity(column: pd.Series) -> bool:
+def is_quantity(column: pd.Series) -> bool:
     """Whether a column calls for regression: it has fractions, or many different integers.
 
     Integers that count up from 0 or 1 are taken for class codes.
@@ -151,7 +151,7 @@ def _is_quantity(column: pd.Series) -> bool:
     return len(values) > _MAX_INTEGER_CLASSES and not codes
 
 
-def _holds_lists(column: pd.Series) -> bool:
+def holds_lists(column: pd.Series) -> bool:
     """Whether cells are lists, or text that is in brackets or combines a few recurring parts."""
     if column.dtype.kind in "biufM":
         return False

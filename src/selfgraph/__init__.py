@@ -8,7 +8,7 @@ from selfgraph.lazy import on_first_use
 if TYPE_CHECKING:
     from selfgraph import datasets, evaluation, methods, nn
     from selfgraph.bench import recipe
-    from selfgraph.evaluation import compare, evaluate, similar
+    from selfgraph.evaluation import cluster, compare, evaluate, similar
     from selfgraph.graph import Collection, Graph
     from selfgraph.io import prepare, read_database, read_graph, read_graphs
     from selfgraph.methods import DGI, MVGRL, Embedder, GraphBarlowTwins, LinkPredictor, load
@@ -31,6 +31,7 @@ __all__ = [
     "SelfgraphWarning",
     "TeamError",
     "TrainingError",
+    "cluster",
     "compare",
     "datasets",
     "evaluate",
@@ -57,6 +58,7 @@ __getattr__ = on_first_use(
         "evaluation.checks.comparison": ["compare"],
         "evaluation.checks.neighbors": ["similar"],
         "evaluation.checks.scoring": ["evaluate"],
+        "evaluation.groups": ["cluster"],
         "graph": ["Collection", "Graph"],
         "io": ["prepare", "read_database", "read_graph", "read_graphs"],
         "methods": ["DGI", "MVGRL", "Embedder", "GraphBarlowTwins", "LinkPredictor", "load"],

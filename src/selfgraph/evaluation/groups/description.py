@@ -1,0 +1,85 @@
+"""Each group as plain data: its size, its most typical members and its traits."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfgraph.cells.text import sample_rows
+from selfgraph.evaluation.common.scaling import unit_rows
+from selfgraph.evaluation.groups import attributes
+from selfgraph.evaluation.groups.names import names_of
+from selfgraph.evaluation.groups.traits import find_traits, shortened
+from selfgraph.graph import Array, Embeddings, Graph
+from selfgraph.memory import row_chunks
+from selfgraph.wording import counted
+
+_MEMBERS, _IN_SUMMARY = 5, 3
+_MAX_ROWS, _MAX_NODES = 100_000, 1_000_000  # Traits are found on a sample of so many.
+
+
+def describe(
+    given: Embeddings, groups: Array, graph: Graph | None, rows: Array, of_graphs: bool
+) -> list[dict[str, Any]]:
+    """`rows` has each vector's row among the graph's nodes, or `of_graphs` its graphs, or −1."""
+    sizes = np.bincount(groups)
+    names = None if graph is None else names_of(graph.items(of_graphs))
+    traits = _traits(given, groups, graph, rows, of_graphs)
+    described = []
+    for group, typical in enumerate(_typical(given.vectors, groups)):
+        ids = [_plain(each) for each in given.ids[typical].tolist()]
+        shown = [
+            str(each if names is None or row < 0 else names.iloc[row])
+            for each, row in zip(ids, rows[typical], strict=True)
+        ]
+        such_as = ", ".join(map(shortened, shown[:_IN_SUMMARY]))
+        start = f"{counted(sizes[group], 'graph' if of_graphs else 'node')}, such as {such_as}"
+        described.append(
+            {
+                "cluster": group,
+                "size": int(sizes[group]),
+                "members": ids,
+                "names": shown,
+                "traits": traits[group],
+                "summary": "; ".join([start, *traits[group][:_IN_SUMMARY]]),
+            }
+        )
+    return described
+
+
+def _typical(vectors: Array, groups: Array) -> list[Array]:
+    """Each group's rows with the highest cosine to its mean direction."""
+    sizes = np.bincount(groups)
+    chunks = [*row_chunks(vectors)]
+    parts = np.split(groups, np.cumsum([len(chunk) for chunk in chunks[:-1]]).astype(int))
+    pairs = [*zip(chunks, parts, strict=True)]
+    sums = sum(attributes.one_hot(own, len(sizes)).T @ unit_rows(some) for some, own in pairs)
+    centers = unit_rows(np.asarray(sums))
+    cosines = np.concatenate([np.vecdot(unit_rows(some), centers[own]) for some, own in pairs])
+    order = np.lexsort((-cosines, groups))
+    return [rows[:_MEMBERS] for rows in np.split(order, sizes.cumsum()[:-1])]
+
+
+def _traits(
+    given: Embeddings, groups: Array, graph: Graph | None, rows: Array, of_graphs: bool
+) -> list[list[str]]:
+    known, limit = np.arange(len(rows)) if graph is None else np.flatnonzero(rows >= 0), _MAX_ROWS
+    if graph is not None and of_graphs:
+        limit = min(limit, max(100, _MAX_NODES * len(graph.graphs) // max(graph.n_nodes, 1)))
+    sample = known[sample_rows(len(known), limit)]
+    found: list[attributes.Attribute] = []
+    types = None if given.index.types is None else given.index.types[sample]
+    if graph is not None:
+        items, own = graph.items(of_graphs), rows[sample]
+        types = types if items.index.types is None else items.index.types[own]
+        found += attributes.of_labels(items, own)
+        found += (attributes.of_graphs if of_graphs else attributes.of_nodes)(graph, own)
+    if types is not None:
+        found += attributes.of_column("type", pd.Series(types), "category")
+    return find_traits(found, groups[sample], groups.max() + 1)
+
+
+def _plain(value: object) -> object:
+    """An id as JSON can hold it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | str) else str(value)

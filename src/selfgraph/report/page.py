@@ -8,17 +8,18 @@ from string import Template
 from typing import Any
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.evaluator import Evaluator
-from selfgraph.evaluation.checks.inputs import as_embeddings, match_labels
-from selfgraph.evaluation.checks.targets import Target, all_binary, targets_of
-from selfgraph.graph import Array, Embeddings, Graph, Items
+from selfgraph.evaluation.checks.inputs import as_embeddings
+from selfgraph.graph import Array, Embeddings, Items
 from selfgraph.io import as_graph, check_destination, replacing
 from selfgraph.methods import Estimator
 from selfgraph.report.drawing import map_data
-from selfgraph.report.scores import label_panels, link_panel
+from selfgraph.report.hidden_edges import link_panel
+from selfgraph.report.labels import labels_of
+from selfgraph.report.scores import label_panels
 from selfgraph.wording import counted, listed
 
-_MAX_LABELS = 6
+# They share one scope. Each comes after those that it needs as it loads.
+_SCRIPTS = "text panels colors describe molecule camera map legend card search gestures main"
 
 
 def check_report_file(path: str | PathLike[str]) -> None:
@@ -35,10 +36,10 @@ def write_report(
     *,
     title: str = "Embedding report",
 ) -> None:
-    """Write one page that needs no network: a map, the loss, health, scores and the input.
+    """Write one page that needs no network: a verdict, a map to explore, scores and health.
 
     `vectors` are what the fitted `model` gave for `data`, whose labels, if it has any, colour the
-    map and are scored.
+    map and are scored. Without labels, a copy of the model is fitted to find hidden edges.
     """
     check_report_file(path)
     data = as_graph(data)
@@ -48,15 +49,17 @@ def write_report(
     if noun == "node":
         graph = data.replace(membership=None, index=data.items(of_graphs=False).index)
     vectors = _align_vectors(vectors, graph.items(), noun)
-    targets, notes = _targets(graph)
-    scores = label_panels(graph, vectors, targets) if targets else [link_panel(graph, vectors)]
+    labels, notes = labels_of(graph)
+    evaluators = [label.evaluator for label in labels]
+    panels = label_panels(graph, vectors, evaluators) if labels else [link_panel(graph, model)]
     facts = {
         "title": title,
-        "noun": noun,
+        "noun": noun if graph.graphs.smiles is None else "molecule",
         "count": len(vectors),
         "subtitle": f"{data} · {type(model).__name__}, {vectors.shape[1]:,} wide",
-        "map": map_data(graph, vectors, targets),
-        "scores": scores,
+        "map": map_data(graph, vectors, [label.target for label in labels]),
+        "scores": [asdict(panel) for panel in panels],
+        "worth": _worth(model),
         "losses": [float(loss) for loss in model.losses_],
         "health": model.health_ and asdict(model.health_),
         "notes": [*data.notes, *model.notes(data), *notes],
@@ -81,42 +84,21 @@ def _align_vectors(vectors: Any, items: Items, noun: str) -> Array:
     return ordered
 
 
-def _targets(graph: Graph) -> tuple[list[Target], list[str]]:
-    """The labels to score, and notes on them. One that cannot be scored is skipped with a note."""
-    if (items := graph.items()).labels is None:
-        return [], []
-    try:
-        table = match_labels(graph, items.index)[0]
-    except InputError as error:
-        return [], [f"The labels are not used: {error}"]
-    parts = [table] if all_binary(table) else [table[[name]] for name in table]
-    targets, notes = [], []
-    for part in parts[:_MAX_LABELS]:
-        try:
-            target = next(targets_of(part, items.index.ids))
-            Evaluator(target)  # It refuses too few rows.
-        except InputError as error:
-            notes.append(f"A label is not used: {error}")
-        else:
-            targets.append(target)
-            notes += target.notes
-    if len(parts) > _MAX_LABELS:
-        notes.append(f"Only the first {_MAX_LABELS} of {len(parts):,} labels are shown.")
-    return targets, notes
+def _worth(model: Estimator) -> Any:
+    """The rows of `worth_`, with None for NaN. Only the default model has any."""
+    table = getattr(model, "worth_", None)
+    return [] if table is None else json.loads(table.to_json(orient="records"))
 
 
 def _render_html(facts: dict[str, Any]) -> str:
-    from plotly.offline import get_plotlyjs
-
     def asset(name: str) -> str:
-        return files(__package__).joinpath(name).read_text("utf-8")
+        return files(__package__).joinpath("web", name).read_text("utf-8")
 
-    # Users' text reaches the page only here. Without "<" it can close no tag, and the script
-    # shows it only as text nodes: none goes to plotly, which reads markup in its labels.
+    # Users' text reaches the page only here. Without "<" it can close no tag, and the scripts
+    # show it only as text nodes or on the canvas.
     payload = json.dumps(facts, separators=(",", ":")).replace("<", "\\u003c")
     return Template(asset("page.html")).substitute(
-        style=asset("page.css"),
+        style=asset("page.css") + asset("explorer.css"),
         facts=payload,
-        plotly=get_plotlyjs(),
-        script="\n".join(map(asset, ["page.js", "map.js"])),
+        script="\n".join(asset(f"{name}.js") for name in _SCRIPTS.split()),
     )

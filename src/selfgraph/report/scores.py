@@ -1,99 +1,60 @@
-"""The report's score panels: the model beside those baselines that need no training."""
-
-from typing import Any
+"""Scores on labels: `evaluate`'s for the model, beside those of baselines that need no training."""
 
 import numpy as np
 
-from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std
-from selfgraph.evaluation.checks.pairs import link_auc, sample_pairs
-from selfgraph.evaluation.checks.targets import Target
+from selfgraph.evaluation.checks.evaluator import SEEDS, Evaluator, mean_and_std
 from selfgraph.evaluation.common.baselines import baselines_for, diffuse, raw_features
 from selfgraph.graph import Array, Graph
+from selfgraph.report.verdict import MODEL, Bar, Panel, judge
 
-_MAX_SCORED_ROWS = 5000
 _MAX_BASELINE_SIZE = 2_000_000
 """Nodes and edges together. Above this, baselines that read the edges are too slow."""
 
-_SEEDS = range(3)
-_MODEL_NAME = "this model"
+_MAX_FOR_ALL_SEEDS = 10_000
+"""With more label values than this, splits differ little, and baselines get only the first."""
 
 
-def label_panels(graph: Graph, vectors: Array, targets: list[Target]) -> list[dict[str, Any]]:
+def label_panels(graph: Graph, vectors: Array, evaluators: list[Evaluator]) -> list[Panel]:
     """A panel for each label. The baselines are made once, for all the rows that are scored."""
-    rows = np.unique(np.concatenate([target.sample(_MAX_SCORED_ROWS).rows for target in targets]))
-    baselines, caveat = _baselines(graph, rows, _MAX_BASELINE_SIZE)
-    candidates = {_MODEL_NAME: vectors[rows], **baselines}
-    graph_level = graph.is_collection
-    return [_label_panel(target, graph_level, rows, candidates, caveat) for target in targets]
+    rows = np.unique(np.concatenate([each.target.rows for each in evaluators]))
+    baselines, caveat = baseline_vectors(graph, rows)
+    return [_panel(each, vectors, rows, baselines, caveat) for each in evaluators]
 
 
-def _label_panel(
-    target: Target, graph_level: bool, rows: Array, candidates: dict[str, Array], caveat: str
-) -> dict[str, Any]:
-    total, target = len(target.rows), target.sample(_MAX_SCORED_ROWS)
-    which = f"a random {len(target.rows):,} of" if len(target.rows) < total else "all"
-    evaluator = Evaluator(target, graph_level, allow_folds=False)
-    positions = rows.searchsorted(target.rows)
-    runs = {name: evaluator.scores(each[positions], _SEEDS) for name, each in candidates.items()}
-    runs["trivial guess"] = evaluator.trivial(_SEEDS)
-    tables = {name: mean_and_std(scores) for name, scores in runs.items()}
-    defined = tables[_MODEL_NAME]["score"].notna()
+def _panel(
+    evaluator: Evaluator, vectors: Array, rows: Array, baselines: dict[str, Array], caveat: str
+) -> Panel:
+    target, seeds = evaluator.target, range(SEEDS)
+    runs = {MODEL: evaluator.scores(vectors[target.rows], seeds)}
+    defined = mean_and_std(runs[MODEL])["score"].notna()
     if not defined.any():
-        return _empty_panel("There are too few labels for a score.")
-    metric = str(defined.idxmax())
-    return {
-        "title": f"Predicting {target.name}",
-        "metric": metric,
-        "rows": [
-            {"name": name, "score": table["score"][metric], "std": table["std"][metric]}
-            for name, table in tables.items()
-        ],
-        "caption": (
-            f"Test scores over {len(_SEEDS)} splits of {which} {total:,} labelled rows: "
-            f"{evaluator.describe()}. {caveat}"
-        ),
-    }
+        return Panel.empty(f"too few rows have a value of {target.name}.")
+    metric, positions = str(defined.idxmax()), rows.searchsorted(target.rows)
+    few = target.values.size <= _MAX_FOR_ALL_SEEDS
+    for name, matrix in baselines.items():
+        runs[name] = evaluator.scores(matrix[positions], seeds if few else seeds[:1])
+    runs["trivial guess"] = evaluator.trivial(seeds)
+    bars = []
+    for name, scores in runs.items():
+        table = mean_and_std(scores)
+        std = float(table["std"][metric]) if len(scores) > 1 else None
+        bars.append(Bar(name, float(table["score"][metric]), std))
+    if baselines and not few:
+        caveat = f"The baselines are scored on the first split. {caveat}"
+    caption = (
+        f"Test scores as selfgraph evaluate gives them, over {SEEDS} splits of "
+        f"{len(target.rows):,} labelled rows: {evaluator.describe()}. {caveat}"
+    )
+    verdict = judge(f"predict {target.name}", metric, bars, evaluator.test_values)
+    return Panel(f"Predicting {target.name}", verdict, caption, metric, bars)
 
 
-def link_panel(
-    graph: Graph, vectors: Array, max_baseline_size: int = _MAX_BASELINE_SIZE
-) -> dict[str, Any]:
-    """The panel for data without labels: how close linked nodes are, on the training edges."""
-    if graph.is_collection:
-        return _empty_panel("Whole graphs are scored on labels: embed again with a --label.")
-    positives, negatives = sample_pairs(graph, _MAX_SCORED_ROWS, seed=0)
-    if not len(positives):
-        return _empty_panel("There are no labels, and too few edges or too many, for a score.")
-    rows, positions = np.unique(np.vstack([positives, negatives]), return_inverse=True)
-    pairs = np.split(positions.reshape(-1, 2), [len(positives)])
-    baselines, caveat = _baselines(graph, rows, max_baseline_size)
-    scores = {
-        name: link_auc(matrix, *pairs)
-        for name, matrix in {_MODEL_NAME: vectors[rows], **baselines}.items()
-    }
-    return {
-        "title": "Are linked nodes close?",
-        "metric": "roc_auc",
-        "rows": [
-            {"name": name, "score": score} for name, score in {**scores, "chance": 50}.items()
-        ],
-        "caption": (
-            "These edges were seen in training, so this describes the vectors and does not rank "
-            f"them. For a test on hidden edges, run selfgraph compare. {caveat}"
-        ),
-    }
-
-
-def _empty_panel(reason: str) -> dict[str, Any]:
-    return {"title": "Scores", "metric": None, "rows": [], "caption": reason}
-
-
-def _baselines(graph: Graph, rows: Array, max_size: int) -> tuple[dict[str, Array], str]:
+def baseline_vectors(graph: Graph, rows: Array) -> tuple[dict[str, Array], str]:
     """Each baseline's vectors for these rows, and a note on any that are left out."""
     if graph.is_collection:
         subset, baselines = graph.select_graphs(rows), baselines_for(graph)
         return {f"{name} features": embed(subset) for name, embed in baselines.items()}, ""
-    if graph.n_nodes + graph.n_edges <= max_size:
+    if graph.n_nodes + graph.n_edges <= _MAX_BASELINE_SIZE:
         raw = raw_features(graph)
         return {"raw features": raw[rows], "diffused features": diffuse(graph, raw)[rows]}, ""
     caveat = "At this size, baselines that need the edges are left to selfgraph compare."

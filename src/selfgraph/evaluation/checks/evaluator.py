@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.errors import InputError
+from selfgraph.evaluation.checks import softmax
 from selfgraph.evaluation.checks.splits import Splitter
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.common import linear, probe
@@ -20,6 +21,9 @@ from selfgraph.split import Split
 MAX_ROWS = 100_000
 """More labelled rows than this change no score by much, so a sample of them is scored."""
 
+SEEDS, TRAIN_SHARE = 5, 0.6
+"""The defaults of `evaluate`, which the report shares so that its scores are the same."""
+
 _MIN_ROWS_FOR_FOLDS = 40
 
 
@@ -30,9 +34,7 @@ class Evaluator:
     target: Target
     graph_level: bool = False
     """Whether each vector is of a whole graph."""
-    train_share: float = 0.6
-    allow_folds: bool = True
-    """Whether to classify whole graphs by a cross-validated SVM, which takes seconds."""
+    train_share: float = TRAIN_SHARE
     splitter: Splitter | None = None
     """Without one, splits are random."""
 
@@ -60,6 +62,8 @@ class Evaluator:
             return [_without_split(cluster_scores(inputs, values, seed)) for seed in seeds]
         if self._uses_folds:
             return self._probe(*probe.graph_classifier(inputs, values), seeds)
+        if task == "classification" and len(values) >= softmax.MIN_ROWS:
+            return self._probe(softmax.logistic, inputs, seeds)
         return self._probe(linear.ridge if task == "regression" else linear.logistic, inputs, seeds)
 
     def trivial(self, seeds: Iterable[int]) -> list[Scores]:
@@ -91,10 +95,16 @@ class Evaluator:
         return len(self.target.rows) if uses_all else max(len(self._split(0).validation), 1)
 
     @property
+    def test_values(self) -> Array:
+        """The labels that the first seed's test score is computed from."""
+        values = self.target.values
+        return values if self._uses_folds else values[self._split(0).test]
+
+    @property
     def _uses_folds(self) -> bool:
         classifies_graphs = self.graph_level and self.target.task == "classification"
         size_suits = _MIN_ROWS_FOR_FOLDS <= len(self.target.rows) <= probe.MAX_SVM_ROWS
-        return self.allow_folds and not self.splitter and classifies_graphs and size_suits
+        return not self.splitter and classifies_graphs and size_suits
 
     def _probe(self, model: linear.Model, inputs: Array, seeds: Iterable[int]) -> list[Scores]:
         values = self.target.values

@@ -1,21 +1,12 @@
-"""Linked and unlinked pairs of nodes, and how well a score tells them apart."""
+"""Unlinked pairs of nodes, to set against linked ones."""
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from selfgraph.evaluation.common.metrics import roc_auc
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array, Graph
 
 _DRAWS_PER_NEGATIVE = 16
-
-
-def sample_pairs(graph: Graph, count: int, seed: int) -> tuple[Array, Array]:
-    """Up to `count` linked pairs, one a row, and a negative pair for each."""
-    random, linked = np.random.default_rng(seed), sparse.triu(graph.undirected().adjacency)
-    chosen = random.choice(linked.nnz, min(count, linked.nnz), replace=False)
-    return with_negatives(graph, np.column_stack([linked.row[chosen], linked.col[chosen]]), random)
 
 
 def with_negatives(graph: Graph, pairs: Array, random: np.random.Generator) -> tuple[Array, Array]:
@@ -50,9 +41,3 @@ def _sides(graph: Graph, edges: sparse.csr_array) -> Array:
     if (types := graph.index.types) is None:
         return sides
     return np.unique_inverse(sides.astype(np.int64) * len(types.categories) + types.codes)[1]
-
-
-def link_auc(vectors: Array, positives: Array, negatives: Array) -> float:
-    """The ROC-AUC of telling positive from negative pairs by their cosine similarity."""
-    first, second = (unit_rows(vectors[ends]) for ends in np.vstack([positives, negatives]).T)
-    return roc_auc(np.arange(len(first)) < len(positives), np.einsum("ij,ij->i", first, second))

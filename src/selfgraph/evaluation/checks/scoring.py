@@ -6,7 +6,13 @@ from typing import Any, Literal
 import pandas as pd
 
 from selfgraph.errors import InputError
-from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std, seed_range
+from selfgraph.evaluation.checks.evaluator import (
+    SEEDS,
+    TRAIN_SHARE,
+    Evaluator,
+    mean_and_std,
+    seed_range,
+)
 from selfgraph.evaluation.checks.inputs import as_embeddings, match_labels, opened
 from selfgraph.evaluation.checks.splits import SplitKind, Splitter, check_split
 from selfgraph.evaluation.checks.targets import targets_of
@@ -23,8 +29,8 @@ def evaluate(
     label: Column | Sequence[Column] | None = None,
     *,
     task: str | None = None,
-    seeds: int = 5,
-    train_share: float = 0.6,
+    seeds: int = SEEDS,
+    train_share: float = TRAIN_SHARE,
     split: SplitKind | None = None,
     split_column: Column | None = None,
     level: Literal["node", "graph"] | None = None,

@@ -18,7 +18,7 @@ _ALIKE = {
     *("nodes", "features", "label", "keep", "drop", "schema", "directed", "bipartite", "source"),
     *("target", "weight", "relation", "time", "until", "graph_table", "smiles", "matrix", "header"),
     *("node_header", "encoding", "memory", "resume", "dim", "task", "seeds", "train_share", "top"),
-    *("to", "edge_type", "repeats", "exact", "text_model", "split", "split_column"),
+    *("to", "edge_type", "repeats", "exact", "text_model", "split", "split_column", "clusters"),
 }
 
 

@@ -1,8 +1,9 @@
-"""Scoring vectors by how well their k-means clusters agree with the labels."""
+"""K-means, and scores of clusters: against labels, or by how far apart they lie."""
 
 import warnings
 
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
@@ -22,7 +23,39 @@ def nmi_and_ari(labels: Array, clusters: Array) -> dict[str, float]:
     }
 
 
-def k_means(vectors: Matrix, n_clusters: int, seed: int, n_init: int = 10) -> Array:
+def k_means(
+    vectors: Matrix, n_clusters: int, seed: int, n_init: int = 10, weights: Array | None = None
+) -> Array:
     """Each row's cluster. If many rows are equal, there may be fewer than `n_clusters`."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return np.asarray(KMeans(n_clusters, n_init=n_init, random_state=seed).fit_predict(vectors))
+        model = KMeans(n_clusters, n_init=n_init, random_state=seed)
+        return np.asarray(model.fit_predict(vectors, sample_weight=weights))
+
+
+def silhouette(vectors: Array, clusters: Array) -> float:
+    """The mean silhouette by squared distance, which for rows of length one is that by cosine.
+
+    The clusters' means give it exactly. scikit-learn's scores every pair of rows instead.
+    """
+    _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return 0.0
+    centered, members = vectors - vectors.mean(axis=0, dtype=float), one_hot(clusters).T
+    squares = np.vecdot(centered, centered)
+    means, mean_squares = members @ centered / sizes[:, None], members @ squares / sizes
+    scores = []
+    for rows in np.array_split(np.arange(len(vectors)), 1 + len(vectors) * len(sizes) // 2**22):
+        distances = squares[rows, None] + mean_squares - 2 * centered[rows] @ means.T
+        own, size = (np.arange(len(rows)), clusters[rows]), sizes[clusters[rows]]
+        inside = distances[own] * size / (size - 1).clip(1)
+        distances[own] = np.inf
+        outside = distances.min(axis=1)
+        scores.append((size > 1) * (outside - inside) / np.maximum(inside, outside).clip(1e-12))
+    return float(np.concatenate(scores).mean())
+
+
+def one_hot(codes: Array, width: int | None = None) -> sparse.csr_array:
+    """A row for each code, with a one in that column."""
+    shape = len(codes), codes.max(initial=-1) + 1 if width is None else width
+    ones = np.ones(len(codes), np.float32)
+    return sparse.csr_array((ones, codes, np.arange(len(codes) + 1)), shape)

@@ -18,6 +18,7 @@ from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.terms import Bags
 from selfgraph.cells.text import BETWEEN_TAGS, CellError, Cells, as_arrow, as_lists, as_text
 from selfgraph.evaluation.checks.targets import all_binary, holds_lists, is_quantity
+from selfgraph.evaluation.common.clusters import one_hot
 from selfgraph.graph import Array, Graph, Items
 from selfgraph.graph.features import MATRIX_COLUMN, inverse
 from selfgraph.schema import Table
@@ -121,11 +122,6 @@ def of_column(name: str, column: pd.Series, kind: str) -> Iterator[Attribute]:
         cells = as_arrow(column).cast(pa.list_(pa.struct({"key": pa.int64(), "value": "double"})))
         keys = pa.ListArray.from_arrays(cells.offsets, cells.values.field("key"))
         yield replace(_terms(name, Cells(keys, np.arange(len(keys)))), listed=True)
-
-
-def one_hot(codes: Array, width: int | None = None) -> sparse.csr_array:
-    shape = len(codes), codes.max(initial=-1) + 1 if width is None else width
-    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
 
 
 def _of_frame(frame: pd.DataFrame, types: dict[str, str]) -> Iterator[Attribute]:

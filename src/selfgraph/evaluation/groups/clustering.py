@@ -1,5 +1,6 @@
 """`cluster`: each id's group, and what each group holds."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -7,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, warn
 from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.evaluation.groups.description import describe
 from selfgraph.evaluation.groups.partition import partition
+from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array, Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
+
+_WEAK_SILHOUETTE = 0.1
 
 
 def cluster(
@@ -61,12 +65,17 @@ def cluster(
         graph = as_graph(read(graph) if isinstance(graph, str | PathLike) else graph)
     given, of_graphs = _with_ids(vectors, graph)
     rows, notes = _rows_in(graph, given.index, of_graphs)
-    if to is not None:
-        chosen = given.index.rows_of_type(str(to).lower())
-        given, rows = given.of_type(str(to).lower()), rows[chosen]
-    if clusters is not None and clusters > len(rows):
-        raise InputError(f"Cannot make {clusters:,} groups of {counted(len(rows), 'vector')}.")
-    groups = _by_size(partition(given.vectors, clusters, seed))
+    node_type = None if to is None else str(to).lower()
+    points = Points(given.vectors, given.index.rows_of_type(node_type))
+    if clusters is not None and clusters > len(points):
+        raise InputError(f"Cannot make {clusters:,} groups of {counted(len(points), 'vector')}.")
+    if graph is not None and not of_graphs:
+        points = points.smoothed(graph.undirected().adjacency, rows)
+    groups, score = partition(points, clusters, seed)
+    groups = _by_size(groups)
+    notes += _findings(groups, score, clusters)
+    if node_type is not None:
+        given, rows = given.of_type(node_type), rows[points.rows]
     result = pd.DataFrame({"id": given.ids, "cluster": groups})
     result.attrs = {"clusters": describe(given, groups, graph, rows, of_graphs), "notes": notes}
     return result
@@ -121,3 +130,13 @@ def _by_size(groups: Array) -> Array:
     codes = pd.factorize(groups)[0]
     ranks: Array = np.argsort(-np.bincount(codes), kind="stable").argsort()
     return ranks[codes]
+
+
+def _findings(groups: Array, score: float, wanted: int | None) -> Iterator[str]:
+    count = groups.max() + 1
+    made = f"Put {counted(len(groups), 'vector')} in {counted(count, 'group')}"
+    yield f"{made}." if count == 1 else f"{made}, with a silhouette of {score:.2f}."
+    if wanted is not None and count < wanted:
+        yield warn(f"Too few of the vectors differ to make {wanted:,} groups.")
+    elif count > 1 and score < _WEAK_SILHOUETTE:
+        yield "The groups hardly stand apart, so another seed may well give others."

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.cells.text import sample_rows
+from selfgraph.evaluation.common.clusters import one_hot
 from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.evaluation.groups import attributes
 from selfgraph.evaluation.groups.names import names_of
+from selfgraph.evaluation.groups.points import Points
 from selfgraph.evaluation.groups.traits import find_traits, shortened
 from selfgraph.graph import Array, Embeddings, Graph
-from selfgraph.memory import row_chunks
 from selfgraph.wording import counted
 
 _MEMBERS, _IN_SUMMARY = 5, 3
@@ -26,7 +27,9 @@ def describe(
     names = None if graph is None else names_of(graph.items(of_graphs))
     traits = _traits(given, groups, graph, rows, of_graphs)
     described = []
-    for group, typical in enumerate(_typical(given.vectors, groups)):
+    for group, typical in enumerate(
+        _typical(Points(given.vectors, np.arange(len(groups))), groups)
+    ):
         ids = [_plain(each) for each in given.ids[typical].tolist()]
         shown = [
             str(each if names is None or row < 0 else names.iloc[row])
@@ -47,15 +50,14 @@ def describe(
     return described
 
 
-def _typical(vectors: Array, groups: Array) -> list[Array]:
+def _typical(points: Points, groups: Array) -> list[Array]:
     """Each group's rows with the highest cosine to its mean direction."""
     sizes = np.bincount(groups)
-    chunks = [*row_chunks(vectors)]
-    parts = np.split(groups, np.cumsum([len(chunk) for chunk in chunks[:-1]]).astype(int))
-    pairs = [*zip(chunks, parts, strict=True)]
-    sums = sum(attributes.one_hot(own, len(sizes)).T @ unit_rows(some) for some, own in pairs)
+    sums = sum(one_hot(groups[rows], len(sizes)).T @ block for rows, block in points.blocks())
     centers = unit_rows(np.asarray(sums))
-    cosines = np.concatenate([np.vecdot(unit_rows(some), centers[own]) for some, own in pairs])
+    cosines = np.concatenate(
+        [np.vecdot(block, centers[groups[rows]]) for rows, block in points.blocks()]
+    )
     order = np.lexsort((-cosines, groups))
     return [rows[:_MEMBERS] for rows in np.split(order, sizes.cumsum()[:-1])]
 

@@ -1,9 +1,94 @@
-from selfgraph.evaluation.common.clusters import k_means
-from selfgraph.evaluation.common.scaling import unit_rows
+"""Finding the groups: Leiden on a graph of nearest neighbours, at the resolution that fits best."""
+
+from collections.abc import Iterator
+
+import graspologic_native
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from selfgraph.evaluation.common.clusters import k_means, one_hot, silhouette
+from selfgraph.evaluation.common.nearest import nearest
+from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array
 
+_RESOLUTIONS = 2.0 ** np.arange(-4, 4)
+_MIN_NEIGHBORS, _MAX_NEIGHBORS = 7, 30
+_MIN_SAMPLE, _MAX_SAMPLE = 6_000, 20_000
+_ROWS_PER_GROUP = 10  # The least that a sample has for each group that is asked for.
+_CENTERS = 400  # They stand for the sample's groups, which need not be round.
+_DECIMALS = 5  # Points that agree this far differ only by rounding.
 
-def partition(vectors: Array, clusters: int | None, seed: int) -> Array:
-    unit = unit_rows(vectors)
-    count = clusters or max(1, min(10, len(unit) // 3))
-    return k_means(unit, count, seed, 1)
+
+def partition(points: Points, clusters: int | None, seed: int) -> tuple[Array, float]:
+    """Each point's group, and the groups' silhouette. Equal points are in one group.
+
+    Among many points the groups are found in a sample, and each point joins the nearest.
+    """
+    size = max(
+        np.clip(len(points) // 10, _MIN_SAMPLE, _MAX_SAMPLE), _ROWS_PER_GROUP * (clusters or 0)
+    )
+    sample = points[np.sort(np.random.default_rng(seed).permutation(len(points))[:size])]
+    copies = pd.factorize(np.array([row.tobytes() for row in sample.round(_DECIMALS) + 0], object))[
+        0
+    ]
+    distinct, counts = sample[np.unique(copies, return_index=True)[1]], np.bincount(copies)
+    if clusters is None:
+        candidates = _of_any_number(distinct, counts, seed)
+    else:
+        candidates = _of_number(distinct, counts, clusters, seed)
+    scored = ((groups[copies], silhouette(sample, groups[copies])) for groups in candidates)
+    groups, score = max(scored, key=lambda pair: pair[1])
+    return groups if len(sample) == len(points) else _extended(points, sample, groups, seed), score
+
+
+def _of_any_number(distinct: Array, counts: Array, seed: int) -> Iterator[Array]:
+    yield np.zeros(len(distinct), np.intp)
+    if len(distinct) ** 2 <= 2 * counts.sum():  # A few vectors, each many times over.
+        yield np.arange(len(distinct))
+    yield from _communities(distinct, seed)
+
+
+def _of_number(distinct: Array, counts: Array, clusters: int, seed: int) -> Iterator[Array]:
+    """Communities that are merged down to the number, and plain k-means."""
+    if clusters == 1 or clusters >= len(distinct):
+        yield np.arange(len(distinct)) * (clusters > 1)
+        return
+    for groups in _communities(distinct, seed) if len(distinct) <= _MAX_SAMPLE else ():
+        if groups.max() + 1 >= clusters:
+            members = one_hot(groups).T * counts
+            sizes = members.sum(axis=1)
+            means = members @ distinct / sizes[:, None]
+            yield k_means(means, clusters, seed, weights=sizes)[groups]
+    yield k_means(distinct, clusters, seed, 3 if clusters <= 100 else 1, counts)
+
+
+def _communities(points: Array, seed: int) -> Iterator[Array]:
+    """Leiden's, from coarse to fine. NetworkX takes over twenty times as long to find them."""
+    if (size := len(points)) < 3:
+        return
+    top = int(np.clip(np.sqrt(size) / 2.5, min(_MIN_NEIGHBORS, size // 3), _MAX_NEIGHBORS))
+    rows, cosines = nearest(points, np.arange(size), top)
+    weights = cosines.ravel().clip(1e-3).astype(float)
+    links = sparse.csr_array((weights, rows.ravel(), np.arange(size + 1) * top), (size, size))
+    links = (links + links.T).sorted_indices()
+    parts = links.indptr.astype(np.int64), links.indices.astype(np.int32), links.data
+    for resolution in _RESOLUTIONS:
+        # Its type stubs lack this function.
+        _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)  # type: ignore[attr-defined]
+        yield pd.factorize(np.array([found[row] for row in range(size)]))[0]
+
+
+def _extended(points: Points, sample: Array, groups: Array, seed: int) -> Array:
+    """The group of each point's nearest centre. Each group has centres by its size."""
+    centers, owners = [], []
+    for group in np.unique(groups):
+        own = sample[groups == group]
+        count = max(1, len(own) * _CENTERS // len(sample))
+        members = one_hot(pd.factorize(k_means(own, count, seed, n_init=1))[0]).T
+        centers.append(members @ own / members.sum(axis=1)[:, None])
+        owners += [group] * len(centers[-1])
+    means = np.vstack(centers)
+    offsets = np.vecdot(means, means) / 2
+    closest = [(block @ means.T - offsets).argmax(axis=1) for _, block in points.blocks()]
+    return np.array(owners)[np.concatenate(closest)]

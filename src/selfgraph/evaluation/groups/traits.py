@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-from selfgraph.evaluation.groups.attributes import Attribute, Quantity, Terms, one_hot
+from selfgraph.evaluation.common.clusters import one_hot
+from selfgraph.evaluation.groups.attributes import Attribute, Quantity, Terms
 from selfgraph.graph import Array
 
 _FALSE_ALARMS = 0.01
@@ -42,7 +43,7 @@ def find_traits(attributes: Sequence[Attribute], groups: Array, count: int) -> l
 
 
 def _terms(column: Terms, groups: Array, level: float) -> Iterator[_Trait]:
-    sizes, counts = np.bincount(groups), (one_hot(groups).T @ column.matrix).tocoo()
+    sizes, counts = np.bincount(groups), (one_hot(groups).T @ column.matrix).astype(int).tocoo()
     (group, term), totals = counts.coords, counts.sum(axis=0)
     inside, outside = _shares(counts.data, sizes[group], totals[term], len(groups))
     gaps = inside - outside

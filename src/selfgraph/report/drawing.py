@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from selfgraph.evaluation.checks.targets import Target
 from selfgraph.evaluation.groups import cluster, display_names
@@ -33,10 +34,11 @@ def map_data(graph: Graph, vectors: Array, targets: list[Target]) -> dict[str, A
         vectors = vectors[rows]
     near, cosines = all_nearest(vectors, _NEIGHBORS)
     x, y = _on_grid(layout(vectors, near)).T
-    names, smiles = display_names(graph), graph.graphs.smiles
+    smiles = None if graph.graphs.smiles is None else graph.graphs.smiles[rows]
     return {
         "ids": [str(each) for each in index.ids[rows]],
-        "names": None if names is None else names.iloc[rows].tolist(),
+        "names": _names(graph, rows),
+        "smiles": None if smiles is None else pd.Series(smiles, dtype="str").fillna("").tolist(),
         "x": x.tolist(),
         "y": y.tolist(),
         "byDistance": len(rows) <= MAX_BY_DISTANCE,
@@ -47,8 +49,16 @@ def map_data(graph: Graph, vectors: Array, targets: list[Target]) -> dict[str, A
             {"size": each["size"], "traits": each["traits"], "typical": own.tolist()}
             for each, own in zip(described, map(rows.searchsorted, typical), strict=True)
         ],
-        "molecules": sketches(None if smiles is None else smiles[rows]),
+        "molecules": sketches(smiles),
     }
+
+
+def _names(graph: Graph, rows: Array) -> list[str] | None:
+    """None if the ids serve. A molecule's id, if it is text, reads better than its SMILES."""
+    items, names = graph.items(), display_names(graph)
+    if names is None or (items.names is None and items.index.ids.dtype.kind not in "iu"):
+        return None
+    return [str(name) for name in names.iloc[rows]]
 
 
 def _on_grid(points: Array) -> Array:

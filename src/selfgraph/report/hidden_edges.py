@@ -85,7 +85,8 @@ def dense_part(graph: Graph, size: int) -> Array:
         near: Array = np.flatnonzero(free & (ties > 0))
         count = min(size - len(chosen), max(_PART_SEEDS, len(chosen) // 10))
         if len(near):
-            strength: Array = ties[near] / np.sqrt(degrees[near])
+            # By ties alone the part is all hubs, and by their share of the degree all fringe.
+            strength: Array = ties[near] / degrees[near] ** 0.25
             added: Array = near[np.argsort(-strength, kind="stable")[:count]]
         else:
             added = random.permutation(np.flatnonzero(free))[:count]

@@ -51,7 +51,7 @@ def judge(task: str, metric: str, bars: list[Bar], tested: Array, unit: str = "r
     own, *baselines, guess = bars
     score = _SCORES[metric].format(own.score)
     if shortage := _shortage(metric, tested, unit):
-        return Verdict("unknown", f"Too few to tell whether the vectors {task}: {shortage}.")
+        return Verdict("unknown", f"It is not known whether the vectors {task}: {shortage}, which is too few.")
     # A guess of the mean explains less than nothing of rows that it has not seen.
     floor = max(guess.score, 0)
     if own.score <= floor + _margin(metric, floor, own, tested):
@@ -73,9 +73,9 @@ def judge(task: str, metric: str, bars: list[Bar], tested: Array, unit: str = "r
 
 def _shortage(metric: str, tested: Array, unit: str) -> str | None:
     if len(tested) < _MIN_TESTED:
-        return f"the test has only {counted(len(tested), unit)}"
+        return f"the test has just {counted(len(tested), unit)}"
     if metric == "roc_auc" and (rarer := _rarer_class(tested)) < _MIN_OF_EACH_CLASS:
-        return f"the test has only {counted(rarer, unit)} of the rarer class"
+        return f"the test has just {counted(rarer, unit)} of the rarer class"
     return None
 
 

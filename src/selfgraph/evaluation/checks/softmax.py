@@ -4,10 +4,10 @@ Reading the rows costs more than the arithmetic on them, and scikit-learn reads 
 one split of Facebook's 22,470 pages. That takes 3.0 s, and this 0.6 s, for the same model.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 
 from selfgraph.graph import Array
 
@@ -15,7 +15,7 @@ MIN_ROWS = 5000
 """With fewer labelled rows, scikit-learn is fast enough."""
 
 _CURVATURE = 0.05  # A typical p(1 − p). It sets only how fast the solver converges.
-_TOLERANCE, _MAX_STEPS = 1e-5, 300
+_TOLERANCE, _MAX_STEPS, _MAX_HALVINGS, _HISTORY = 1e-4, 300, 20, 10
 
 
 def logistic(
@@ -65,8 +65,40 @@ def _fit(rows: Array, codes: Array, penalties: Array) -> tuple[Array, Array]:
         loss = loss / count + (ridge * scaled**2).sum() / 2
         return float(loss), ((slopes + ridge * scaled) * scale).ravel()
 
-    options = {"ftol": _TOLERANCE, "maxiter": _MAX_STEPS}
-    start = np.zeros(shape).ravel()
-    return unpacked(
-        minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options).x
-    )
+    return unpacked(_minimize(loss_and_gradient, np.zeros(shape).ravel()))
+
+
+def _minimize(function: Callable[[Array], tuple[float, Array]], point: Array) -> Array:
+    """L-BFGS for a convex function. SciPy's has a thread pool that competes with NumPy's."""
+    loss, gradient = function(point)
+    history: deque[tuple[Array, Array]] = deque(maxlen=_HISTORY)
+    for _ in range(_MAX_STEPS):
+        step = _descent(gradient, history)
+        if -(gradient @ step) < _TOLERANCE * loss:  # About twice what is left to gain.
+            break
+        for _ in range(_MAX_HALVINGS):
+            new_loss, new_gradient = function(point + step)
+            if new_loss <= loss + 1e-4 * (gradient @ step):
+                break
+            step /= 2
+        else:  # Rounding hides any further gain.
+            break
+        if (change := new_gradient - gradient) @ step > 0:
+            history.append((step, change))
+        point, loss, gradient = point + step, new_loss, new_gradient
+    return point
+
+
+def _descent(gradient: Array, history: Sequence[tuple[Array, Array]]) -> Array:
+    """The two-loop recursion, from past steps and the changes of the gradient that they made."""
+    direction: Array = -gradient
+    shares = []
+    for step, change in reversed(history):
+        shares.append(step @ direction / (step @ change))
+        direction -= shares[-1] * change
+    if history:
+        step, change = history[-1]
+        direction *= step @ change / (change @ change)
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        direction += (share - change @ direction / (step @ change)) * step
+    return direction

@@ -16,9 +16,15 @@ function showCard() {
   if (hadFocus) card.focus({ preventScroll: true });
 }
 
+/** A number means nothing without its name. */
+function shortText(coloring, point) {
+  const text = valueText(coloring, point);
+  return text && (!coloring.classes || Number.isFinite(Number(text))) ? `${coloring.name}: ${text}` : text;
+}
+
 /** A point's labels, or if it has none, its type or its group. */
 function classText(point) {
-  const texts = (wanted) => colorings.filter(({ kind }) => kind === wanted).map((each) => valueText(each, point));
+  const texts = (wanted) => colorings.filter(({ kind }) => kind === wanted).map((each) => shortText(each, point));
   return [...texts("type"), ...texts("label")].filter(Boolean).join(" · ") || valueText(byGroup, point);
 }
 
@@ -54,12 +60,15 @@ function dotCard(point) {
       const toGroup = coloring === byGroup && link(text, () => openGroup(coloring.values[point]));
       return entry(coloring.name, toGroup || text);
     });
+  const aliases = Object.entries({ id: ids[point], SMILES: smiles?.[point] })
+    .filter(([, text]) => text && text !== names[point])
+    .flatMap(([name, text]) => entry(name, text));
   const back = state.selection ? [link(`‹ ${state.selection.title}`, () => update({ showsDot: false }))] : [];
   return [
     ...back,
     element("h3", {}, names[point]),
     ...moleculeOf(point),
-    element("dl", {}, ...(names[point] === ids[point] ? [] : entry("id", ids[point])), ...entries),
+    element("dl", {}, ...aliases, ...entries),
     heading(sampled ? "Nearest of those drawn" : "Nearest", "cosine"),
     ...near[point].map((other, place) => pointRow(other, (cosines[point][place] / 1000).toFixed(3))),
   ];
@@ -101,11 +110,10 @@ function showTip(point) {
   const tip = byId("tip");
   tip.hidden = point === null;
   if (point === null) return;
-  const details = new Set([classText(point), state.coloring.classes ? valueText(state.coloring, point) : ""]);
-  if (!state.coloring.classes && state.coloring.kind !== "label" && state.coloring.values[point] !== null) {
-    details.add(`${state.coloring.name}: ${valueText(state.coloring, point)}`);
-  }
-  tip.replaceChildren(element("strong", {}, names[point]), ...moleculeOf(point), ...[...details].map((text) => muted("p", text)));
+  const known = classText(point);
+  const colored = shortText(state.coloring, point);
+  const details = known.includes(colored) ? [known] : [known, colored];
+  tip.replaceChildren(element("strong", {}, names[point]), ...moleculeOf(point), ...details.map((text) => muted("p", text)));
   const [left, top] = projection()(point);
   tip.style.left = `${Math.max(0, Math.min(left + 12, camera.width - tip.offsetWidth))}px`;
   tip.style.top = `${top < camera.height / 2 ? top + 14 : top - 14 - tip.offsetHeight}px`;

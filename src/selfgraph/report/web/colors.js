@@ -1,6 +1,6 @@
 // The dots' data, and how a colouring turns it into colours. A point is a dot's row number.
 
-const { ids, x, y, near, cosines, colorings, groups, molecules } = facts.map;
+const { ids, x, y, near, cosines, colorings, groups, molecules, smiles } = facts.map;
 const names = facts.map.names ?? ids;
 const everyone = ids.map((_, point) => point);
 const byGroup = colorings.find(({ kind }) => kind === "group");

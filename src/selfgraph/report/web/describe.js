@@ -53,7 +53,7 @@ function wordShares(points) {
 let overallWords;
 
 function wordTrait(points) {
-  if (molecules) return null; // Their names are often SMILES.
+  if (smiles) return null; // Their names are often SMILES.
   overallWords ??= wordShares(everyone);
   const lift = (word, share) => share / (overallWords.get(word) ?? 1 / MAX_NAMES_READ);
   const words = [...wordShares(points)]

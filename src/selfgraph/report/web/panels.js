@@ -35,7 +35,7 @@ function showWorth(rows) {
   const order = (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || b.weight - a.weight;
   for (const { kind, name, score, weight, verdict } of rows.toSorted(order)) {
     const measure = score === null ? "" : `${kind === "column" ? "R²" : "AUC"} ${score.toFixed(2)}`;
-    const about = [name, muted("small", `${kind}: ${verdict}`)];
+    const about = [name, muted("small", kind === "column" ? verdict : `${kind}, ${verdict}`)];
     const figures = [`× ${number(weight, 2)}`, muted("small", measure)];
     byId("worth").append(...bar(about, (100 * weight) / heaviest, figures));
   }

@@ -12,9 +12,10 @@ function find(query) {
   for (const point of everyone) {
     const id = foldedIds[point];
     const name = foldedNames[point];
-    if (!name.includes(wanted) && !id.includes(wanted)) continue;
+    const formula = smiles?.[point]; // "c" and "C" are different atoms, so it is not folded.
+    if (!name.includes(wanted) && !id.includes(wanted) && !formula?.includes(query)) continue;
     if (ids[point] === query) sameId.push(point);
-    else if (names[point] === query) sameName.push(point);
+    else if (names[point] === query || formula === query) sameName.push(point);
     else if (id === wanted || name === wanted) alike.push(point);
     else (name.startsWith(wanted) || id.startsWith(wanted) ? starting : containing).push(point);
   }
@@ -34,7 +35,7 @@ function search() {
   if (exact) goTo(dot);
 }
 
-const searchHint = facts.map.names ? "Find a name or an id" : "Find an id";
+const searchHint = smiles ? "Find a name, id or SMILES" : facts.map.names ? "Find a name or an id" : "Find an id";
 Object.assign(byId("search"), { placeholder: searchHint, ariaLabel: searchHint, oninput: search });
 byId("search").addEventListener("keydown", ({ key }) => {
   const first = state.selection?.query ? state.selection.points[0] : state.dot;

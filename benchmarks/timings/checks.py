@@ -1,4 +1,4 @@
-"""The probes and baselines, `evaluate`, `compare`, `similar`, the report, and start-up."""
+"""The probes and baselines, `evaluate`, `compare`, `similar`, `cluster`, the report, and start-up."""
 
 import subprocess
 import sys
@@ -108,6 +108,15 @@ def similar(variant, data):
         return NearestNeighbors(n_neighbors=11).fit(unit).kneighbors(unit[:count])
 
     return Trial(data.count, "vectors", python, cli, "scikit-learn, in memory", bare)
+
+
+@case("cluster", 20_000, {"vectors alone": False, "with the graph": True})
+def clustering(with_graph, data):
+    path = vector_file(data)
+    python = partial(sg.cluster, path, data.graph if with_graph else None)
+    cli = f"cluster {path} -o out.parquet" + f" --graph {data.prepared('graph')}" * with_graph
+    bare = partial(KMeans(6, random_state=0).fit, data.matrix(DIM))
+    return Trial(data.count, "vectors", python, cli, "1 KMeans", bare)
 
 
 @case("recommend", 20_000)

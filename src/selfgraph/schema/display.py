@@ -12,7 +12,7 @@ _MIN_DISTINCT = 0.8  # A job title or a city's name repeats more often than a ro
 
 
 def name_columns(table: Table) -> list[str]:
-    """One column, or a first and a last name, or none. Ids and labels are never among them."""
+    """One column, or a first and a last name, or none. Ids and classes are never among them."""
     free = [name for name in table.schema.having(*_ROLES) if name in table.frame]
     found = {names.plain(name): name for name in reversed(free)}
     own = names.plain(table.schema.node_type or "node")
@@ -21,7 +21,11 @@ def name_columns(table: Table) -> list[str]:
             return [found[name] for name in usual]
     likely = [found[name] for name in names.LIKELY_NAMES if name in found]
     likely += [name for name in free if names.plain(name).endswith(("name", "title"))]
-    return next(([name] for name in likely if _are_names(table.frame[name])), [])
+    if found_names := [name for name in likely if _are_names(table.frame[name])]:
+        return found_names[:1]
+    # In a small table, the text that Gephi shows beside a node passes for a class.
+    labels = [n for n in table.schema.having("label") if n.casefold() == "label" and n in table.frame]
+    return [n for n in labels if _are_names(table.frame[n]) and table.frame[n].is_unique][:1]
 
 
 def _is_text(column: pd.Series) -> bool:

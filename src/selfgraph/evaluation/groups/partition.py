@@ -84,7 +84,7 @@ def _extended(points: Points, sample: Array, groups: Array, seed: int) -> Array:
     centers, owners = [], []
     for group in np.unique(groups):
         own = sample[groups == group]
-        count = max(1, len(own) * _CENTERS // len(sample))
+        count = int(np.clip(len(own) * _CENTERS // len(sample), 1, len(own)))
         members = one_hot(pd.factorize(k_means(own, count, seed, n_init=1))[0]).T
         centers.append(members @ own / members.sum(axis=1)[:, None])
         owners += [group] * len(centers[-1])

@@ -1,30 +1,28 @@
-"""Write docs/report.png: the report on Cora, as Chromium shows it."""
+"""Write docs/report.png: the report on Facebook's pages, as Chromium shows it with one chosen."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import sync_playwright
+from report import OFFLINE
+from tasks import wild
 
 import selfgraph as sg
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-TOPICS = [
-    *("Theory", "Reinforcement learning", "Genetic algorithms", "Neural networks"),
-    *("Probabilistic methods", "Case-based", "Rule learning"),
-]
-
-cora = sg.datasets.load("cora")
-topics = np.array(TOPICS)[cora.labels]
-graph = sg.Graph(cora.adjacency, cora.features, labels=topics).replace(label_names=["topic"])
-model = sg.Embedder(random_state=0)
+files = wild("facebook/facebook_edges.csv"), wild("facebook/facebook_target.csv")
+graph, model = sg.read_graph(*files, label="page_type"), sg.Embedder(random_state=0)
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     report = Path(folder) / "report.html"
-    sg.write_report(report, graph, model, model.fit_transform(graph), title="Cora")
+    sg.write_report(report, graph, model, model.fit_transform(graph), title="Facebook pages")
     browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page = browser.new_page(viewport={"width": 1280, "height": 830})
     page.goto(report.as_uri())
-    page.wait_for_selector("body[data-ready]")
-    page.screenshot(path=Path(__file__).parents[1] / "docs" / "report.png", full_page=True)
+    page.fill("#search", "NASA's Hubble Space Telescope")
+    page.click("#reset")
+    page.mouse.move(0, 0)
+    page.evaluate("new Promise(requestAnimationFrame)")
+    # The last panel is left off, as it names the files.
+    above = {"x": 0, "y": 0, "width": 1280, "height": page.locator("#input").bounding_box()["y"]}
+    page.screenshot(path=Path(__file__).parents[1] / "docs" / "report.png", full_page=True, clip=above)

@@ -25,4 +25,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     page.evaluate("new Promise(requestAnimationFrame)")
     # The last panel is left off, as it names the files.
     above = {"x": 0, "y": 0, "width": 1280, "height": page.locator("#input").bounding_box()["y"]}
-    page.screenshot(path=Path(__file__).parents[1] / "docs" / "report.png", full_page=True, clip=above)
+    page.screenshot(
+        path=Path(__file__).parents[1] / "docs" / "report.png", full_page=True, clip=above
+    )

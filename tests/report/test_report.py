@@ -98,7 +98,9 @@ def test_molecules_are_drawn_and_found_by_name_or_smiles(show, report):
     for query in ("Phenol", "Oc1ccccc1"):
         page.fill("#search", query)
         assert page.inner_text("#card h3") == "phenol"
-    assert page.locator("#card > .molecule line").count() == 10  # Seven bonds, three of them double.
+    assert (
+        page.locator("#card > .molecule line").count() == 10
+    )  # Seven bonds, three of them double.
     assert page.locator("#card > .molecule text").text_content() in ("OH", "HO")
     assert page.locator("#card .row .molecule").count() == 10
 

@@ -101,10 +101,10 @@ def test_without_labels_nothing_is_scored_on_edges_that_it_saw(facts):
 
 def test_hidden_edges_are_scored_as_compare_does_and_the_model_is_left_alone():
     graph = planted(300, width=4).replace(labels=None)
-    model = sg.GBT(dim=16, epochs=5, random_state=0)
+    model = sg.DGI(dim=16, epochs=5, random_state=0)
     vectors = model.fit_transform(graph)
     split = LinkSplit.of(graph, seed=0)
-    expected = split.scores(sg.GBT(**model.get_params()).fit_transform(split.train_graph))
+    expected = split.scores(sg.DGI(**model.get_params()).fit_transform(split.train_graph))
     assert hidden_edges.link_panel(graph, model).rows[0].score == expected["roc_auc"]["test"]
     assert model.transform(graph) == pytest.approx(vectors, abs=1e-4)
 

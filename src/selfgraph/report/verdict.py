@@ -51,7 +51,9 @@ def judge(task: str, metric: str, bars: list[Bar], tested: Array, unit: str = "r
     own, *baselines, guess = bars
     score = _SCORES[metric].format(own.score)
     if shortage := _shortage(metric, tested, unit):
-        return Verdict("unknown", f"It is not known whether the vectors {task}: {shortage}, which is too few.")
+        return Verdict(
+            "unknown", f"It is not known whether the vectors {task}: {shortage}, which is too few."
+        )
     # A guess of the mean explains less than nothing of rows that it has not seen.
     floor = max(guess.score, 0)
     if own.score <= floor + _margin(metric, floor, own, tested):

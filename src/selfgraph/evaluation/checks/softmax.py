@@ -42,7 +42,7 @@ def _fit(rows: Array, codes: Array, penalties: Array) -> tuple[Array, Array]:
     # The solver works on the principal axes, each scaled so that the loss curves alike in all.
     variances, axes = np.linalg.eigh(rows.T @ rows / count)
     ridge: Array = np.outer(penalties, [*np.ones(width), 0])[:, None]  # Intercepts are free.
-    scale: Array = (_CURVATURE * np.append(variances.clip(0), 1) + ridge) ** -0.5
+    scale: Array = (_CURVATURE * np.array([*variances.clip(0), 1], float) + ridge) ** -0.5
 
     def unpacked(parameters: Array) -> tuple[Array, Array]:
         scaled: Array = (parameters.reshape(shape) * scale).astype(np.float32)

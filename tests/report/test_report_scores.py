@@ -88,7 +88,7 @@ def test_useless_vectors_are_called_no_better_than_a_guess(facts):
     ],
 )
 def test_the_verdict_allows_for_luck(metric, figures, tested, phrase):
-    bars = [*map(Bar, ("model", "raw", "guess"), figures)]
+    bars = [*map(Bar, ("model", "raw", "guess"), figures, strict=True)]
     assert phrase in judge("predict y", metric, bars, np.array(tested)).text
 
 

@@ -24,7 +24,9 @@ def name_columns(table: Table) -> list[str]:
     if found_names := [name for name in likely if _are_names(table.frame[name])]:
         return found_names[:1]
     # In a small table, the text that Gephi shows beside a node passes for a class.
-    labels = [n for n in table.schema.having("label") if n.casefold() == "label" and n in table.frame]
+    labels = [
+        n for n in table.schema.having("label") if n.casefold() == "label" and n in table.frame
+    ]
     return [n for n in labels if _are_names(table.frame[n]) and table.frame[n].is_unique][:1]
 
 

@@ -18,7 +18,7 @@ from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
 
-_WEAK_SILHOUETTE = 0.1
+_WEAK_SILHOUETTE = 0.15  # Gaussian noise of 16 columns nearly reaches this.
 
 
 def cluster(

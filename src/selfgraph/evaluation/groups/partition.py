@@ -13,6 +13,7 @@ from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array
 
 _RESOLUTIONS = 2.0 ** np.arange(-4, 4)
+_PENALTY = 0.02  # Times the log of the number of groups, as small ones are tight even in noise.
 _MIN_NEIGHBORS, _MAX_NEIGHBORS = 7, 30
 _MIN_SAMPLE, _MAX_SAMPLE = 6_000, 20_000
 _ROWS_PER_GROUP = 10  # The least that a sample has for each group that is asked for.
@@ -38,7 +39,7 @@ def partition(points: Points, clusters: int | None, seed: int) -> tuple[Array, f
     else:
         candidates = _of_number(distinct, counts, clusters, seed)
     scored = ((groups[copies], silhouette(sample, groups[copies])) for groups in candidates)
-    groups, score = max(scored, key=lambda pair: pair[1])
+    groups, score = max(scored, key=lambda pair: pair[1] - _PENALTY * np.log(pair[0].max() + 1))
     return groups if len(sample) == len(points) else _extended(points, sample, groups, seed), score
 
 

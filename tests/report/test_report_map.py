@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
@@ -69,3 +70,9 @@ def test_a_sketch_has_charges_and_bond_orders_and_is_absent_if_unreadable():
     assert salt["text"] == {0: "NH₄⁺", 1: "O²⁻"}
     assert nitrile["bonds"] == [0, 1, 1, 1, 2, 3]
     assert others == [None, None]
+
+
+def test_a_column_that_identifies_nodes_stays_out_of_the_page(facts):
+    frame = pd.DataFrame({"plan": ["free", "paid"] * 20, "phone": [f"p{n // 2}" for n in range(40)]})
+    graph = sg.Graph(np.eye(40, k=1), frame, types={"phone": "category"})
+    assert [each["name"] for each in facts(graph)["map"]["colorings"]] == ["group", "degree", "plan"]

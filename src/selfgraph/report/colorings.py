@@ -18,6 +18,7 @@ from selfgraph.graph.features import inverse
 type Coloring = dict[str, Any]
 
 _MAX_COLUMNS, _MAX_CATEGORIES = 8, 200
+_MIN_ROWS_PER_CATEGORY = 3  # Rarer values, such as phone numbers, describe nothing but one node.
 
 
 def colorings_of(graph: Graph, rows: Array, targets: list[Target], groups: Array) -> list[Coloring]:
@@ -84,7 +85,9 @@ def _by_columns(graph: Graph, rows: Array) -> Iterator[Coloring]:
             column = frame[name].reset_index(drop=True).reindex(own)
             if (distinct := column.nunique()) < 2:
                 continue
-            if kind == "category" and distinct <= _MAX_CATEGORIES:
-                yield _by_category(name, "column", column)
+            title = name if len(graph.features_by_type) == 1 else f"{node_type} {name}"
+            most = min(_MAX_CATEGORIES, column.count() // _MIN_ROWS_PER_CATEGORY)
+            if kind == "category" and distinct <= most:
+                yield _by_category(title, "column", column)
             elif kind == "number" and column.dtype.kind in "iuf":
-                yield _by_number(name, "column", column.to_numpy(np.float64, na_value=np.nan))
+                yield _by_number(title, "column", column.to_numpy(np.float64, na_value=np.nan))

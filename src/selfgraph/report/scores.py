@@ -10,8 +10,8 @@ from selfgraph.report.verdict import MODEL, Bar, Panel, judge
 _MAX_BASELINE_SIZE = 2_000_000
 """Nodes and edges together. Above this, baselines that read the edges are too slow."""
 
-_MAX_FOR_ALL_SEEDS = 10_000
-"""With more label values than this, splits differ little, and baselines get only the first."""
+_MAX_FOR_ALL_SEEDS = 30_000
+"""Rows times classes. Above this a probe is slow, so baselines get only the first split."""
 
 
 def label_panels(graph: Graph, vectors: Array, evaluators: list[Evaluator]) -> list[Panel]:
@@ -30,7 +30,7 @@ def _panel(
     if not defined.any():
         return Panel.empty(f"too few rows have a value of {target.name}.")
     metric, positions = str(defined.idxmax()), rows.searchsorted(target.rows)
-    few = target.values.size <= _MAX_FOR_ALL_SEEDS
+    few = len(target.rows) * max(len(target.classes), 1) <= _MAX_FOR_ALL_SEEDS
     for name, matrix in baselines.items():
         runs[name] = evaluator.scores(matrix[positions], seeds if few else seeds[:1])
     runs["trivial guess"] = evaluator.trivial(seeds)

@@ -1,7 +1,7 @@
 """The probe's logistic regression for many rows, with every C fitted in the same passes.
 
 Reading the rows costs more than the arithmetic on them, and scikit-learn reads them 700 times for
-one split of Facebook's 22,470 pages. That takes 3.0 s, and this 0.6 s, for the same model.
+one split of Facebook's 22,470 pages. That takes 2.4 s, and this 0.4 s, for the same model.
 """
 
 from collections import deque

@@ -11,15 +11,16 @@ import numpy as np
 from selfgraph.graph import Array
 from selfgraph.io.formats.molecules import parsed_molecules
 
+_MAX_MOLECULES = 50_000  # Each takes about a millisecond, and 600 bytes.
 _MAX_ATOMS = 200  # Larger ones are slow to lay out, and unreadable on a card.
 _UNITS_PER_ANGSTROM = 10
 
 
 def sketches(smiles: Array | None) -> list[dict[str, Any] | None] | None:
-    """A sketch of each molecule that can be drawn, or None if there are no molecules."""
+    """Sketches of the first molecules, with None for any that cannot be drawn."""
     if smiles is None or not find_spec("rdkit"):
         return None
-    return [_sketch(molecule) for molecule in parsed_molecules(smiles)]
+    return [_sketch(molecule) for molecule in parsed_molecules(smiles[:_MAX_MOLECULES])]
 
 
 def _sketch(molecule: Any) -> dict[str, Any] | None:

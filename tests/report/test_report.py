@@ -35,7 +35,8 @@ def test_the_page_shows_the_default_models_worth_health_and_loss(show, report):
     corner = "pen.getImageData(0, 0, 1, 1).data[0]"
     assert page.evaluate(corner) == 255
     page.emulate_media(color_scheme="dark")
-    page.wait_for_function(f"() => {corner} < 50")
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert page.evaluate(corner) < 50
 
 
 def test_each_label_colours_the_map_and_has_its_scores(show, report):

@@ -78,7 +78,8 @@ def test_an_exact_match_comes_first_and_into_view(show, town):
     page = show(town)
     page.mouse.move(*place(page, 2))
     page.mouse.wheel(0, -1500)
-    page.wait_for_function("(point) => !inView(projection()(point))", arg=point(page, 1))
+    page.wait_for_selector("#reset[aria-disabled=false]")
+    assert not page.evaluate("(point) => inView(projection()(point))", point(page, 1))
     page.fill("#search", "elan BAKERY")
     assert page.locator("#card .name").all_inner_texts() == ["Élan bakery", "Élan bakery annex"]
     assert page.evaluate("(point) => inView(projection()(point), 50)", point(page, 1))

@@ -73,6 +73,12 @@ def test_a_sketch_has_charges_and_bond_orders_and_is_absent_if_unreadable():
 
 
 def test_a_column_that_identifies_nodes_stays_out_of_the_page(facts):
-    frame = pd.DataFrame({"plan": ["free", "paid"] * 20, "phone": [f"p{n // 2}" for n in range(40)]})
+    frame = pd.DataFrame(
+        {"plan": ["free", "paid"] * 20, "phone": [f"p{n // 2}" for n in range(40)]}
+    )
     graph = sg.Graph(np.eye(40, k=1), frame, types={"phone": "category"})
-    assert [each["name"] for each in facts(graph)["map"]["colorings"]] == ["group", "degree", "plan"]
+    assert [each["name"] for each in facts(graph)["map"]["colorings"]] == [
+        "group",
+        "degree",
+        "plan",
+    ]

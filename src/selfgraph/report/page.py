@@ -19,7 +19,7 @@ from selfgraph.report.scores import label_panels
 from selfgraph.wording import counted, listed
 
 # They share one scope. Each comes after those that it needs as it loads.
-_SCRIPTS = "text panels colors describe molecule camera map legend card search gestures main"
+_SCRIPTS = "text panels colors describe molecule camera pixels map legend card search gestures main"
 
 
 def check_report_file(path: str | PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-// Drawing the map. Dots are stamped into pixels, which is fast enough for 200,000 without WebGL.
+// Drawing the map: its dots, the marks of the chosen one, and names.
 
 const MAX_NAMED = 40; // With no more dots than this in view, they get their names.
 const canvas = byId("map");
@@ -20,11 +20,8 @@ function draw() {
   const [project, radius] = [projection(), dotRadius()];
   const lit = state.selection?.points ?? everyone;
   const image = pen.createImageData(canvas.width, canvas.height);
-  new Uint32Array(image.data.buffer).fill(new Uint32Array(Uint8Array.of(...rgb(themed("card")), 255).buffer)[0]);
-  if (state.selection) {
-    const dim = [rgb(themed("dim"))];
-    stamp(image, everyone, radius, () => dim);
-  }
+  if (state.selection) image.data.set(dimmedMap(radius).data);
+  else fillBackground(image);
   // A small selection gets larger dots, so that it can be found.
   stamp(image, lit, state.selection && lit.length < 200 ? Math.max(radius, 3.5) : radius, (point) => state.colors[point]);
   pen.putImageData(image, 0, 0);
@@ -37,36 +34,18 @@ function draw() {
   document.body.dataset.ready = "";
 }
 
-/** The pixels of a disc: each one's offset, its opacity, and how far round the disc it is. */
-function disc(radius) {
-  const [pixels, reach] = [[], Math.ceil(radius)];
-  for (let down = -reach; down <= reach; down++) {
-    for (let right = -reach; right <= reach; right++) {
-      const opacity = 0.88 * Math.min(1, radius + 0.5 - Math.hypot(right, down));
-      const turn = (Math.atan2(right, down) / (2 * Math.PI) + 1) % 1;
-      if (opacity > 0.05) pixels.push({ right, down, opacity, turn });
-    }
-  }
-  return pixels;
-}
+let dimmed = {};
 
-/** A dot with several colours is a pie. */
-function stamp({ data, width, height }, points, radius, colorsOf) {
-  const [project, ratio] = [projection(), width / camera.width];
-  const pixels = disc(radius * ratio);
-  for (const point of points) {
-    const place = project(point);
-    if (!inView(place, -radius)) continue;
-    const [left, top, colors] = [Math.round(place[0] * ratio), Math.round(place[1] * ratio), colorsOf(point)];
-    for (const { right, down, opacity, turn } of pixels) {
-      const column = left + right;
-      const row = top + down;
-      if (column < 0 || row < 0 || column >= width || row >= height) continue;
-      const at = 4 * (row * width + column);
-      const color = colors[Math.floor(turn * colors.length)];
-      for (let channel = 0; channel < 3; channel++) data[at + channel] += opacity * (color[channel] - data[at + channel]);
-    }
+/** Every dot in grey. It is kept, as each key of a search would otherwise draw it again. */
+function dimmedMap(radius) {
+  const key = JSON.stringify([camera, canvas.width, themed("dim")]);
+  if (dimmed.key !== key) {
+    const grey = [rgb(themed("dim"))];
+    dimmed = { key, image: pen.createImageData(canvas.width, canvas.height) };
+    fillBackground(dimmed.image);
+    stamp(dimmed.image, everyone, radius, () => grey);
   }
+  return dimmed.image;
 }
 
 /** A ring round the point, and lines to its neighbours. */
@@ -93,7 +72,7 @@ function markDot(point, radius) {
   circle(point, radius, `rgb(${state.colors[point][0]})`, 0.01);
 }
 
-/** A name is left out if it would run into an earlier one. */
+/** A name is left out if it would run into an earlier one, or hide a dot. The chosen dot keeps its own. */
 function writeNames(points, radius) {
   const [project, taken] = [projection(), []];
   const font = "12px system-ui, sans-serif";
@@ -104,6 +83,8 @@ function writeNames(points, radius) {
     const left = Math.max(2, Math.min(middle - width / 2, camera.width - width - 2));
     const top = down - Math.max(radius, 3.5) - 9;
     if (taken.some((box) => Math.abs(box.top - top) < 13 && box.left < left + width && left < box.left + box.width)) continue;
+    const hides = ([across, height]) => across > left - radius && across < left + width + radius && Math.abs(height - top + 4) < 6 + radius;
+    if (point !== state.dot && points.map(project).some(hides)) continue;
     taken.push({ left, top, width });
     pen.strokeText(text, left, top);
     pen.fillText(text, left, top);

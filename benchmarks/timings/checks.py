@@ -1,4 +1,4 @@
-"""The probes and baselines, `evaluate`, `compare`, `similar`, `cluster`, the report, and start-up."""
+"""Probes and baselines, `evaluate`, `compare`, `similar`, `cluster`, the report, and start-up."""
 
 import subprocess
 import sys

@@ -96,3 +96,16 @@ def test_typical_members_are_nearest_the_middle_and_have_names():
     ]
     assert group["members"] == ["c", "d", "f", "e", "a"]
     assert group["names"] == ["Cy", "d", "Flo", "Ed", "Al"]
+
+
+def test_a_matrix_beside_a_table_comes_last():
+    nodes = pd.DataFrame({"id": range(200), "town": column(["Rome"], ["Oslo", "Rome"])})
+    edges = pd.DataFrame({"source": range(199), "target": range(1, 200)})
+    graph = sg.read_graph(edges, nodes, features=sparse.csr_array(np.eye(5)[SIDE + 2]))
+    traits = sg.cluster(np.eye(2)[SIDE], graph, clusters=2).attrs["clusters"][1]["traits"]
+    assert traits == ["town: Oslo (50%, against 0%)", "features: 3"]
+
+
+def test_many_flags_are_listed_by_name():
+    flags = pd.DataFrame(np.eye(40)[SIDE + 2]).add_prefix("w")
+    assert described(flags)[1]["traits"] == ["columns: w3"]

@@ -72,3 +72,8 @@ def test_a_prepared_graph_keeps_them_and_an_older_one_has_none(tmp_path):
     del about["parts"]["names"]
     (folder / "selfgraph.json").write_text(json.dumps(about | {"format": 3}))
     assert display_names(sg.read_graph(folder)) is None
+
+
+def test_a_name_that_is_a_molecules_id_comes_before_its_smiles():
+    table = pd.DataFrame({"name": ["water", "methanol"], "smiles": ["O", "CO"]})
+    assert display_names(sg.read_graphs(table)).tolist() == ["water", "methanol"]

@@ -12,8 +12,10 @@ _MIN_DISTINCT = 0.8  # A job title or a city's name repeats more often than a ro
 
 
 def name_columns(table: Table) -> list[str]:
-    """One column, or a first and a last name, or none. Ids and classes are never among them."""
-    free = [name for name in table.schema.having(*_ROLES) if name in table.frame]
+    """One column, or a first and a last name, or none. Classes are never among them."""
+    # A name that is the id need not be kept twice, unless SMILES would be shown in its place.
+    roles = (*_ROLES, "id") if table.schema.column("smiles") else _ROLES
+    free = [name for name in table.schema.having(*roles) if name in table.frame]
     found = {names.plain(name): name for name in reversed(free)}
     own = names.plain(table.schema.node_type or "node")
     for usual in ([own + "name"], *names.DISPLAY_NAMES):

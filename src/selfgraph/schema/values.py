@@ -62,7 +62,7 @@ def read_names(table: Table, columns: list[str]) -> pd.Series | None:
     if not columns:
         return None
     first, *rest = (table.frame[name].astype("str").str.strip() for name in columns)
-    text = first.str.cat(rest, sep=" ", na_rep="").str.strip() if rest else first
+    text = first.str.cat(pd.concat(rest, axis=1), sep=" ", na_rep="").str.strip() if rest else first
     return text.mask(text.isin(["", r"\N"])).reset_index(drop=True)
 
 

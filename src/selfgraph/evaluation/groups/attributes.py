@@ -37,6 +37,8 @@ class Terms:
     terms: Array
     listed: bool = False
     """Whether several are named together without their shares, as words are."""
+    numbered: bool = False
+    """Whether the terms are only numbers of features, which tell a reader little."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,26 +117,32 @@ def of_column(name: str, column: pd.Series, kind: str) -> Iterator[Attribute]:
         yield _terms(name, Cells(pa.ListArray.from_arrays(np.arange(len(text) + 1), text), codes))
     elif kind == "tags":
         separator = tag_separator(column) if column.count() else BETWEEN_TAGS
-        yield _terms(name, as_lists(column, separator))
+        tags = _terms(name, as_lists(column, separator))
+        numbered = name == MATRIX_COLUMN and all(map(str.isdigit, tags.terms))  # A JSON map.
+        yield replace(tags, listed=numbered, numbered=numbered)
     elif kind == "text":
         yield _words(name, column)
     elif kind == "vector" and pa.types.is_map(getattr(column.dtype, "pyarrow_dtype", pa.null())):
         cells = as_arrow(column).cast(pa.list_(pa.struct({"key": pa.int64(), "value": "double"})))
         keys = pa.ListArray.from_arrays(cells.offsets, cells.values.field("key"))
-        yield replace(_terms(name, Cells(keys, np.arange(len(keys)))), listed=True)
+        yield replace(_terms(name, Cells(keys, np.arange(len(keys)))), listed=True, numbered=True)
 
 
 def _of_frame(frame: pd.DataFrame, types: dict[str, str]) -> Iterator[Attribute]:
     frame = frame.rename(columns=str)
-    if unknown := [name for name in frame if name not in types]:  # As in a graph made by hand.
+    if unknown := [
+        name for name in frame.columns if name not in types
+    ]:  # As in a graph made by hand.
         types = types | infer_types(Table("", frame[unknown]), unknown)
-    numbers = frame[[name for name in frame if types[name] == "number"]].select_dtypes("number")
+    numbers = frame[[name for name in frame.columns if types[name] == "number"]].select_dtypes(
+        "number"
+    )
     flags = numbers.loc[:, ((numbers == 0) | (numbers == 1)).all()]
     if flags.shape[1] > _MAX_DENSE_COLUMNS:  # So many are a bag of words.
         matrix = sparse.csr_array(flags.to_numpy(bool))
         yield Terms("columns", np.arange(len(flags)), matrix, flags.columns.to_numpy(), listed=True)
         frame = frame.drop(columns=flags.columns)
-    for name in frame:
+    for name in frame.columns:
         yield from of_column(name, frame[name], types[name])
 
 
@@ -145,7 +153,7 @@ def _of_matrix(name: str, matrix: Any, listed: bool = True) -> Iterator[Attribut
             yield from of_column(f"{name} {place}", pd.Series(column, dtype=float), "number")
         return
     held, terms = sparse.csr_array(matrix > 0), np.arange(matrix.shape[1]).astype(str)
-    yield Terms(name, np.arange(matrix.shape[0]), held, terms, listed)
+    yield Terms(name, np.arange(matrix.shape[0]), held, terms, listed, numbered=listed)
 
 
 def _terms(name: str, cells: Cells) -> Terms:

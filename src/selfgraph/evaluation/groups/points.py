@@ -61,6 +61,6 @@ class Points:
 
 
 def _agreement(own: Array, around: Array) -> float:
-    """The mean cosine of linked vectors, on a scale where unrelated ones have 0 and equal ones 1."""
+    """The mean cosine of linked vectors, scaled so that unrelated ones have 0 and equal ones 1."""
     chance = own.mean(axis=0, dtype=float) @ around.mean(axis=0, dtype=float)
     return float((np.vecdot(own, around).mean() - chance) / max(1 - chance, 1e-4))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import hypergeom
 
 from selfgraph.evaluation.common.clusters import one_hot
@@ -51,7 +52,7 @@ def _terms(column: Terms, groups: Array, level: float) -> Iterator[_Trait]:
         telling = (gaps >= _MIN_WORD_GAP) & (inside >= _MIN_WORD_RATIO * outside)
     else:
         telling = gaps >= _MIN_GAP
-    tests = np.count_nonzero(sizes) * max(1, np.count_nonzero(totals > 1))
+    tests = int(np.count_nonzero(sizes)) * max(1, int(np.count_nonzero(totals > 1)))
     kept = np.flatnonzero(telling & (counts.data > 1))
     chance = _chance(counts.data[kept], sizes[group[kept]], totals[term[kept]], len(groups))
     kept = kept[chance < level / tests]
@@ -60,7 +61,8 @@ def _terms(column: Terms, groups: Array, level: float) -> Iterator[_Trait]:
         best = kept[group[kept] == each]
         if column.listed:
             words = ", ".join(map(shortened, column.terms[term[best[:_MAX_WORDS]]]))
-            yield _Trait(each, gaps[best[0]], f"{column.name}: {words}")
+            strength = 0 if column.numbered else gaps[best[0]]
+            yield _Trait(each, strength, f"{column.name}: {words}")
             continue
         for place in best[:_MAX_TERMS]:
             value = shortened(column.terms[term[place]])
@@ -96,7 +98,7 @@ def _shares(held: Array, size: Array, total: Array, count: int) -> tuple[Array, 
     return held / size.clip(1), (total - held) / (count - size).clip(1)
 
 
-def _chance(held: Array, size: Array, total: Array, count: int) -> Array:
+def _chance(held: Array, size: ArrayLike, total: Array, count: int) -> Array:
     """Fisher's exact test: how often as many random rows would hold it as often."""
     return np.asarray(hypergeom.sf(held - 1, count, total, size))
 

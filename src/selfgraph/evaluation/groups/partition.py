@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-import graspologic_native  # type: ignore[import-untyped, unused-ignore]
+import graspologic_native
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -75,8 +75,7 @@ def _communities(points: Array, seed: int) -> Iterator[Array]:
     links = (links + links.T).sorted_indices()
     parts = links.indptr.astype(np.int64), links.indices.astype(np.int32), links.data
     for resolution in _RESOLUTIONS:
-        # Only some of its wheels have type stubs, and those lack this function.
-        _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)  # type: ignore[attr-defined, unused-ignore]
+        _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)
         yield pd.factorize(np.array([found[row] for row in range(size)]))[0]
 
 

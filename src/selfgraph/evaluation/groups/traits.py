@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.stats import hypergeom
 
 from selfgraph.evaluation.common.clusters import one_hot
@@ -98,7 +97,7 @@ def _shares(held: Array, size: Array, total: Array, count: int) -> tuple[Array, 
     return held / size.clip(1), (total - held) / (count - size).clip(1)
 
 
-def _chance(held: Array, size: ArrayLike, total: Array, count: int) -> Array:
+def _chance(held: Array, size: Array | np.integer, total: Array, count: int) -> Array:
     """Fisher's exact test: how often as many random rows would hold it as often."""
     return np.asarray(hypergeom.sf(held - 1, count, total, size))
 

@@ -93,7 +93,7 @@ def test_prepare_replaces_nothing_else_and_leaves_nothing_half_written(tmp_path,
         ("selfgraph.json", lambda content: content[:-8], "damaged"),
         (
             "selfgraph.json",
-            lambda content: content.replace(b'format": 3', b'format": 9'),
+            lambda content: content.replace(b'format": 4', b'format": 9'),
             "upgrade",
         ),
     ],

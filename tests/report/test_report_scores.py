@@ -81,6 +81,7 @@ def test_useless_vectors_are_called_no_better_than_a_guess(facts):
         ("accuracy", (90, 80, 50), [0, 1] * 500, "better than raw"),
         ("accuracy", (90, 89, 50), [0, 1] * 500, "about as well as raw"),
         ("accuracy", (80, 90, 50), [0, 1] * 500, "worse than raw"),
+        ("roc_auc", (57, 50, 50), [0, 1] * 500, "only a little better"),
         ("accuracy", (60, 50, 50), [0, 1] * 20, "luck could explain"),
         ("accuracy", (100, 50, 50), [0, 1] * 5, "just 10 rows"),
         ("roc_auc", (100, 50, 50), [0] * 500 + [1], "just 1 row of the rarer class"),

@@ -11,6 +11,7 @@ from selfgraph.wording import counted
 MODEL = "this model"
 
 _MIN_TESTED, _MIN_OF_EACH_CLASS = 30, 5
+_MIN_GAIN = 0.2  # The share of the way from a guess to a perfect score.
 _SCORES = {
     "accuracy": "{:.1f}% accuracy",
     "roc_auc": "a ROC-AUC of {:.1f}%",
@@ -61,6 +62,9 @@ def judge(task: str, metric: str, bars: list[Bar], tested: Array, unit: str = "r
         if own.score <= guess.score or own.score <= 0:
             versus = f"{score}, against {guess.score:.1f}%"
         return Verdict("bad", f"The vectors {task} no better than a guess: {versus}.")
+    if own.score - floor < _MIN_GAIN * (100 - floor):
+        versus = f"{score}, against {guess.score:.1f}%"
+        return Verdict("mixed", f"The vectors {task} only a little better than a guess: {versus}.")
     start = f"The vectors {task} with {score}, against {guess.score:.1f}% for a guess"
     if not baselines:
         return Verdict("good", f"{start}.")

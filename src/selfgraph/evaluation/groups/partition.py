@@ -75,8 +75,7 @@ def _communities(points: Array, seed: int) -> Iterator[Array]:
     links = (links + links.T).sorted_indices()
     parts = links.indptr.astype(np.int64), links.indices.astype(np.int32), links.data
     for resolution in _RESOLUTIONS:
-        # Its type stubs lack this function.
-        _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)  # type: ignore[attr-defined]
+        _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)
         yield pd.factorize(np.array([found[row] for row in range(size)]))[0]
 
 

@@ -110,7 +110,9 @@ def planted(size):
         "city": [f"city {n}" for n in (groups + random.integers(2, size=size)) % 40],
         "tags": [f"t{a}|t{b}" for a, b in words[:, :2] // 100],
         "bio": [" ".join(f"w{word}" for word in row) for row in words],
-        "joined": (np.datetime64("2020-01-01") + random.integers(2000, size=size)).astype(str),
+        "joined": (
+            np.datetime64("2020-01-01") + random.integers(2000, size=size).astype("m8[D]")
+        ).astype(str),
     }
     adjacency = sparse.coo_array((np.ones(5 * size), (sources, targets)), (size, size))
     return sg.Graph((adjacency > 0).tocsr(), pd.DataFrame(table))

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from pathlib import Path
 
 _PASSWORD = re.compile(r"(?<=\w:/)/?[^\s:/@]*:\S*(?=@)|(?<=password=)[^\s&;]+", re.IGNORECASE)
 
@@ -22,6 +23,10 @@ class InputError(SelfgraphError, ValueError):
     """A file, graph or setting cannot be used as it is."""
 
 
+class NoRowsError(InputError):
+    """A table has a header at most."""
+
+
 class TrainingError(SelfgraphError, RuntimeError):
     """Training ran, but its result cannot be trusted."""
 
@@ -36,5 +41,5 @@ class SelfgraphWarning(UserWarning):
 
 def warn(message: str) -> str:
     """Warn of something that changes the result, and return the message for the summary."""
-    warnings.warn(message, SelfgraphWarning, stacklevel=3)
+    warnings.warn(message, SelfgraphWarning, skip_file_prefixes=(str(Path(__file__).parent),))
     return message

@@ -87,7 +87,7 @@ def test_a_new_block_is_a_stage_and_a_weight(tmp_path, monkeypatch):
     assert not np.allclose(after, before, atol=0.01)
     model.save(tmp_path / "model")
     assert (
-        description_in(tmp_path / "model")["architecture"]["node_stages"][-3]["weights"]["new"] == 2
+        description_in(tmp_path / "model")["architecture"]["node_stages"][-4]["weights"]["new"] == 2
     )
     assert_allclose(sg.load(tmp_path / "model").transform(graph), after, atol=1e-5)
 

@@ -25,6 +25,9 @@ def similar(
     ids: Annotated[list[str] | None, Argument(metavar="ID", help="By default, every id.")] = None,
     top: Annotated[int, Option(metavar="K", min=1, help="The most neighbours for each.")] = 10,
     to: Annotated[str | None, Option(metavar="TYPE", help="List only nodes of this type.")] = None,
+    among: Annotated[
+        Path | None, Option(metavar="VECTORS", help="Look for the neighbours in this file.")
+    ] = None,
     exclude: Annotated[
         Path | None, Option(metavar="INPUT", help="Leave out the pairs that these edges link.")
     ] = None,
@@ -43,7 +46,10 @@ def similar(
         raise InputError("The options for reading edges need the edges: add --exclude INPUT.")
     if output is not None:
         check_table_file(output)
-        check_outputs([*files_of(vectors), *input_files(exclude or vectors, reading)], output)
+        searched = [*files_of(vectors), *files_of(among or vectors)]
+        check_outputs([*searched, *input_files(exclude or vectors, reading)], output)
     links = None if exclude is None else read_input(exclude, reading)
-    table = sg.similar(vectors, ids or None, top=top, to=to, exclude=links, exact=exact)
+    table = sg.similar(
+        vectors, ids or None, top=top, to=to, among=among, exclude=links, exact=exact
+    )
     deliver_table(table, "neighbors", output, as_json, quiet)

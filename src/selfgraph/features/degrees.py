@@ -19,7 +19,10 @@ class DegreeFeatures(FeatureMap, kind="degrees"):
     """One indicator for each degree below 64, and above that four for each doubling."""
 
     def transform(self, graph: Graph) -> sparse.csr_array:
-        return degree_bins(np.diff(graph.undirected().adjacency.indptr))
+        degrees = np.diff(graph.undirected().adjacency.indptr)
+        octaves = np.log2(np.maximum(degrees / _EXACT_DEGREES, 1))
+        bins = np.minimum(degrees, _EXACT_DEGREES) + np.minimum(4 * octaves, 31).astype(int)
+        return one_hot(bins, _EXACT_DEGREES + 32)
 
     def describe(self, graph: Graph) -> str:
         return "each node's degree"
@@ -34,12 +37,6 @@ class RoleFeatures(FeatureMap, kind="roles"):
 
     def describe(self, graph: Graph) -> str:
         return "derived from the degrees of each node and its neighbours"
-
-
-def degree_bins(degrees: Array) -> sparse.csr_array:
-    octaves = np.log2(np.maximum(degrees / _EXACT_DEGREES, 1))
-    bins = np.minimum(degrees, _EXACT_DEGREES) + np.minimum(4 * octaves, 31).astype(int)
-    return one_hot(bins, _EXACT_DEGREES + 32)
 
 
 def roles(walk: sparse.csr_array) -> Array:

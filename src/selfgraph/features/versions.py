@@ -32,9 +32,13 @@ def why_unrelated(
         return None
     old = keys[np.isin(np.divmod(keys, 2**32), rows).all(axis=0)]
     new = edge_keys(graph, rows, step)
-    both = np.isin(new, old, assume_unique=True).sum()
+    both = int(np.isin(new, old, assume_unique=True).sum())
     # A graph that has only gained edges, or only lost some, is still the fitted one.
     either = min(len(old), len(new)) or len(old) + len(new)
+    # In a dense graph, many edges are shared by chance.
+    chance = max(len(old), len(new)) * step / max(1, known * (known - 1) / 2)
+    if chance > _MIN_SHARED_FRACTION / 2:
+        either = len(old) + len(new) - both
     # A sample may miss every edge of a small part of the fitted graph.
     plausible = step > 1 or len(rows) == n_fitted
     same = both >= _MIN_SHARED_FRACTION * either if either else plausible

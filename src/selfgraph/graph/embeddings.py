@@ -21,7 +21,8 @@ class Embeddings:
     vectors: Array
     """A float32 row for each id."""
     metadata: dict[str, Any] = field(default_factory=dict)
-    """The `method`, its `settings`, the `level` and the `feature_columns`, if they are known."""
+    """Whichever are known of the `method`, its `settings`, the `level`, the `feature_columns`, the
+    id of the `space`, and whether the graph was only a `fragment` of the fitted one."""
 
     def __post_init__(self) -> None:
         if self.vectors.ndim != 2 or len(self.vectors) != len(self.index):
@@ -37,6 +38,14 @@ class Embeddings:
         # A table's rows lie together, and a slice of them needs no copy.
         some = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
         return Embeddings(NodeIndex.typed(self.ids[some]), self.vectors[some], self.metadata)
+
+    def check_space(self, space: str | None, other: str) -> None:
+        """Refuse to be mixed with `other`, which is in this space. An unknown one passes."""
+        if space and (own := self.metadata.get("space")) and own != space:
+            raise InputError(
+                f"These vectors are in the space {own} and {other} in {space}, so they cannot be "
+                "compared: embed both with one model, or refit it with `previous=`."
+            )
 
     def description(self) -> dict[str, Any]:
         """The metadata, with what the ids alone do not show. Files and data frames keep it."""

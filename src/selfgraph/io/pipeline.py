@@ -15,7 +15,7 @@ from selfgraph.io.builder.edges import build_edges, cut_at, stated_direction
 from selfgraph.io.builder.joining import case_variants, join_nodes, rows_by_node, split_into_graphs
 from selfgraph.io.builder.numbering import distinct_ids, number_ends
 from selfgraph.io.database import open_database
-from selfgraph.io.formats import open_source, unexpected
+from selfgraph.io.formats import open_edges, unexpected
 from selfgraph.io.formats.node_files import open_node_tables
 from selfgraph.io.formats.objects import is_list_of_graphs
 from selfgraph.io.formats.tables import open_table
@@ -35,7 +35,7 @@ def read_any(given: Any, options: Options) -> Graph:
     """One graph or a collection, whichever the input holds."""
     if is_prepared(given):
         return read_prepared(given, options)
-    if is_list_of_graphs(given):
+    if is_list_of_graphs(given) and (given or options.nodes is options.features is None):
         options.allow_only("a list of graphs")
         return Collection.of([one_graph(as_graph(item)) for item in given]).graph
     source = open_database(given, options) or _open_edges(given, options)
@@ -82,7 +82,9 @@ def one_graph(graph: Graph) -> Graph:
 
 
 def _open_edges(given: Any, options: Options) -> Source:
-    source = open_source(given, options)
+    source = open_edges(given, options)
+    if source.index is not None and not len(source.index) and source.membership is None:
+        return source
     for table in source.edges:
         infer_edges(table, options, alone=len(source.edges) == 1)
     options.check_found(source.edges, *EDGE_KEYWORDS)

@@ -22,7 +22,7 @@ def read(given: Any, memory: str | None = None, **keywords: Any) -> Graph | Coll
 
 
 def read_graph(
-    edges: Any,
+    edges: Any = None,
     nodes: Any = None,
     *,
     features: Any = None,
@@ -55,7 +55,8 @@ def read_graph(
     Parameters
     ----------
     edges
-        A path or an object; or a dict from (source type, relation, target type) to one.
+        A path or an object; or a dict from (source type, relation, target type) to one. Beside
+        `nodes` or `features` there may be no edges: None, or a table without rows.
     nodes, features
         A node table; and a matrix, a file of one, or a JSON map from id to a list. Either may be
         a dict by node type, and `nodes` may be a list.

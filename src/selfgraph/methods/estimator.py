@@ -222,7 +222,7 @@ class Estimator[Networks: torch.nn.Module = Any](
             if refit
             else self._new_networks(graph, store, seeds[1])
         )
-        method.to(context.device, torch.float32)  # Whatever torch's default dtype is.
+        method.to(context.device)
         group.broadcast_state(method)  # A user's module brings weights of its own.
         if self.verbose:
             self._describe(feature_set, graph, [*self.findings(task), *_hints(feature_set, graph)])
@@ -281,7 +281,7 @@ class Estimator[Networks: torch.nn.Module = Any](
         context = Context(torch.device("cpu"), budget_of(self.memory))
         store = BlockStore(graph.n_nodes, context)
         encoded = EncodedGraph(graph, self._encode(self.features_, graph, store), False, store)
-        return prepare(self, encoded, self._space_of(False))
+        return prepare(self, encoded, self.space_of(False))
 
     def why_a_fragment(self, graph: Graph, vectors: Vectors) -> str | None:
         """The reason, if the graph has nodes of the fitted one but lacks many of their edges."""
@@ -306,10 +306,10 @@ class Estimator[Networks: torch.nn.Module = Any](
         graph = Graph.of(data)
         of_graphs = self.embeds_graphs(graph)
         columns = [*self.features_.columns, *self.features_.edge_columns]
-        metadata = {
+        metadata: dict[str, Any] = {
             "method": self.name,
             "level": "graph" if of_graphs else "node",
-            "space": self._space_of(of_graphs).id,
+            "space": self.space_of(of_graphs).id,
             "settings": self._fitted_settings,
             "feature_columns": [*columns, *self.schema_.table_inputs()],
         }
@@ -363,7 +363,8 @@ class Estimator[Networks: torch.nn.Module = Any](
         encoded = EncodedGraph(graph, matrix, self.embeds_graphs(graph, fitting=True), store)
         features, task = self.inspect(features, encoded)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
-        return self.build(task, torch.Generator().manual_seed(seed)), features, encoded, task
+        method = self.build(task, torch.Generator().manual_seed(seed))
+        return method.float(), features, encoded, task  # Whatever torch's default dtype is.
 
     def _refit_of(self, previous: Estimator | str | PathLike[str], graph: Graph) -> Refit:
         """It also gives this estimator the previous one's settings."""
@@ -375,7 +376,7 @@ class Estimator[Networks: torch.nn.Module = Any](
             raise InputError(
                 f"`previous=` must be a fitted {type(self).__name__} or its file, but is {given}."
             )
-        space = model._space_of(model.embeds_graphs(graph))
+        space = model.space_of(model.embeds_graphs(graph))
         refit = Refit(model._saved(), space, partial(model._transform, graph))
         refit.check(graph)
         self.set_params(**refit.inherited_settings(self, self.fixed_settings))
@@ -395,7 +396,7 @@ class Estimator[Networks: torch.nn.Module = Any](
         epochs = min(self.usual_epochs, most_epochs) if self.epochs is None else self.epochs
         return self.plan(refit.epochs(epochs) if refit else epochs)
 
-    def _space_of(self, of_graphs: bool) -> Space:
+    def space_of(self, of_graphs: bool) -> Space:
         """`level` may change after the fit, and refits keep only the fitted level's space."""
         if of_graphs == self._space.of_graphs:
             return self._space
@@ -414,7 +415,7 @@ class Estimator[Networks: torch.nn.Module = Any](
         vectors = self.embed(self.method_.to(store.device), self.features_, encoded)
         if not all_finite(vectors):
             raise InputError("These features are too large for the model: check their units.")
-        return self._space_of(of_graphs).place(vectors)
+        return self.space_of(of_graphs).place(vectors)
 
     def _encode(self, features: FeatureSet, graph: Graph, store: BlockStore) -> Matrix:
         """The feature matrix of a graph that the features were not fitted to."""

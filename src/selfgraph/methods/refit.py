@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array, Graph
 from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.snapshot import Snapshot, cosine_distances
 from selfgraph.methods.space import Space
 from selfgraph.sparse import BlockStore
-from selfgraph.wording import counted
+from selfgraph.wording import counted, listed
 
 _EPOCH_SHARE = 1 / 4  # Of those of a first fit.
 
@@ -44,6 +44,12 @@ class Refit:
             raise InputError(
                 f"The previous model was fitted on {kinds[before]}, "
                 f"and this is {kinds[graph.is_collection]}."
+            )
+        known = {name for table in self.previous.schema.nodes for name in table.columns}
+        if new := [n for table in graph.schema.nodes for n in table.features if n not in known]:
+            warn(
+                f"A refit reads the previous model's columns, and so not {listed(new)}: "
+                "to use them, fit without `previous=`."
             )
 
     @staticmethod

@@ -105,9 +105,10 @@ def _directions(vectors: Array, center: Array, width: int) -> Array:
 
     def coded(rows: Array) -> Array:
         rows = rows - center if width == len(center) else (rows - center) @ axes
-        return np.rint(127 * rows / abs(rows).max(axis=1, keepdims=True).clip(min=1e-12))
+        largest = abs(rows).max(axis=1, keepdims=True).clip(min=1e-12)
+        return np.asarray(np.rint(127 * rows / largest), np.int8)
 
-    return np.vstack([coded(rows).astype(np.int8) for rows in row_chunks(vectors)])
+    return np.vstack([coded(rows) for rows in row_chunks(vectors)])
 
 
 def _degrees(graph: Graph) -> Array:

@@ -10,7 +10,14 @@ from torch import Tensor, nn
 
 from selfgraph.nn.layers import Convolution, DenseSkip, GraphAttention, Layer, MeanPool
 from selfgraph.nn.parts import dropout
-from selfgraph.sparse import Adjacency, HiddenFeatures, LayerInput, NodeFeatures, Operator
+from selfgraph.sparse import (
+    Adjacency,
+    HiddenFeatures,
+    LayerInput,
+    NodeFeatures,
+    Operator,
+    SparseMatrix,
+)
 
 _HEAD_WIDTH = 256
 
@@ -22,7 +29,7 @@ class Encoder(nn.Module, ABC):
     """How many hops it reads, or 0 if that is not known."""
     widths: list[int]
     """The width of each of its `outputs`."""
-    view: Callable[[Adjacency], Operator]
+    view: Callable[[Adjacency], SparseMatrix]
     """The normalisation of the adjacency that it expects."""
     propagates_once = False
     """Whether it reads the graph only through MX, which can then be precomputed."""
@@ -46,7 +53,7 @@ class Stack(Encoder):
         self,
         layers: Iterable[Layer],
         widths: Sequence[int],
-        view: Callable[[Adjacency], Operator],
+        view: Callable[[Adjacency], SparseMatrix],
         dropout: float = 0.0,
     ) -> None:
         super().__init__()

@@ -48,7 +48,7 @@ def write_report(
     graph = data.replace(membership=data.graphs)
     if noun == "node":
         graph = data.replace(membership=None, index=data.items(of_graphs=False).index)
-    vectors = _align_vectors(vectors, graph.items(), noun)
+    vectors = _align_vectors(vectors, graph.items(), noun, model.space_of(noun == "graph").id)
     labels, notes = labels_of(graph)
     evaluators = [label.evaluator for label in labels]
     panels = label_panels(graph, vectors, evaluators) if labels else [link_panel(graph, model)]
@@ -68,7 +68,7 @@ def write_report(
         file.write(_render_html(facts).encode())
 
 
-def _align_vectors(vectors: Any, items: Items, noun: str) -> Array:
+def _align_vectors(vectors: Any, items: Items, noun: str, space: str) -> Array:
     """The vectors as a matrix in the order of `items`. Without ids, they are taken to be in it."""
     given = as_embeddings(vectors)
     if not isinstance(given, Embeddings):
@@ -77,6 +77,7 @@ def _align_vectors(vectors: Any, items: Items, noun: str) -> Array:
                 f"There are {counted(len(items.index), noun)} for {given.shape} vectors."
             )
         return given
+    given.check_space(space, "the model is")
     rows = given.index.align(items.index.ids)
     if (rows < 0).any():
         raise InputError(f"There is no vector for {listed(items.index.ids[rows < 0])}.")

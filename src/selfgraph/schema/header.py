@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from selfgraph.arrays import Array
 from selfgraph.cells.numbers import plain_numbers
 from selfgraph.cells.text import MISSING
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, NoRowsError
 from selfgraph.schema.model import TableSchema
 from selfgraph.schema.table import Table
 from selfgraph.wording import counted, listed
@@ -89,7 +89,7 @@ def with_header(
         names = [word or f"Unnamed: {name}" for word, name in zip(words, names, strict=True)]
     body, kept = _without(cells, lines, skipped)
     if not len(body):
-        raise InputError(f"{grid.title} has no rows of data.")
+        raise NoRowsError(f"{grid.title} has no rows of data.")
     if row is None:
         note = f"no header, so its first row ({listed(_top(body[:1])[0], 3)}) is data"
     else:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, NoRowsError
 from selfgraph.schema import molecules, names
 from selfgraph.schema.header import Grid, is_number, recurs, with_header
 from selfgraph.schema.model import TableSchema
@@ -54,7 +54,7 @@ def input_table(given: Table | Grid, options: Options, of_molecules: bool = Fals
                 "say which is right with `header=True` or `header=False`."
             )
     if not len(table):
-        raise InputError(f"{table.title} has no rows of data.")
+        raise NoRowsError(f"{table.title} has no rows of data.")
     first_two = slice(table.n_index, table.n_index + 2)
     table.drop_total(lambda row: all(row.iloc[first_two].fillna("") != ""))
     return table

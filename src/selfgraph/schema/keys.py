@@ -104,7 +104,7 @@ def find_id_column(table: Table, known: KnownIds, usual: Sequence[str] = ()) -> 
 def assign_node_type(table: Table, known: KnownIds, likely: str | None = None) -> None:
     """Say which type a node table describes, unless its ids carry their types."""
     schema, types = table.schema, known.index.type_names
-    if schema.node_type is not None:
+    if schema.node_type is not None and len(known.index):
         known.index.rows_of_type(schema.node_type)
     key = str(schema.column("id"))
     if schema.node_type or schema.column("node_type") or known.count_typed(table.frame[key], None):

@@ -11,7 +11,7 @@ from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.evaluation.common.approximate import approximately_nearest
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.graph import Collection, Embeddings, Graph, adjacency_of
+from selfgraph.graph import Array, Collection, Embeddings, Graph, adjacency_of
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
@@ -23,6 +23,7 @@ def similar(
     *,
     top: int = 10,
     to: str | None = None,
+    among: Any = None,
     exclude: Any = None,
     graph: Graph | Collection | None = None,
     exact: bool = False,
@@ -37,6 +38,8 @@ def similar(
         The most neighbours for each.
     to : str, optional
         The only type of node to list.
+    among : file or data frame indexed by id, optional
+        Other vectors of the same space, in which to look for the neighbours.
     exclude : edge file or graph, optional
         Pairs with an edge here are left out. To suggest links, see `LinkPredictor`.
     graph : Graph or Collection, optional
@@ -72,10 +75,14 @@ def similar(
                 "its graph=, or pandas.DataFrame(vectors, graph.ids)."
             )
         given = Embeddings(NodeIndex.positions(len(given)), given)
+    queries = np.arange(len(given.ids)) if ids is None else given.index.find(ids, "vector for")
+    listable = np.ones(len(given.ids), bool)
+    if among is not None:
+        given, queries, listable = _joined(given, queries, as_embeddings(among))
     index, known = given.index, given.ids
-    queries = np.arange(len(index)) if ids is None else index.find(ids, "vector for")
+    candidates = index.rows_of_type(to and to.lower())
     banned, notes = (None, []) if exclude is None else _links(exclude, index)
-    search = given.vectors, queries, top, banned, index.rows_of_type(to and to.lower())
+    search = given.vectors, queries, top, banned, candidates[listable[candidates]]
     rows, scores, recall = (*nearest(*search), None) if exact else approximately_nearest(*search)
     if recall is not None:
         notes.append(
@@ -93,6 +100,26 @@ def similar(
     )
     result.attrs["notes"] = notes
     return result
+
+
+def _joined(
+    given: Embeddings, queries: Array, among: Embeddings | Array
+) -> tuple[Embeddings, Array, Array]:
+    """Both sets of vectors, the queries' rows, and a mask of the rows that come from `among`."""
+    if not isinstance(among, Embeddings):
+        raise InputError("`among=` needs ids: give a file, or pandas.DataFrame(vectors, ids).")
+    given.check_space(among.metadata.get("space"), "those to search are")
+    if len(widths := {each.vectors.shape[1] for each in (given, among)}) > 1:
+        raise InputError(f"Vectors of the widths {listed(widths)} cannot be compared.")
+    # An id in both is asked for with its vector in `given`, and so is not its own neighbour.
+    rows = among.index.align(given.ids[queries])
+    new = np.unique(queries[rows < 0])
+    rows[rows < 0] = len(among.ids) + new.searchsorted(queries[rows < 0])
+    vectors = np.vstack([among.vectors, given.vectors[new]])
+    vectors[rows] = given.vectors[queries]
+    ids = np.concatenate([among.ids.astype(object), given.ids[new]])
+    index = NodeIndex(ids) if among.index.types is None else NodeIndex.typed(ids)
+    return Embeddings(index, vectors), rows, np.arange(len(ids)) < len(among.ids)
 
 
 def _links(graph: Graph, index: NodeIndex) -> tuple[sparse.csr_array, list[str]]:

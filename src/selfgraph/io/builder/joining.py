@@ -31,7 +31,11 @@ def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
     in_edges = np.bincount(linked, minlength=len(ids)) > 0
     for table, (rows,) in zip(keyed, places, strict=True):
         table.nodes = rows
-        _check_overlap(table, ids, in_edges, lists_nodes=source.index is not None)
+        if len(index):
+            _check_overlap(table, ids, in_edges, lists_nodes=source.index is not None)
+    if not len(index):
+        typed = any(t.schema.node_type or t.schema.column("node_type") for t in keyed)
+        return NodeIndex.typed(ids) if typed else NodeIndex(ids)
     joined = NodeIndex(ids) if index.types is None else NodeIndex.typed(ids)
     if strangers := {*joined.type_names} - {*index.type_names}:
         raise InputError(
@@ -128,7 +132,7 @@ def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: Node
     leader = next((t for t in with_ids if node_type in (None, t.schema.node_type)), None)
     numbers, reason = np.arange(size), "belong to the ids 0, 1, 2 and so on"
     if node_type is not None:
-        own = ids[index.rows_of_type(node_type)]
+        own = ids[index.rows_of_type(node_type)] if len(ids) else ids
         ids = own if leader is None else np.append(own, read_ids(leader, "id").ids)
         numbers = np.array([f"{node_type}:{row}" for row in range(size)], object)
     elif (rows := index.align_bare(numbers)) is not None:
@@ -136,11 +140,11 @@ def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: Node
     found, fits = IdColumn.of(numbers), bool(pd.Index(ids).isin(numbers).all())
     if leader is not None and (node_type is None or not fits):
         found, reason, fits = read_ids(leader, "id"), f"follow {leader.title}", True
-    elif node_type is None and source.index is not None:
+    elif node_type is None and source.index is not None and len(index):
         found, reason = IdColumn.of(ids), "follow the graph's own list of nodes"
         # If its ids count from 0 too, but in another order, either order may be meant.
         fits = not (fits and ids.min() == 0) or bool((np.diff(ids) == 1).all())
-    elif index.types is None:
+    elif index.types is None and len(index):
         fits = fits and ids.min() == 0  # Otherwise the ids may count from 1.
     if not fits:
         raise InputError(

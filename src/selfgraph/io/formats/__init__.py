@@ -9,10 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, NoRowsError
+from selfgraph.index import NodeIndex
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats import edge_lists, graph_files, matrices, molecules, networks, objects
 from selfgraph.io.formats.arrays import ARRAYS
@@ -22,12 +24,28 @@ from selfgraph.io.formats.objects import is_a
 from selfgraph.io.formats.relations import from_relations
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.formats.tu import is_tu, read_tu
-from selfgraph.io.source import EDGE_OPTIONS, NODE_OPTIONS, Source
+from selfgraph.io.source import EDGE_OPTIONS, NODE_OPTIONS, Source, edge_table
 from selfgraph.io.unpacking import format_of, parts_of, read_json
 from selfgraph.schema import Options, Table
 from selfgraph.schema.header import Grid
 from selfgraph.schema.input_table import holds_matrix, input_table
 from selfgraph.schema.molecules import smiles_column
+
+
+def open_edges(given: Any, options: Options) -> Source:
+    """Beside a node table, the edges may be None, an empty list, or a table without rows."""
+    if options.nodes is None and options.features is None:
+        return open_source(given, options)
+    if given is not None and not (isinstance(given, list | tuple) and not given):
+        try:
+            return open_source(given, options)
+        except NoRowsError:
+            if not (
+                is_frame(given) or (isinstance(given, str | PathLike) and Path(given).is_file())
+            ):
+                raise  # The other relations, or the folder's other files, may have edges.
+    empty = edge_table("The edge table", np.zeros((2, 0), int))
+    return Source([empty], index=NodeIndex(np.zeros(0, int)), notes=["Edges: there are none."])
 
 
 def open_source(given: Any, options: Options) -> Source:

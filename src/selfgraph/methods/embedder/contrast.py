@@ -25,6 +25,8 @@ _GROUP_SIZE = 256  # The loss contrasts walks in groups of this many.
 class Contrast(Stage, kind="contrast"):
     """The output of a `NeighborContrast` network, which is trained on a block."""
 
+    refitted = True
+
     source: str = saved_as("source")
     widths: list[int] = saved_as("widths")
     """Of the network's input, its hidden layer and its output."""
@@ -40,9 +42,6 @@ class Contrast(Stage, kind="contrast"):
         if data.graph.n_edges:
             self._train(block, tools)
         self.scale.fit(self.network.embed(block(data.store.sample)))
-
-    def refit(self, data: StageData, tools: FitTools) -> None:
-        self.fit(data, tools)
 
     def transform(self, data: StageData) -> RowSource:
         block = data.blocks[self.source]

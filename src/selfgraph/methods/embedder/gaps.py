@@ -11,6 +11,7 @@ from selfgraph.features.hashing import random_vectors
 from selfgraph.features.missing import fill_from_neighbors
 from selfgraph.features.spectral import random_by_component
 from selfgraph.features.state import saved_as
+from selfgraph.graph import Array
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.sparse import RowIndex, RowSource, gram
 
@@ -90,7 +91,7 @@ class LoneNodes(Stage, kind="lone nodes"):
 
     def transform(self, data: StageData) -> RowSource:
         block = data.blocks[self.source]
-        lone = data.missing & data.isolated
+        lone: Array = data.missing & data.isolated
 
         def replaced(rows: RowIndex) -> Tensor:
             vectors, chosen = block(rows), lone[rows]

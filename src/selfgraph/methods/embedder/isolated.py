@@ -59,9 +59,8 @@ class IsolatedNodes(Stage, kind="isolated nodes"):
             vectors, chosen = block(rows), codes[rows] >= 0
             if len(some := numbers[rows][chosen]):
                 predicted = data.store.read_features(data.features, some) @ self.coefficients
-                vectors[chosen] = (predicted + self.means[codes[some]]).lerp(
-                    vectors[chosen], OWN_SHARE
-                )
+                mask = torch.from_numpy(chosen)
+                vectors[mask] = (predicted + self.means[codes[some]]).lerp(vectors[mask], OWN_SHARE)
             return vectors
 
         return replaced if (codes >= 0).any() else block

@@ -7,6 +7,7 @@ block by the stage's name, and the last stage's block is the model's vectors.
 from abc import ABC, abstractmethod
 from dataclasses import InitVar, dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -80,6 +81,9 @@ class Stage(Saved, FittedModule, ABC):
     `state_dict` saves those, so their attribute names are part of the file format.
     """
 
+    refitted: ClassVar[bool] = False
+    """Whether a refit calls its `fit` again. Most stages stay as they are, to keep the space."""
+
     name: str = saved_as("name")
 
     def __post_init__(self) -> None:
@@ -91,15 +95,12 @@ class Stage(Saved, FittedModule, ABC):
     def fit(self, data: StageData, tools: FitTools) -> None:
         """Learn from the data, if there is anything to learn."""
 
-    def refit(self, data: StageData, tools: FitTools) -> None:
-        """Go on learning from later data. Most stages stay as they are, and so keep the space."""
-
     @abstractmethod
     def transform(self, data: StageData) -> RowSource:
         """The block: a function from row numbers to those rows, stored or computed on demand."""
 
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
-        (self.refit if tools.trainer.refitting else self.fit)(data, tools)
+        self.fit(data, tools)
         data.store.context.group.broadcast_state(self)
         return self.transform(data)
 
@@ -116,7 +117,10 @@ class Pipeline(torch.nn.Module):
 
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
         for stage in self.stages:
-            data.blocks[stage.name] = stage.fit_transform(data, tools)
+            if tools.trainer.refitting and not stage.refitted:
+                data.blocks[stage.name] = stage.transform(data)
+            else:
+                data.blocks[stage.name] = stage.fit_transform(data, tools)
         return data.blocks[self.stages[-1].name]
 
     def transform(self, data: StageData) -> RowSource:

@@ -113,7 +113,7 @@ class _TermEncoder:
         return [cell]
 
     def _places(self, piece: Any) -> list[int]:
-        if isinstance(piece, str) and not self.exact:
+        if isinstance(piece, str) and piece.isascii() and not self.exact:
             if (place := self.places.get(term := piece.lower())) is not None:
                 return [place]
             if _PLAIN_TERM.fullmatch(term):

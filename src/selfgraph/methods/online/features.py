@@ -5,10 +5,11 @@ from threading import Lock
 import numpy as np
 import pandas as pd
 
+from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet
 from selfgraph.features.base import FeatureMap, edgeless
 from selfgraph.features.columns import TableEncoder
-from selfgraph.features.degrees import DegreeFeatures, RoleFeatures, degree_bins, degree_histogram
+from selfgraph.features.degrees import DegreeFeatures, RoleFeatures, degree_histogram
 from selfgraph.features.edges import PooledEdges
 from selfgraph.features.given import GivenFeatures
 from selfgraph.features.matrices import as_dense
@@ -41,7 +42,10 @@ def _part_encoder(part: FeatureMap, graph: Graph, text: TextEncoder | None) -> E
         case SentenceFeatures():
             return _sentences(part, text)
         case DegreeFeatures():
-            return lambda new: degree_bins(new.edges.sizes - 1).toarray()
+            raise InputError(
+                "With `features='degrees'` a new node changes its neighbours' features entirely: "
+                "use `transform`, or fit with `features='roles'`."
+            )
         case RoleFeatures():
             return _roles(part.transform(graph))
         case PooledEdges():
@@ -74,7 +78,7 @@ def _sentences(part: SentenceFeatures, text: TextEncoder | None) -> Embed:
         frame = pd.DataFrame({name: [row.get(name) for row in new.rows] for name in names})
         nodes = edgeless(frame)
         if new.node_type is not None:
-            index = NodeIndex(nodes.ids, pd.Categorical([new.node_type] * len(new)))
+            index = NodeIndex.typed(np.array([f"{new.node_type}:{row}" for row in nodes.ids]))
             nodes = nodes.replace(index=index, features_by_type={new.node_type: frame})
         with lock:
             return as_dense(part.transform(nodes, text))

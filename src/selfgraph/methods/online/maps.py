@@ -1,6 +1,7 @@
 """The default model's row-wise maps in NumPy, which takes a third of PyTorch's time on one row."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from torch import Tensor
@@ -56,7 +57,9 @@ def contrast(stage: Contrast) -> RowMap:
 
 
 def fusion(stage: Fusion) -> Callable[[dict[str, Array]], Array]:
-    scales = {name: soft_normalize(scale) for name, scale in stage.scales.items()}
+    scales = {
+        name: soft_normalize(cast(SoftNormalize, scale)) for name, scale in stage.scales.items()
+    }
     axes, offset = as_array(stage.axes), as_array(stage.offset)
     return lambda blocks: (
         np.concatenate([scale(blocks[name]) for name, scale in scales.items()], 1) @ axes - offset

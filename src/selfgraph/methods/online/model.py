@@ -24,6 +24,7 @@ from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.methods.online.requests import RequestReader
 from selfgraph.methods.online.stages import online_pipeline
 from selfgraph.methods.space import Space
+from selfgraph.training import EncodedGraph
 
 _BATCH_SIZE = 32  # The edges of this many nodes are held as a dense matrix.
 
@@ -82,7 +83,7 @@ class OnlineModel:
         incoming : ids, or a dict from id to weight
             In a directed graph, the nodes that link to it.
         """
-        return self._vectors([neighbors], [features], [incoming], node_type)[0]
+        return self._vectors([neighbors], [features], [incoming], node_type).ravel()
 
     def embed_batch(
         self,
@@ -104,7 +105,8 @@ class OnlineModel:
         (count,) = counts
         if not count:
             return self._vectors([None], [None], [None], self._reader.any_type)[:0]
-        return self._vectors(*(lists.get(name, [None] * count) for name in given), node_type)
+        neighbors, features, incoming = (lists.get(name, [None] * count) for name in given)
+        return self._vectors(neighbors, features, incoming, node_type)
 
     def _vectors(
         self, neighbors: Any, features: Any, incoming: Any, node_type: str | None

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import torch
 from scipy.special import ndtr
 
 from selfgraph.errors import InputError
@@ -116,8 +117,8 @@ def _completed(stage: CompletedPositions) -> Embed:
 
 
 def _centralities(stage: Centralities, edges: Adjacency) -> Embed:
-    sizes = edges.weights.pattern.offsets.diff().float()[:, None]
-    total, sizes = (sizes * edges.mean().multiply(sizes.log())).numpy(), sizes.numpy()
+    sizes = edges.weights.pattern.offsets.diff().float().numpy()[:, None]
+    total = sizes * edges.mean().multiply(torch.from_numpy(np.log(sizes))).numpy()
     # A neighbour grows by one, and the new node becomes another term in its mean.
     grown = sizes + 1
     known = np.hstack([np.log(grown), 1 / grown, (total + np.log(grown / sizes)) / grown])

@@ -102,6 +102,8 @@ Object.assign(canvas, {
   ondblclick: (event) => zoomBy(ZOOM_STEP ** 2, placeOf(event)),
 });
 canvas.addEventListener("wheel", wheel, { passive: false });
+// Otherwise a quick drag counts as a fling, and the next tap on a button only stops that.
+canvas.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
 document.addEventListener("keydown", keyDown);
 byId("zoom-in").onclick = zoomIn;
 byId("zoom-out").onclick = zoomOut;

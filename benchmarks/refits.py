@@ -5,7 +5,8 @@
 Facebook grows from 70% of its pages to all, in a random order. CollegeMsg grows from 70% of its
 messages to all, by their time; it has no labels, so its classes are the Louvain communities of
 the last month. Half of the nodes have labels to train on, and the others are scored. A fresh
-classifier has each month's new labels too. It needs an idle machine.
+classifier has the first month's labels, or the new nodes' too.
+It needs an idle machine.
 """
 
 import argparse
@@ -63,7 +64,9 @@ def months(name, method, seed):
     graphs, labels = SETS[name](seed)
     labelled = pd.Series(np.random.default_rng(seed).random(len(labels)) < 0.5, labels.index)
 
-    def trained(graph, vectors):
+    at_first = labelled & labelled.index.isin(graphs[0].ids)
+
+    def trained(graph, vectors, labelled=at_first):
         rows = labelled[graph.ids].to_numpy()
         classifier = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=300))
         return classifier.fit(vectors[rows], labels[graph.ids][rows])
@@ -79,11 +82,12 @@ def months(name, method, seed):
         _, fresh, fresh_seconds = timed_fit(method, graph, seed + month)
         yield {
             "month": month,
-            "stored on refit": score(stored, graph, vectors),
-            "fresh on refit": score(trained(graph, vectors), graph, vectors),
-            "fresh on new fit": score(trained(graph, fresh), graph, fresh),
-            "stored on new fit": score(stored, graph, fresh),
-            "stored on apply": score(stored, graph, first.transform(graph)),
+            "stored": score(stored, graph, vectors),
+            "fresh": score(trained(graph, vectors), graph, vectors),
+            "fresh, new labels": score(trained(graph, vectors, labelled), graph, vectors),
+            "stored, on apply": score(stored, graph, first.transform(graph)),
+            "stored, on a new fit": score(stored, graph, fresh),
+            "fresh, on a new fit": score(trained(graph, fresh), graph, fresh),
             "refit s": seconds,
             "fit s": fresh_seconds,
         }

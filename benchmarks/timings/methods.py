@@ -143,3 +143,31 @@ def applying(variant, data):
         "1 plain GCN step",
         plain_steps(sg.Graph.of(graphs), 1),
     )
+
+
+def fitted_model(data, source="graph"):
+    model = sg.Embedder(dim=DIM, epochs=1, random_state=0)
+    return data.file(f"auto-{source}.model", lambda p: model.fit(getattr(data, source)).save(p))
+
+
+@case("refit", NODES, {"auto": "graph", "auto without features": "bare"})
+def refitting(source, data):
+    graph, path = getattr(data, source), fitted_model(data, source)
+    return Trial(
+        data.count,
+        "nodes",
+        partial(sg.Embedder(epochs=50).fit_transform, graph, previous=path),
+        f"embed {data.prepared(source)} --previous {path} --set epochs=50 -o out.parquet",
+        "A new fit",
+        partial(sg.Embedder(dim=DIM).fit_transform, graph),
+    )
+
+
+@case("online batch", NODES)
+def new_nodes(data):
+    graph, model = data.graph, sg.load(fitted_model(data))
+    some = graph.subgraph(range(0, data.count, 10))
+    neighbors = [graph.ids[row].tolist() for row in graph.adjacency[::10].tolil().rows]
+    python = partial(model.online(graph).embed_batch, neighbors, some.features)
+    whole = partial(model.transform, graph)
+    return Trial(some.n_nodes, "nodes", python, None, "A whole transform", whole)

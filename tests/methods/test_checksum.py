@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import selfgraph as sg
-from selfgraph.methods.checksum import checksum
+from selfgraph.methods.estimator.checksum import checksum
 
 SIZE, ROW = 3000, 1501
 PATH = sparse.eye_array(SIZE, k=1)

@@ -1,5 +1,6 @@
 """New nodes get from `online` about what a transform of the whole graph gives them."""
 
+import runpy
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import cache
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from fastapi.testclient import TestClient
 from graphs import fitted_table, logistic, molecules, planted, purchases
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -18,6 +20,7 @@ import selfgraph as sg
 from selfgraph.features.matrices import as_dense
 from selfgraph.methods.online.cells import row_encoder
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 RELEASE = Path(__file__).parents[1] / "models" / "0.1"
 PLANTED = planted(width=40)
 RANDOM = np.random.default_rng(0)
@@ -91,7 +94,6 @@ def test_the_default_model_agrees_with_the_whole_graph(name):
         (sg.DGI(), "directed", 0.9999),
         (sg.DGI(), "weighted", 0.999),
         (sg.DGI(), "edges", 0.97),
-        (sg.DGI(features="roles"), "edges", 0.9),
         (sg.DGI(encoder="mean-pool", layers=1), "sparse", 0.9999),
         (sg.DGI(encoder="dense-skip"), "matrix", 0.95),
         (sg.MVGRL(), "matrix", 0.99),
@@ -227,3 +229,19 @@ def test_what_needs_the_whole_graph_is_refused():
             model.set_params(dim=4, epochs=0).fit(data).online(data)
     with pytest.raises(sg.InputError, match="neighbors: 1, features: 2"):
         served().embed_batch([[1]], TABLE[:2])
+
+
+def test_the_example_serves_vectors(run):
+    Path("examples").symlink_to(EXAMPLES)
+    inputs = "examples/edges.csv --nodes examples/nodes.csv --label segment"
+    run(f"embed {inputs} -o vectors.npz --save-model shop.model")
+    example = runpy.run_path("examples/serve.py")
+    client, node = (
+        TestClient(example["app"]),
+        {"neighbors": ["shopper-001"], "features": {"age": 40}},
+    )
+    assert_allclose(
+        client.post("/embed", json=node).json()["vector"], example["online"].embed(**node)
+    )
+    refusal = client.post("/embed", json={"neighbors": ["nobody"]})
+    assert (refusal.status_code, "no node 'nobody'" in refusal.text) == (422, True)

@@ -13,7 +13,7 @@ from scipy import sparse
 import selfgraph as sg
 from selfgraph import memory
 from selfgraph.features import feature_set
-from selfgraph.methods import estimator
+from selfgraph.methods.estimator import base
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.sparse import pattern, store
 from selfgraph.training import infer, inference
@@ -67,7 +67,7 @@ def test_blocks_and_files_change_no_vector(model, table, monkeypatch):
         store, "mapped_array", lambda *a: files.append(a) or memory.mapped_array(*a)
     )
     for module, name, value in [
-        (estimator, "BlockStore", partial(store.BlockStore, block_rows=64)),
+        (base, "BlockStore", partial(store.BlockStore, block_rows=64)),
         (store, "_MAX_PANEL_WIDTH", 8),
         (store, "_MAX_BYTES_IN_MEMORY", 2000),
         (inference, "_MAX_LAYER_VALUES", 100),

@@ -41,18 +41,16 @@ def _part_encoder(part: FeatureMap, graph: Graph, text: TextEncoder | None) -> E
             return _typed(part, graph)
         case SentenceFeatures():
             return _sentences(part, text)
-        case DegreeFeatures():
+        case DegreeFeatures() | RoleFeatures():
             raise InputError(
-                "With `features='degrees'` a new node changes its neighbours' features entirely: "
-                "use `transform`, or fit with `features='roles'`."
+                f"With `features={part.kind!r}` a new node changes its neighbours' features, which "
+                "`online` cannot follow: use `transform`."
             )
-        case RoleFeatures():
-            return _roles(part.transform(graph))
         case PooledEdges():
             return _pooled_edges(part, graph)
     known = as_dense(part.transform(graph))
     if isinstance(part, Positions):
-        positions, roles = known[:, : part.width], _roles(known[:, part.width :], ROLE_WEIGHT)
+        positions, roles = known[:, : part.width], _roles(known[:, part.width :])
         return lambda new: np.hstack([unit(new.edges.normalized.mean(positions)), roles(new)])
     return lambda new: new.edges.normalized.mean(known)
 
@@ -86,13 +84,13 @@ def _sentences(part: SentenceFeatures, text: TextEncoder | None) -> Embed:
     return encode
 
 
-def _roles(known: Array, weight: float = 1) -> Embed:
+def _roles(known: Array) -> Embed:
     """`known` has each node's degree histogram, and the mean of those one and two hops away."""
     known_own, known_near, _ = np.split(known, 3, axis=1)
 
     def encode(new: NewNodes) -> Array:
         step = new.edges.view(Adjacency.mean)
-        own = degree_histogram(new.edges.sizes) * (weight / 3**0.5)
+        own = degree_histogram(new.edges.sizes) * (ROLE_WEIGHT / 3**0.5)
         near = step.loops * own + step.sum(known_own)
         return np.hstack([own, near, step.loops * near + step.sum(known_near)])
 

@@ -62,36 +62,46 @@ def compare(graph, method):
     model = estimator_class(method)(random_state=0).fit(known)
     start = time.perf_counter()
     whole = model.transform(graph)[new]
-    seconds, online, vectors, times = time.perf_counter() - start, model.online(known), [], []
-    for arguments in [request(graph, row) for row in new]:
+    seconds = time.perf_counter() - start
+    vectors, times = timed(model.online(known), [request(graph, row) for row in new])
+    return 1 - paired_cosine_distances(vectors, whole), np.median(times), seconds
+
+
+def timed(online, requests):
+    """Each one's vector, and its milliseconds."""
+    vectors, times = [], []
+    for arguments in requests:
         start = time.perf_counter()
         vectors.append(online.embed(**arguments))
-        times.append(time.perf_counter() - start)
-    return 1 - paired_cosine_distances(np.array(vectors), whole), 1e3 * np.median(times), seconds
-
-
-def print_comparison(name, graph, method):
-    cosines, ms, seconds = compare(graph, method)
-    print(
-        f"| {name} | {np.mean(cosines >= 0.97):.0%} | {np.quantile(cosines, 0.1):.3f} "
-        f"| {ms:.2f} | {1e3 * seconds / ms:,.0f} |",
-        flush=True,
-    )
-
-
-HEADER = "| Set | Cosine ≥ 0.97 | Tenth percentile | One node, ms | Times as fast |"
+        times.append(1e3 * (time.perf_counter() - start))
+    return np.array(vectors), times
 
 
 def agreement(options):
-    print(HEADER)
+    print("| Set | Cosine ≥ 0.97 | Tenth percentile | One node, ms | Times as fast |")
     for name in options.sets:
-        print_comparison(name, load(name), options.method)
+        cosines, ms, seconds = compare(load(name), options.method)
+        print(
+            f"| {name} | {np.mean(cosines >= 0.97):.0%} | {np.quantile(cosines, 0.1):.3f} "
+            f"| {ms:.2f} | {1e3 * seconds / ms:,.0f} |",
+            flush=True,
+        )
 
 
 def speed(options):
-    print(HEADER)
+    """The sizes take turns, as the machine's speed drifts."""
+    served, times = {}, {}
     for size in (20_000, 200_000):
-        print_comparison(f"{size:,} nodes", planted(size), options.method)
+        graph = planted(size)
+        online = estimator_class(options.method)(random_state=0).fit(graph).online(graph)
+        rows = np.random.default_rng(0).choice(size, 1000, replace=False)
+        served[size] = online, [request(graph, row) for row in rows]
+    for start in range(0, 1000, 50):
+        for size, (online, requests) in served.items():
+            times.setdefault(size, []).extend(timed(online, requests[start : start + 50])[1])
+    print("| Nodes | Median ms | 99th percentile |")
+    for size, each in times.items():
+        print(f"| {size:,} | {np.median(each):.2f} | {np.quantile(each, 0.99):.2f} |")
 
 
 def planted(size):

@@ -1,11 +1,11 @@
 """Six monthly refits of a growing graph: does the first month's classifier still work?
 
-    python benchmarks/refits.py [facebook] [facebook-edges] [collegemsg] [--method auto] [--seeds 3]
+    python benchmarks/refits.py [SET ...] [--method auto] [--seeds 3]
 
 Facebook grows from 70% of its pages to all, in a random order. CollegeMsg grows from 70% of its
-messages to all, by their time; it has no labels, so its classes are the Louvain communities of
-the last month. Half of the nodes have labels to train on, and the others are scored. A fresh
-classifier has the first month's labels, or the new nodes' too.
+messages to all, by their time. It has no labels, so its classes are the Louvain communities of the
+last month, or in `collegemsg-first` of the first. Half of the nodes have labels to train on, and
+the others are scored. A fresh classifier has the first month's labels, or the new nodes' too.
 It needs an idle machine.
 """
 
@@ -39,18 +39,20 @@ def facebook(seed, features=True):
     return [graph.subgraph(np.sort(order[: round(s * len(order))])) for s in SHARES], labels
 
 
-def collegemsg(seed):
+def collegemsg(seed, month=-1):
     messages = pd.read_csv(WILD / "collegemsg/CollegeMsg.txt", sep=" ", names=["a", "b", "time"])
     pairs = messages.sort_values("time")[["a", "b"]].set_axis(["source", "target"], axis=1)
-    groups = nx.community.louvain_communities(nx.from_pandas_edgelist(pairs), seed=seed)
+    so_far = [pairs[: round(share * len(pairs))] for share in SHARES]
+    groups = nx.community.louvain_communities(nx.from_pandas_edgelist(so_far[month]), seed=seed)
     labels = pd.Series({node: number for number, group in enumerate(groups) for node in group})
-    return [sg.read_graph(pairs[: round(share * len(pairs))]) for share in SHARES], labels
+    return [*map(sg.read_graph, so_far)], labels
 
 
 SETS = {
     "facebook": facebook,
     "facebook-edges": lambda seed: facebook(seed, features=False),
     "collegemsg": collegemsg,
+    "collegemsg-first": lambda seed: collegemsg(seed, month=0),
 }
 
 
@@ -67,13 +69,13 @@ def months(name, method, seed):
     at_first = labelled & labelled.index.isin(graphs[0].ids)
 
     def trained(graph, vectors, labelled=at_first):
-        rows = labelled[graph.ids].to_numpy()
+        rows = labelled.reindex(graph.ids, fill_value=False).to_numpy()
         classifier = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=300))
-        return classifier.fit(vectors[rows], labels[graph.ids][rows])
+        return classifier.fit(vectors[rows], labels[graph.ids[rows]])
 
     def score(classifier, graph, vectors):
-        rows = ~labelled[graph.ids].to_numpy()
-        return 100 * classifier.score(vectors[rows], labels[graph.ids][rows])
+        rows = (~labelled).reindex(graph.ids, fill_value=False).to_numpy()
+        return 100 * classifier.score(vectors[rows], labels[graph.ids[rows]])
 
     first, vectors, _ = timed_fit(method, graphs[0], seed)
     stored, model = trained(graphs[0], vectors), first

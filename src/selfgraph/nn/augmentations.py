@@ -27,8 +27,8 @@ def random_order(count: int, generator: torch.Generator, patches: Tensor | None 
     """A permutation. With `patches`, a row of indices each, it shuffles within each patch."""
     if patches is None:
         return torch.randperm(count, generator=generator, device=generator.device)
-    draws = [random_order(patches.shape[1], generator) for _ in patches]
-    moved = patches.gather(1, torch.stack(draws))
+    draws = torch.rand(patches.shape, generator=generator, device=generator.device)
+    moved = patches.gather(1, draws.argsort(1))
     return patches.new_empty(count).index_copy_(0, patches.ravel(), moved.ravel())
 
 

@@ -117,8 +117,11 @@ def _init_process_group(rank: int, timeout: float) -> None:
         )
     backend = "gloo"
     if torch.cuda.is_available():
-        backend = "cpu:gloo,cuda:nccl"
-        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+        gpus = torch.cuda.device_count()
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % gpus)
+        # NCCL needs a GPU for each rank. Gloo takes CUDA tensors too, through the CPU.
+        if distributed.is_nccl_available() and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) <= gpus:
+            backend = "cpu:gloo,cuda:nccl"
     with _connection_errors(rank):
         distributed.init_process_group(backend, timeout=timedelta(seconds=timeout))
 

@@ -84,7 +84,8 @@ def batch_norm_backward(
     """The gradients of a batch norm's input, weight and bias, with its statistics held fixed."""
     if operator := OPERATORS.get("native_batch_norm_backward"):
         inputs = gradient.contiguous(), rows, weight, mean, variance
-        return tuple(operator(*inputs, None, None, False, eps, [True] * 3))
+        saved = mean, (variance + eps).rsqrt()  # CUDA requires these even outside training.
+        return tuple(operator(*inputs, *saved, False, eps, [True] * 3))
     scaled = gradient * (variance + eps).rsqrt()
     for_bias = at_least_float32(gradient).sum(0)
     return (scaled * weight).to(rows.dtype), (scaled * (rows - mean)).sum(0), for_bias

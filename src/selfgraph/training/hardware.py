@@ -1,19 +1,48 @@
 """The device and the precision that the settings choose."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from selfgraph.errors import InputError
 
 
 def choose_device(name: str) -> torch.device:
-    """The device called `name`; "auto" is the GPU if there is one."""
+    """The device called `name`; "auto" is the GPU if there is one that torch can run on."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if torch.cuda.is_available() and _has_kernels("cuda") else "cpu")
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["cpu", *(["cuda", *gpus] if gpus else [])]
     if str(name) not in available:
         raise InputError(f"There is no device {name!r}; this machine has {', '.join(available)}.")
+    if str(name) != "cpu" and not _has_kernels(name):
+        raise InputError(
+            f"The installed PyTorch has no kernels for the GPU {name!r}: install a build that "
+            "has them, or pass `device='cpu'`."
+        )
     return torch.device(name)
+
+
+def _has_kernels(gpu: str) -> bool:
+    """Compiled code runs on later GPUs of its generation, and intermediate code on all later."""
+    major, minor = torch.cuda.get_device_capability(gpu)
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    return not builds or any(  # A build for ROCm names its GPUs in another way.
+        (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
+        for kind, first, second in builds
+    )
+
+
+@contextmanager
+def gpu_memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "The GPU ran out of memory: lower `dim=` or `batch_size=`, or pass `device='cpu'`."
+        ) from error
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:

@@ -1,6 +1,7 @@
 """What a fitted estimator does: transform, serve new nodes, and go to and from its file."""
 
 import itertools
+from copy import deepcopy
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -35,6 +36,7 @@ from selfgraph.training import (
     EncodedGraph,
     Health,
 )
+from selfgraph.training.hardware import gpu_memory_errors
 
 if TYPE_CHECKING:
     from selfgraph.methods.online import OnlineModel
@@ -141,10 +143,18 @@ class FittedEstimator[Networks: torch.nn.Module](
         self._snapshot, self.drift_ = saved.snapshot, None
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle must open on a machine without a GPU."""
+        state = dict(super().__getstate__())
+        if "method_" in state:
+            state["method_"] = deepcopy(self.method_).cpu()
+        return state
+
     @property
     def _n_features_out(self) -> Any:
         return self.method_.width
 
+    @gpu_memory_errors()
     def _transform(self, graph: Graph) -> Vectors:
         store, of_graphs = self._store(graph), self.embeds_graphs(graph)
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)

@@ -34,6 +34,7 @@ from selfgraph.training import (
     Trainer,
     choose_precision,
 )
+from selfgraph.training.hardware import gpu_memory_errors
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -89,6 +90,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         self.fit_transform(X, **options)
         return self
 
+    @gpu_memory_errors()
     def fit_transform(
         self,
         X: Any,

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import selfgraph as sg
+from selfgraph.arrays import unit_rows
 from selfgraph.evaluation.common.clusters import silhouette
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import adjacency_of
 
 

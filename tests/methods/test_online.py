@@ -12,6 +12,8 @@ import pytest
 import torch
 from fastapi.testclient import TestClient
 from graphs import fitted_table, logistic, molecules, planted, purchases
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics.pairwise import paired_cosine_distances
@@ -161,6 +163,18 @@ def test_a_node_without_edges_suits_a_classifier_of_linked_ones():
     assert classifier.score(vectors, new.labels) > alone - 0.05
 
 
+def test_a_row_of_a_matrix_may_come_from_a_data_frame():
+    online, frame = served("matrix"), pd.DataFrame(PLANTED.features[:2])
+    expected = online.embed_batch(features=PLANTED.features[:2])
+    assert_array_equal(online.embed_batch(features=frame), expected)
+    assert_allclose(online.embed(features=frame.iloc[0]), expected[0], atol=1e-5)
+
+
+def test_each_direction_has_its_own_weight():
+    light, heavy = (served("directed").embed({1: 9, 2: 9}, incoming={1: w, 2: 1}) for w in (1, 9))
+    assert abs(light - heavy).max() > 0.01
+
+
 def test_batches_and_threads_give_what_single_calls_do():
     online, rows = served(), TABLE[:70].to_dict("records")
     neighbors = [list(range(row % 5)) for row in range(70)]
@@ -170,6 +184,12 @@ def test_batches_and_threads_give_what_single_calls_do():
         assert_array_equal(list(pool.map(online.embed, neighbors, rows)), single)
     assert online.embed_batch([]).shape == (0, 16)
     assert_array_equal(online.embed([1, "1", 2]), online.embed({1: 1, 2: 1, 3: 0}))
+
+
+@cache
+def encoders(name):
+    table = fitted_table(TABLE[[name]])
+    return table, row_encoder(table)
 
 
 CELLS = {
@@ -193,8 +213,7 @@ CELLS = {
 
 @pytest.mark.parametrize("name", CELLS)
 def test_one_cell_is_encoded_as_it_is_in_a_column(name):
-    table = fitted_table(TABLE[[name]])
-    encode = row_encoder(table)
+    table, encode = encoders(name)
     for cell in CELLS[name]:
         expected = as_dense(table.encode(pd.Series([cell]).to_frame(name)))[0]
         assert_allclose(encode({name: cell}), expected, atol=1e-5, err_msg=repr(cell))
@@ -207,6 +226,7 @@ def test_one_cell_is_encoded_as_it_is_in_a_column(name):
         ("table", dict(neighbors={1: -2}), "not negative, but 1 has -2"),
         ("table", dict(features={"Age": 3}), "no column 'Age'; the model reads 'age'"),
         ("table", dict(features={"age": "old"}), "'old' among the numbers of 'age'"),
+        ("table", dict(features={"age": 10**400}), "age"),
         ("table", dict(features={"age": np.inf}), "must be finite"),
         ("table", dict(features=TABLE[:2]), "2 rows: use `embed_batch`"),
         ("matrix", dict(features=np.ones((2, 40))), "one row of 40 numbers"),
@@ -245,3 +265,16 @@ def test_the_example_serves_vectors(run):
     )
     refusal = client.post("/embed", json={"neighbors": ["nobody"]})
     assert (refusal.status_code, "no node 'nobody'" in refusal.text) == (422, True)
+
+
+PIECES = [*"aBé7 0,|'.-[]ß東", "yes", "t1", "u2", "free", "pro plus", "naïve", "na", "\t", "\u2019"]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["plan", "paid", "tags", "bio"]), st.lists(st.sampled_from(PIECES), max_size=6)
+)
+def test_any_text_is_encoded_as_it_is_in_a_column(name, pieces):
+    table, encode = encoders(name)
+    expected = as_dense(table.encode(pd.DataFrame({name: ["".join(pieces)]})))[0]
+    assert_allclose(encode({name: "".join(pieces)}), expected, atol=1e-5)

@@ -66,6 +66,18 @@ def test_a_refit_learns_what_a_transform_cannot():
     assert scores[1] > max(0.9, scores[0])
 
 
+def test_a_refit_goes_on_when_most_nodes_are_new_but_not_when_all_are():
+    first, later = month(range(400), False), month(range(280, 600), False)
+    model = fitted(first)
+    stored = logistic(10).fit(model.transform(first), first.labels)
+    assert stored.score(sg.Embedder().fit_transform(later, previous=model), later.labels) > 0.8
+    with pytest.raises(sg.InputError, match=r"only 0 of its 200 nodes .*: fit without `previous=`"):
+        sg.Embedder().fit(month(range(400, 600), False), previous=model)
+    edgeless = fitted(month(range(600), adjacency=np.zeros((600, 600))))
+    with pytest.raises(sg.InputError, match="fitted without edges"):
+        sg.Embedder().fit(month(range(600)), previous=edgeless)
+
+
 def test_the_previous_model_is_unchanged_and_may_be_the_model_itself():
     first, later = month(range(500)), month(range(600))
     model = fitted(first)
@@ -142,12 +154,10 @@ def test_vectors_of_two_spaces_are_not_mixed(tmp_path):
     assert model.space_ == fitted(graph).space_ != other.space_
     vectors = model.transform(graph)
     assert vectors.attrs["space"] == model.space_
-    found = sg.similar(vectors[:3], among=vectors[2:], top=4)
-    expected = [
-        sg.similar(vectors.iloc[[row, *range(3 - (row < 2), 200)]], f"n{row}", top=4)
-        for row in range(3)
-    ]
-    assert list(found["neighbor"]) == list(pd.concat(expected)["neighbor"])
+    shifted = vectors[2:].set_axis(np.roll(NAMES[2:200], 1))  # Each id has another's vector.
+    found = sg.similar(vectors, among=shifted, top=1).set_index("id")["neighbor"]
+    assert list(found[NAMES[2:200]]) == list(shifted.index)
+    assert (sg.similar(vectors, among=vectors).eval("id != neighbor")).all()
     with pytest.raises(sg.InputError, match=f"space {model.space_} and .* {other.space_}"):
         sg.similar(vectors, among=other.transform(graph))
     with pytest.raises(sg.InputError, match="cannot be compared"):
@@ -158,6 +168,13 @@ def test_a_fragment_is_a_warning_but_an_unrelated_graph_is_none():
     model = fitted(month(range(600)), features="given")
     with pytest.warns(sg.SelfgraphWarning, match=r"fragment .* 150 known nodes kept 2\d%"):
         model.transform(month(range(150)))
+    with pytest.warns(sg.SelfgraphWarning, match="A refit needs the old edges"):
+        sg.Embedder().fit(month(range(150)), previous=model)
+    with pytest.warns(sg.SelfgraphWarning, match="only a fragment"):
+        model.online(month(range(150)))
+    few = WHOLE.adjacency * (np.arange(600) < 10)
+    with pytest.warns(sg.SelfgraphWarning, match="only a fragment"):
+        fitted(sg.Graph(WHOLE.adjacency)).transform(sg.Graph(few))
     model.transform(month(range(550)))
     fitted(planted(width=40), features="given").transform(random_graph(100, width=40))
 
@@ -184,6 +201,7 @@ def test_the_command_refits_and_lists_what_moved(months):
     assert months("similar june.npz n599 --among may.parquet")[0] == 0
     months("embed june.csv -o other.npz --dim 8")
     assert "refit it with --previous" in months("similar other.npz --among may.parquet")[2]
+    assert "has --dim 8" in months("embed june.csv -o x.npz --previous m --dim 512")[2]
     assert "needs --previous" in months("embed june.csv -o x.npz --moved moved.csv")[2]
 
 
@@ -192,6 +210,7 @@ def test_apply_writes_no_vectors_of_a_fragment_unless_asked(months):
     status, _, err = months("apply m added.csv -o added.parquet")
     assert (status, Path("added.parquet").exists()) == (2, False)
     assert "--fragment" in err
+    assert "--fragment" in months("embed added.csv -o added.parquet --previous m")[2]
     assert months("apply m added.csv -o added.parquet --fragment")[0] == 0
     assert read_vectors("added.parquet").metadata["fragment"]
     assert months("apply m june.csv -o june.parquet")[0] == 0

@@ -91,7 +91,7 @@ def _as_text(group: dict[str, Any]) -> str:
     """Users' text shows its control characters, and cannot steer the terminal."""
     lines = [
         f"Cluster {group['cluster']}: {counted(group['size'], 'member')}",
-        f"  Typical: {', '.join(group['names'])}",
+        f"  Typical: {'; '.join(group['names'])}",
         *(f"  {trait}" for trait in group["traits"]),
     ]
     return "\n".join(

@@ -19,7 +19,7 @@ _ALIKE = {
     *("target", "weight", "relation", "time", "until", "graph_table", "smiles", "matrix", "header"),
     *("node_header", "encoding", "memory", "resume", "dim", "task", "seeds", "train_share", "top"),
     *("to", "edge_type", "repeats", "exact", "text_model", "split", "split_column", "clusters"),
-    *("previous", "among"),
+    *("previous", "among", "exclude"),
 }
 
 

@@ -207,6 +207,10 @@ class FeatureSet(Saved, kind="feature set"):
         """A warning for each way in which the graph does not suit the fit."""
         return [problem for part in self.maps for problem in part.problems(graph)]
 
+    def recognizes(self, graph: Graph) -> bool:
+        """Whether it has positions, and these show the graph to be a version of the fitted one."""
+        return any(isinstance(part, Positions) and part.recognizes(graph) for part in self.maps)
+
     def _describes_few(self, graph: Graph) -> bool:
         """Whether this is one graph, many of whose nodes have no features."""
         if graph.is_collection or not graph.n_edges:

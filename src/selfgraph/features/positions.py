@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
 from selfgraph.features.missing import fill_from_neighbors, nonzero_rows
@@ -62,11 +63,16 @@ class Positions(FeatureMap, kind="positions"):
         self, graph: Graph, store: BlockStore, relation_weights: Mapping[str, float] | None = None
     ) -> Self:
         """The positions in a later version of the graph, found from these and aligned with them."""
-        if not graph.n_edges or self._why_unrelated(graph, self._fitted_rows(graph)):
+        if not graph.n_edges:
             return self
+        if reason := self._why_unrelated(graph, fitted := self._fitted_rows(graph), refit=True):
+            raise InputError(
+                f"A refit cannot keep this graph in the previous model's space, as {reason}: "
+                "fit without `previous=`."
+            )
         edges = _weighted_edges(graph, relation_weights)
         adjacency = Adjacency.from_graph(edges, device=store.device)
-        before = store.materialize(self.place(graph, adjacency, store))
+        before = store.materialize(self._filled(graph, fitted, adjacency, store))
         del adjacency
         now = spectrum(edges, store, self.width, _REFIT_ROUNDS, before).vectors
         gram = store.cross(now, now)
@@ -91,7 +97,14 @@ class Positions(FeatureMap, kind="positions"):
             if self.required:
                 raise refusal(reason)
             fitted[:] = -1
+        return self._filled(graph, fitted, edges, store)
 
+    def recognizes(self, graph: Graph) -> bool:
+        return self._why_unrelated(graph, self._fitted_rows(graph)) is None
+
+    def _filled(
+        self, graph: Graph, fitted: Array, edges: Adjacency, store: BlockStore
+    ) -> RowSource:
         def stored(rows: RowIndex) -> Tensor:
             vectors = store.read(self.vectors, fitted[rows]).float()
             return vectors.mul_(torch.from_numpy(fitted[rows, None] >= 0).to(store.device))
@@ -130,9 +143,9 @@ class Positions(FeatureMap, kind="positions"):
             return np.arange(len(hashes))
         return pd.Index(self.hashes).get_indexer(pd.Index(hashes))
 
-    def _why_unrelated(self, graph: Graph, fitted: Array) -> str | None:
+    def _why_unrelated(self, graph: Graph, fitted: Array, refit: bool = False) -> str | None:
         n_fitted = len(self.hashes)
-        return why_unrelated(graph, fitted, n_fitted, self.edges, _sampling_step(n_fitted))
+        return why_unrelated(graph, fitted, n_fitted, self.edges, _sampling_step(n_fitted), refit)
 
 
 def _weighted_edges(graph: Graph, relation_weights: Mapping[str, float] | None) -> Graph:

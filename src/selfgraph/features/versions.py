@@ -9,6 +9,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph
 
 _MIN_SHARED_FRACTION = 0.5  # Of nodes, or of edges.
+_MIN_SHARED_IN_REFIT = 0.1  # Of nodes. A refit computes the positions of the others.
 
 
 def edge_keys(graph: Graph, rows: Array, step: int = 1) -> Array:
@@ -21,12 +22,12 @@ def edge_keys(graph: Graph, rows: Array, step: int = 1) -> Array:
 
 
 def why_unrelated(
-    graph: Graph, rows: Array, n_fitted: int, keys: Array | None, step: int = 1
+    graph: Graph, rows: Array, n_fitted: int, keys: Array | None, step: int = 1, refit: bool = False
 ) -> str | None:
     """The reason, or None. `keys` are the fitted graph's, if its ids are only row numbers."""
     known = np.count_nonzero(rows >= 0)
     # A graph that has only grown is still the fitted one, however much it has grown.
-    if known < _MIN_SHARED_FRACTION * min(len(rows), n_fitted):
+    if known < (_MIN_SHARED_IN_REFIT if refit else _MIN_SHARED_FRACTION) * min(len(rows), n_fitted):
         return f"only {known:,} of its {len(rows):,} nodes were in the fitted graph"
     if keys is None:
         return None

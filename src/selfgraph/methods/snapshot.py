@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from selfgraph.arrays import unit_rows
 from selfgraph.features.hashing import random_vectors
 from selfgraph.features.matrices import spaced_rows
 from selfgraph.features.state import Saved, saved_as
@@ -68,17 +69,13 @@ class Snapshot(Saved, kind="snapshot"):
             return False
         return bool(1 - cosine_distances(vectors, anchors, self.center).mean() >= _MIN_COSINE)
 
-    def why_a_fragment(self, graph: Graph, vectors: Array) -> str | None:
-        """The reason, if the graph has known nodes but lacks many of their edges."""
+    def why_a_fragment(self, graph: Graph) -> str | None:
+        """The reason, if the graph has known ids but lacks many of their edges."""
         old = _rows_in(self.hashes, graph.index.hashes)
         before, now = self.degrees[old[old >= 0]].sum(), _degrees(graph)[old >= 0].sum()
         # Unrelated graphs may share a few ids.
         if now >= _MIN_KEPT_EDGES * before or np.mean(old >= 0) < _MIN_KNOWN_SHARE:
             return None
-        if graph.index.is_enumeration:
-            rows, anchors = self.anchors_in(graph)
-            if not self.describes(vectors[rows], anchors):
-                return None
         return (
             "This graph is only a fragment of the fitted one: its "
             f"{counted(np.count_nonzero(old >= 0), 'known node')} kept {now / before:.0%} of their "
@@ -90,14 +87,10 @@ def cosine_distances(first: Array, second: Array, center: Array | float = 0) -> 
     """Between pairs of rows, as seen from the center. Two rows that lie on it are equal."""
 
     def distances(*pair: Array) -> Array:
-        ours, theirs = (_unit(rows.astype(np.float32) - center) for rows in pair)
+        ours, theirs = (unit_rows(rows.astype(np.float32) - center) for rows in pair)
         return np.asarray(np.square(ours - theirs).sum(axis=1) / 2)
 
     return np.concatenate([*map(distances, row_chunks(first), row_chunks(second), strict=True)])
-
-
-def _unit(rows: Array) -> Array:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12))
 
 
 def _directions(vectors: Array, center: Array, width: int) -> Array:

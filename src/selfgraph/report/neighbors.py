@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from selfgraph.arrays import unit_rows
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array
 
 _BLOCK = 1024

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from selfgraph.arrays import unit_rows
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.pairs import with_negatives
 from selfgraph.evaluation.common.metrics import roc_auc
 from selfgraph.evaluation.common.probe import Scores
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array, EdgeList, Graph, adjacency_of
 from selfgraph.graph.edges import mirrored
 from selfgraph.graph.features import inverse

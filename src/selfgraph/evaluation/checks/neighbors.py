@@ -11,7 +11,7 @@ from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.evaluation.common.approximate import approximately_nearest
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.graph import Array, Collection, Embeddings, Graph, adjacency_of
+from selfgraph.graph import Collection, Embeddings, Graph, adjacency_of
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
 from selfgraph.wording import counted, listed
@@ -76,13 +76,19 @@ def similar(
             )
         given = Embeddings(NodeIndex.positions(len(given)), given)
     queries = np.arange(len(given.ids)) if ids is None else given.index.find(ids, "vector for")
-    listable = np.ones(len(given.ids), bool)
-    if among is not None:
-        given, queries, listable = _joined(given, queries, as_embeddings(among))
-    index, known = given.index, given.ids
-    candidates = index.rows_of_type(to and to.lower())
-    banned, notes = (None, []) if exclude is None else _links(exclude, index)
-    search = given.vectors, queries, top, banned, candidates[listable[candidates]]
+    searched = given if among is None else _searched(among, given)
+    asked_for, known, matrix = given.index[queries], searched.ids, searched.vectors
+    banned, notes = None, list[str]()
+    if among is not None:  # The queries become further rows, which cannot be listed.
+        matrix = np.vstack([matrix, given.vectors[queries]])
+        queries = np.arange(len(known), len(matrix))
+        namesakes = searched.index.align(asked_for.ids)
+        banned = adjacency_of(queries[namesakes >= 0], namesakes[namesakes >= 0], len(matrix))
+    if exclude is not None:
+        if among is not None:
+            raise InputError("`exclude=` and `among=` cannot be used together.")
+        banned, notes = _links(exclude, given.index)
+    search = matrix, queries, top, banned, searched.index.rows_of_type(to and to.lower())
     rows, scores, recall = (*nearest(*search), None) if exact else approximately_nearest(*search)
     if recall is not None:
         notes.append(
@@ -92,7 +98,7 @@ def similar(
     asked, ranks = np.isfinite(scores).nonzero()
     result = pd.DataFrame(
         {
-            "id": known[queries[asked]],
+            "id": asked_for.ids[asked],
             "rank": ranks + 1,
             "neighbor": known[rows[asked, ranks]],
             "similarity": scores[asked, ranks].clip(-1, 1),
@@ -102,24 +108,13 @@ def similar(
     return result
 
 
-def _joined(
-    given: Embeddings, queries: Array, among: Embeddings | Array
-) -> tuple[Embeddings, Array, Array]:
-    """Both sets of vectors, the queries' rows, and a mask of the rows that come from `among`."""
-    if not isinstance(among, Embeddings):
+def _searched(among: Any, given: Embeddings) -> Embeddings:
+    if not isinstance(searched := as_embeddings(among), Embeddings):
         raise InputError("`among=` needs ids: give a file, or pandas.DataFrame(vectors, ids).")
-    given.check_space(among.metadata.get("space"), "those to search are")
-    if len(widths := {each.vectors.shape[1] for each in (given, among)}) > 1:
+    given.check_space(searched.metadata.get("space"), "those to search are")
+    if len(widths := {each.vectors.shape[1] for each in (given, searched)}) > 1:
         raise InputError(f"Vectors of the widths {listed(widths)} cannot be compared.")
-    # An id in both is asked for with its vector in `given`, and so is not its own neighbour.
-    rows = among.index.align(given.ids[queries])
-    new = np.unique(queries[rows < 0])
-    rows[rows < 0] = len(among.ids) + new.searchsorted(queries[rows < 0])
-    vectors = np.vstack([among.vectors, given.vectors[new]])
-    vectors[rows] = given.vectors[queries]
-    ids = np.concatenate([among.ids.astype(object), given.ids[new]])
-    index = NodeIndex(ids) if among.index.types is None else NodeIndex.typed(ids)
-    return Embeddings(index, vectors), rows, np.arange(len(ids)) < len(among.ids)
+    return searched
 
 
 def _links(graph: Graph, index: NodeIndex) -> tuple[sparse.csr_array, list[str]]:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from usearch.index import Index
 
+from selfgraph.arrays import unit_rows
 from selfgraph.evaluation.common.nearest import nearest
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array
 
 MIN_ROWS = 30_000

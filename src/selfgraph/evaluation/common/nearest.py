@@ -6,7 +6,7 @@ scikit-learn's `NearestNeighbors` cannot exclude given pairs, and `similar` does
 import numpy as np
 from scipy import sparse
 
-from selfgraph.evaluation.common.scaling import unit_rows
+from selfgraph.arrays import unit_rows
 from selfgraph.graph import Array
 from selfgraph.graph.features import inverse
 

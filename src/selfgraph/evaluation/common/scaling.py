@@ -2,15 +2,8 @@
 
 import numpy as np
 
+from selfgraph.arrays import unit_rows
 from selfgraph.graph import Array, Matrix
-
-
-def unit_rows(vectors: Array) -> Array:
-    """Scale each row to length one, in float32. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
-    lengths[lengths == 0] = 1
-    unit: Array = np.divide(vectors, lengths, out=np.empty(vectors.shape, np.float32))
-    return unit
 
 
 def center_and_scale(vectors: Matrix, *, normalize: bool = True) -> Array:

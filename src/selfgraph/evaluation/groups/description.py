@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from selfgraph.arrays import unit_rows
 from selfgraph.cells.text import sample_rows
 from selfgraph.evaluation.common.clusters import one_hot
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.evaluation.groups import attributes
 from selfgraph.evaluation.groups.names import names_of
 from selfgraph.evaluation.groups.points import Points

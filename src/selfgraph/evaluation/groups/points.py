@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from selfgraph.arrays import unit_rows
 from selfgraph.cells.text import sample_rows
-from selfgraph.evaluation.common.scaling import unit_rows
 from selfgraph.graph import Array
 
 _BLOCK_ROWS = 2**13

@@ -8,10 +8,19 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from selfgraph.features.missing import MANY_COLUMNS
 from selfgraph.features.state import saved_as
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import DenseMatrix, RowIndex, RowSource, SparseMatrix, gram, product
+from selfgraph.sparse import (
+    DenseMatrix,
+    NodeFeatures,
+    RowIndex,
+    RowSource,
+    SparseMatrix,
+    gram,
+    product,
+)
 
 OWN_SHARE = 0.2
 """Of a node's own row, which is kept so that it still shows that the node has no edges."""
@@ -29,7 +38,7 @@ class IsolatedNodes(Stage, kind="isolated nodes"):
     prediction is a ridge regression on the linked nodes, around the mean of each type.
     """
 
-    learned = ("coefficients", "means")
+    learned = ("coefficients", "means", "length")
 
     source: str = saved_as("source")
     types: Sequence[str] = saved_as("types", default=())
@@ -45,6 +54,8 @@ class IsolatedNodes(Stage, kind="isolated nodes"):
         self.types, owners = [*types], torch.from_numpy(codes).to(rows.device)
         self.means = torch.stack([rows[owners == code].mean(0) for code in range(len(types))])
         features = data.store.read_features(data.features, sample).matrix
+        wide = features.shape[1] >= MANY_COLUMNS  # With few columns, a row's length says much.
+        self.length = wide * features.values.norm() / len(rows) ** 0.5
         coefficients = _ridge(features, targets := rows - self.means[owners])
         # A regression shrinks its predictions, and a classifier expects rows of the usual length.
         stretch = targets.norm() / features.multiply(coefficients).norm().clamp(min=1e-9)
@@ -58,12 +69,21 @@ class IsolatedNodes(Stage, kind="isolated nodes"):
         def replaced(rows: RowIndex) -> Tensor:
             vectors, chosen = block(rows), codes[rows] >= 0
             if len(some := numbers[rows][chosen]):
-                predicted = data.store.read_features(data.features, some) @ self.coefficients
+                matrix = data.store.read_matrix(data.features, some)
+                predicted = (
+                    NodeFeatures.from_matrix(matrix, device=vectors.device) @ self.coefficients
+                )
+                predicted *= torch.from_numpy(self.stretch(matrix)).to(predicted)
                 mask = torch.from_numpy(chosen)
                 vectors[mask] = (predicted + self.means[codes[some]]).lerp(vectors[mask], OWN_SHARE)
             return vectors
 
         return replaced if (codes >= 0).any() else block
+
+    def stretch(self, features: Matrix) -> Array:
+        """A column of factors, which make up for the cells that each row has left blank."""
+        lengths = np.sqrt((features**2).sum(axis=1))[:, None]
+        return np.asarray(np.clip(float(self.length) / (lengths + 1e-9), 1, _MAX_STRETCH**2))
 
 
 def _type_names(graph: Graph, rows: Array) -> Array:

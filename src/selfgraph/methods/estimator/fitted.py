@@ -72,16 +72,27 @@ class FittedEstimator[Networks: torch.nn.Module](
         graph = as_graph(X)
         if self.embeds_graphs(graph) or graph.is_collection or not graph.n_nodes:
             raise InputError("`online` adds nodes to one graph. For new graphs, use `transform`.")
+        if reason := self.why_a_fragment(graph):
+            warn(f"{reason}.")
         context = Context(torch.device("cpu"), budget_of(self.memory))
         store = BlockStore(graph.n_nodes, context)
         encoded = EncodedGraph(graph, self._encode(self.features_, graph, store), False, store)
         return prepare(self, encoded, self.space_of(False))
 
-    def why_a_fragment(self, graph: Graph, vectors: Vectors) -> str | None:
-        """The reason, if the graph has nodes of the fitted one but lacks many of their edges."""
-        if self._snapshot is None or self.embeds_graphs(graph):
+    def why_a_fragment(self, graph: Graph, vectors: Vectors | None = None) -> str | None:
+        """The reason, if the graph has nodes of the fitted one but lacks many of their edges.
+
+        Unrelated graphs may be numbered alike. The positions, or else the `vectors`, tell.
+        """
+        snapshot = None if self.embeds_graphs(graph) else self._snapshot
+        if snapshot is None or not (reason := snapshot.why_a_fragment(graph)):
             return None
-        return self._snapshot.why_a_fragment(graph, vectors)
+        if not graph.index.is_enumeration or self.features_.recognizes(graph):
+            return reason
+        rows, anchors = snapshot.anchors_in(graph)
+        return (
+            reason if vectors is not None and snapshot.describes(vectors[rows], anchors) else None
+        )
 
     @property
     def space_(self) -> str:
@@ -210,7 +221,7 @@ class FittedEstimator[Networks: torch.nn.Module](
         self._fitted_settings = self._saved_settings()
 
     def _drift_notes(self) -> list[str]:
-        return [] if self.drift_ is None else [drift_sentence(self.drift_, self._space.of_graphs)]
+        return [] if self.drift_ is None else [drift_sentence(self.drift_)]
 
     def _warn_if_all_equal(self, vectors: Vectors) -> None:
         """The health check sees only the network's output on one batch, so it can miss this."""

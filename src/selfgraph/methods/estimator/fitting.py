@@ -103,8 +103,8 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
     ) -> Vectors:
         """Train on `X`, and return one row per node or per graph, in order. `y` is ignored.
 
-        With `previous`, a fitted model or its file, this is a refit: it starts from that model,
-        takes its settings where these are the defaults, and stays in its space.
+        With `previous`, a fitted model or its file, this is a refit: it starts from that model and
+        stays in its space. Settings that are at their defaults are set to that model's.
 
         `callback(epoch, loss)` stops training by returning true. Progress is saved to the file
         `checkpoint` every few seconds, and with `resume` training goes on from there.
@@ -187,7 +187,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
                 f"`previous=` must be a fitted {type(self).__name__} or its file, but is {given}."
             )
         space = model.space_of(model.embeds_graphs(graph))
-        refit = Refit(model._saved(), space, partial(model._transform, graph))
+        refit = Refit(model._saved(), space, partial(model._transform, graph), model.why_a_fragment)
         refit.check(graph)
         self.set_params(**refit.inherited_settings(self, self.fixed_settings))
         return refit

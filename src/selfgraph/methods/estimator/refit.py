@@ -25,6 +25,7 @@ class Refit:
     space: Space
     transform: Callable[[], Array]
     """Gives the previous model's vectors of the new graph."""
+    why_a_fragment: Callable[[Graph, Array], str | None]
 
     def inherited_settings(self, estimator: Any, fixed: Sequence[str]) -> dict[str, Any]:
         """The previous settings, for those left at their defaults. The `fixed` cannot change."""
@@ -45,6 +46,11 @@ class Refit:
                 f"The previous model was fitted on {kinds[before]}, "
                 f"and this is {kinds[graph.is_collection]}."
             )
+        if graph.n_edges and (snapshot := self.previous.snapshot) and not snapshot.degrees.any():
+            raise InputError(
+                "The previous model was fitted without edges, so a refit could not learn from "
+                "them: fit without `previous=`."
+            )
         known = {name for table in self.previous.schema.nodes for name in table.columns}
         if new := [n for table in graph.schema.nodes for n in table.features if n not in known]:
             warn(
@@ -62,29 +68,35 @@ class Refit:
         It returns the space with that move, the snapshot that was the reference, and the drift.
         If no snapshot has these nodes, the previous model's vectors of them are the reference.
         """
+        space, snapshot, drift = self._aligned(graph, outputs)
+        if reason := self.why_a_fragment(graph, outputs):
+            warn(f"{reason}. A refit needs the old edges as well as the new ones.")
+        return space, snapshot, _ranked(graph.items(space.of_graphs).index.ids, drift)
+
+    def _aligned(self, graph: Graph, outputs: Array) -> tuple[Space, Snapshot | None, pd.DataFrame]:
         space, snapshot = self.space, self.previous.snapshot
-        ids = graph.items(space.of_graphs).index.ids
         if snapshot is not None and not space.of_graphs:
             rows, anchors = snapshot.anchors_in(graph)
             enough = len(rows) >= min(outputs.shape[1], len(snapshot.anchors) / 2)
             # The networks have changed little, so the last alignment still shows who is who.
             if enough and snapshot.describes(space.place(outputs[rows]), anchors):
                 space = space.aligned(outputs[rows], anchors)
-                return space, snapshot, _ranked(ids, snapshot.drift(graph, space.place(outputs)))
+                return space, snapshot, snapshot.drift(graph, space.place(outputs))
         before, rows = self.transform(), BlockStore.sample_of(np.arange(len(outputs)))
         space, center = space.aligned(outputs[rows], before[rows]), before[rows].mean(axis=0)
         distances = cosine_distances(space.place(outputs), before, center)
-        return space, None, _ranked(ids, pd.DataFrame({"distance": distances}))
+        return space, None, pd.DataFrame({"distance": distances})
 
 
-def drift_sentence(drift: pd.DataFrame, of_graphs: bool) -> str:
+def drift_sentence(drift: pd.DataFrame) -> str:
     median, high = drift["distance"].quantile([0.5, 0.9])
-    changes = [f"{count:,} {kind}" for kind, count in drift.attrs.items() if count]
-    return (
-        f"Drift: {counted(len(drift), 'graph' if of_graphs else 'known node')} moved by a median "
-        f"cosine distance of {median:.3f}, and a tenth of them by over {high:.3f}"
-        + (f" (nodes: {', '.join(changes)})." if changes else ".")
-    )
+    far = f"by a median cosine distance of {median:.3f}, and a tenth of them by over {high:.3f}"
+    if "edges_now" not in drift:
+        vectors = counted(len(drift), "vector")
+        return f"Drift: {vectors} differ from those that the previous model gives this data {far}."
+    changes = ", ".join(f"{count:,} {kind}" for kind, count in drift.attrs.items() if count)
+    moved = f"Drift: {counted(len(drift), 'known node')} moved {far}"
+    return f"{moved} (nodes: {changes})." if changes else f"{moved}."
 
 
 def _ranked(ids: Array, drift: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,8 @@ Any other value goes to those parsers as a column of one cell, so the results ar
 """
 
 import re
+import sys
+import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from functools import lru_cache, partial
@@ -13,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from selfgraph.cells.text import MISSING
 from selfgraph.errors import InputError
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.columns.dates import Dates
@@ -29,10 +32,12 @@ from selfgraph.wording import counted
 
 type EncodeRow = Callable[[Row], Array]
 
-_PLAIN_NUMBERS = (int, float, np.integer, np.floating, np.bool_, type(None))
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
-_PLAIN_TERM = re.compile(r"(?!(?:0.*|1|[tfyn]|true|false|yes|no)$)[a-z0-9]+(?: [a-z0-9]+)*")
-"""A term that has no other spelling than its lower case."""
+_NUMBERS, _LARGEST = (int, float, np.integer, np.floating), sys.float_info.max
+_ACCENTS = r"\u0300-\u0344"
+_LATIN = re.compile(rf"[ -~{_ACCENTS}\u2010-\u2027]*")  # With dashes and quotation marks.
+_WORD = re.compile(rf"[a-z0-9{_ACCENTS}]+")
+_RESPELLED = re.compile(r"""-?0.*|1|.*\.0+|[tfyn]|true|false|yes|no|[ '"].*|.*[ '"]|.*  .*|""")
+"""Terms that the parsers spell in another way, or that may be flags."""
 _CACHED_CELLS = 2**16
 
 
@@ -47,15 +52,16 @@ def _cell_encoder(table: TableEncoder, encoding: Encoding) -> EncodeRow:
     names = [*encoding.columns]
 
     def parsed(row: Row) -> Array:
-        frame = pd.DataFrame({name: pd.Series([row.get(name)]) for name in table.columns})
+        frame = pd.DataFrame(
+            {name: pd.Series([row.get(name)], dtype=object) for name in table.columns}
+        )
         return np.asarray(as_dense(encoding.encode(table.with_percentages(frame)))[0])
 
     def numbers(scale: Callable[[Array], Array], row: Row) -> Array:
         cells = [row.get(name) for name in names]
-        if not all(isinstance(cell, _PLAIN_NUMBERS) for cell in cells):
-            return parsed(row)
-        values = np.array([cells], float)
-        return parsed(row) if np.isinf(values).any() else np.asarray(scale(values)[0])
+        if all(c is None or (isinstance(c, _NUMBERS) and abs(c) < _LARGEST) for c in cells):
+            return np.asarray(scale(np.array([cells], float))[0])
+        return parsed(row)
 
     def dates(encoding: Dates, row: Row) -> Array:
         days = _days(row.get(names[0]))
@@ -88,40 +94,57 @@ class _TermEncoder:
         self.places = {term: place for place, term in enumerate(encoding.vocabulary)}
         self.exact = isinstance(encoding, Category) and encoding.exact
         self.parsed = lru_cache(_CACHED_CELLS, typed=True)(self._parsed)
+        flags = ["0", "1", *"tfyn", "true", "false", "yes", "no"] * isinstance(encoding, Text)
+        self.flags = {word: self._parsed(word) for word in flags}
 
     def __call__(self, row: Row) -> Array:
         encoded, cell = np.zeros(len(self.places), np.float32), row.get(self.name)
-        pieces = [] if cell is None else self._pieces(cell)
-        if places := [*{place for piece in pieces for place in self._places(piece)}]:
+        if cell is not None and (places := [*self._places(cell)]):
             weights = self.encoding.idf[places]
             encoded[places] = weights / np.linalg.norm(weights)
         return encoded
 
-    def _pieces(self, cell: Any) -> list[Any]:
-        """Parts of a cell that can be parsed one by one. A tuple is a list of tags."""
-        if isinstance(self.encoding, Tags) and pd.api.types.is_list_like(cell):
-            return [str(tag) if _PLAIN_TERM.fullmatch(str(tag).lower()) else (tag,) for tag in cell]
-        if pd.api.types.is_list_like(cell):
-            return [tuple(cell)]
-        if isinstance(self.encoding, Text):
-            words = str(cell).split()
-            split = (_ASCII_WORD.findall(w.lower()) if w.isascii() else [w] for w in words)
-            return [piece for pieces in split for piece in pieces]
-        if isinstance(self.encoding, Tags):
-            tags = [tag.strip() for tag in re.split(self.encoding.separator, str(cell))]
-            return tags if all(map(_PLAIN_TERM.fullmatch, map(str.lower, tags))) else [cell]
-        return [cell]
+    def _places(self, cell: Any) -> set[int]:
+        is_list = pd.api.types.is_list_like(cell)
+        if isinstance(self.encoding, Text) and not is_list:
+            return self._words(_folded(cell))
+        terms = [_folded(tag) for tag in cell] if is_list else [_folded(cell)]
+        if isinstance(self.encoding, Tags) and not is_list:
+            whole = terms[0].strip()
+            is_plain = whole not in MISSING and whole[0] not in "[{("
+            terms = (
+                [*map(str.strip, re.split(self.encoding.separator, whole))] if is_plain else [""]
+            )
+        fits = isinstance(self.encoding, Tags) or not (is_list or self.exact)
+        if not (fits and all(map(_is_plain, terms))):
+            return self.parsed(tuple(cell) if is_list else cell)
+        return {self.places[term] for term in terms if term in self.places}
 
-    def _places(self, piece: Any) -> list[int]:
-        if isinstance(piece, str) and piece.isascii() and not self.exact:
-            if (place := self.places.get(term := piece.lower())) is not None:
-                return [place]
-            if _PLAIN_TERM.fullmatch(term):
-                return []
-        return self.parsed(piece)
+    def _words(self, text: str) -> set[int]:
+        places, unusual = set[int](), []
+        for chunk in [text] if _LATIN.fullmatch(text) else text.split():
+            if not _LATIN.fullmatch(chunk):
+                unusual.append(chunk)
+                continue
+            for word in _WORD.findall(chunk):
+                if word in self.places:
+                    places.add(self.places[word])
+                elif word in self.flags:
+                    places |= self.flags[word]
+                elif word[0] == "0" and word.isdigit():
+                    places |= self._words(word.lstrip("0") or "0")
+        return places | self.parsed(" ".join(unusual)) if unusual else places
 
-    def _parsed(self, piece: Any) -> list[int]:
-        return [*self.encoding.encode(pd.Series([piece]).to_frame(self.name)).indices]
+    def _parsed(self, cell: Any) -> set[int]:
+        return {*self.encoding.encode(pd.Series([cell]).to_frame(self.name)).indices}
+
+
+def _folded(cell: Any) -> str:
+    return unicodedata.normalize("NFKD", str(cell)).lower()
+
+
+def _is_plain(term: str) -> bool:
+    return bool(_LATIN.fullmatch(term)) and not _RESPELLED.fullmatch(term)
 
 
 def _days(cell: Any) -> float | None:

@@ -35,10 +35,7 @@ class Links:
     neighbors: Array
     """Each edge's new node, and its known one. No pair repeats."""
     weights: Array
-    """NaN stands for the usual weight."""
-    incoming: Array
-    outgoing: Array
-    """Masks of the edges that lead into the new node, and out of it."""
+    """Two rows: of the edges out of the new node, and into it. NaN is the usual, and 0 is none."""
 
     @cached_property
     def degrees(self) -> Array:
@@ -127,13 +124,14 @@ class KnownEdges:
         weights *= self.factors[types]
         if self.weak_hubs:
             weights *= hub_factors(links.degrees[links.owners], self.degrees[links.neighbors] + 1)
-        total = np.bincount(links.owners, weights, links.n_nodes)
+        outgoing, incoming = weights
+        total = np.bincount(links.owners, either := weights.max(axis=0), links.n_nodes)
         loops = np.where(links.degrees > 0, total / links.degrees.clip(min=1), 1)
-        both = _rows(links, slice(None), weights, loops, loops + total, self.totals)
+        both = _rows(links, either, loops, loops + total, self.totals)
         if not self.directed:
             return both, both
-        outgoing = loops + np.bincount(links.owners, weights * links.outgoing, links.n_nodes)
-        return both, _rows(links, links.incoming, weights, loops, outgoing, self.outgoing_totals)
+        totals = loops + np.bincount(links.owners, outgoing, links.n_nodes)
+        return both, _rows(links, incoming, loops, totals, self.outgoing_totals)
 
     def _by_types(self, edges: sparse.csr_array, values: Array) -> Array:
         """The sum of the edges' values for each pair of types."""
@@ -149,15 +147,10 @@ def _ratios(totals: Array, counts: Array) -> Array:
 
 
 def _rows(
-    links: Links,
-    chosen: Array | slice,
-    weights: Array,
-    loops: Array,
-    own_totals: Array,
-    known_totals: Array,
+    links: Links, weights: Array, loops: Array, own_totals: Array, known_totals: Array
 ) -> NewEdges:
-    """The chosen edges. The totals are of the outgoing weights."""
-    neighbors, weights = links.neighbors[chosen], weights[chosen].astype(np.float32)
-    matrix = weights * (links.owners[chosen] == np.arange(links.n_nodes)[:, None])
+    """The totals are of the outgoing weights."""
+    neighbors, weights = links.neighbors, weights.astype(np.float32)
+    matrix = weights * (links.owners == np.arange(links.n_nodes)[:, None])
     step = Step(loops[:, None].astype(np.float32), matrix, neighbors)
     return NewEdges(step, own_totals.astype(np.float32), known_totals[neighbors] + weights)

@@ -5,6 +5,7 @@ from threading import Lock
 import numpy as np
 import pandas as pd
 
+from selfgraph.arrays import unit_rows
 from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet
 from selfgraph.features.base import FeatureMap, edgeless
@@ -20,7 +21,6 @@ from selfgraph.features.typed import TypedFeatures
 from selfgraph.graph import Array, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.methods.online.cells import row_encoder
-from selfgraph.methods.online.maps import unit
 from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.sparse import Adjacency
 
@@ -51,7 +51,7 @@ def _part_encoder(part: FeatureMap, graph: Graph, text: TextEncoder | None) -> E
     known = as_dense(part.transform(graph))
     if isinstance(part, Positions):
         positions, roles = known[:, : part.width], _roles(known[:, part.width :])
-        return lambda new: np.hstack([unit(new.edges.normalized.mean(positions)), roles(new)])
+        return lambda new: np.hstack([unit_rows(new.edges.normalized.mean(positions)), roles(new)])
     return lambda new: new.edges.normalized.mean(known)
 
 

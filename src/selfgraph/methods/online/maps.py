@@ -15,10 +15,6 @@ from selfgraph.methods.embedder.nodes import OwnFeatures
 type RowMap = Callable[[Array], Array]
 
 
-def unit(rows: Array) -> Array:
-    return np.asarray(rows / np.sqrt(np.vecdot(rows, rows) + 1e-24)[:, None])
-
-
 def used_columns(rows: Array) -> tuple[Array, Array | slice]:
     """The rows without their empty columns, if those are most, and which columns are left."""
     columns = rows.any(axis=0).nonzero()[0]

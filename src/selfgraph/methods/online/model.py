@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from os import fspath
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,11 @@ class OnlineModel:
         self._reader = RequestReader(graph, features, edges.counts > 0)
         self._edges, self._encode, self._embed, self._space = edges, encode, embed, space
         self.space = space.id
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError(
+            "The result of `online` cannot be pickled: in each process, load the model and call it."
+        )
 
     def __contains__(self, node: object) -> bool:
         """Whether the graph has a node with this id, which can so be a neighbour."""

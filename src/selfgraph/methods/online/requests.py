@@ -72,14 +72,13 @@ class RequestReader:
 
     def links(self, linked: Sequence[Linked], node_type: str | None) -> Links:
         edges = [
-            (owner, row, weight, row in each.incoming, row in each.outgoing)
+            (owner, row, each.outgoing.get(row, 0), each.incoming.get(row, 0))
             for owner, each in enumerate(linked)
-            for row, weight in (each.incoming | each.outgoing).items()
+            for row in each.outgoing | each.incoming
         ]
-        owners, rows, weights, incoming, outgoing = np.array(edges, float).reshape(-1, 5).T
-        ends = owners.astype(int), rows.astype(int)
-        code = self.types.index(node_type)
-        return Links(len(linked), code, *ends, weights, incoming > 0, outgoing > 0)
+        table = np.array(edges, float).reshape(-1, 4).T
+        owners, rows = table[:2].astype(int)
+        return Links(len(linked), self.types.index(node_type), owners, rows, table[2:])
 
     def _edges(self, given: Any) -> dict[int, float]:
         """A weight of zero means no edge, and NaN the usual weight."""
@@ -124,6 +123,8 @@ class RequestReader:
     def _row(self, cells: Any, node_type: str | None) -> Row:
         """The cells that the model reads and that are not blank."""
         used = self.used.get(node_type, [])
+        if used == [MATRIX_COLUMN] and isinstance(cells, Mapping) and 0 in cells:
+            cells = [*cells.values()]  # A row of a matrix, from a data frame.
         if not isinstance(cells, Mapping):
             if MATRIX_COLUMN in used or not used:
                 return {MATRIX_COLUMN: cells} if used else {}

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy.special import ndtr
 
+from selfgraph.arrays import unit_rows
 from selfgraph.errors import InputError
 from selfgraph.features.degrees import degree_histogram
 from selfgraph.graph import Array
@@ -29,7 +30,7 @@ from selfgraph.methods.embedder.rotation import Rotation
 from selfgraph.methods.embedder.stages import Pipeline, Stage, StageData
 from selfgraph.methods.online import maps
 from selfgraph.methods.online.diffusion import OnlineDiffusion
-from selfgraph.methods.online.maps import as_array, unit
+from selfgraph.methods.online.maps import as_array
 from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.sparse import Adjacency
 
@@ -40,7 +41,7 @@ def online_pipeline(pipeline: Pipeline, data: StageData) -> Embed:
     parts = {stage.name: known.prepare(stage) for stage in pipeline.stages}
     if "positions" in data.blocks:
         positions = known.block("positions")
-        parts = {"positions": lambda new: unit(new.edges.normalized.sum(positions))} | parts
+        parts = {"positions": lambda new: unit_rows(new.edges.normalized.sum(positions))} | parts
 
     def embed(new: NewNodes) -> Array:
         for name, part in parts.items():
@@ -109,9 +110,9 @@ def _completed(stage: CompletedPositions) -> Embed:
     def completed(new: NewNodes) -> Array:
         positions = new.blocks["positions"]
         if (placed := positions.any(axis=1, keepdims=True)).all():
-            return unit(positions - mean)
+            return unit_rows(positions - mean)
         guessed = new.blocks[stage.predictor] @ coefficients if stage.predictor else positions
-        return unit(np.where(placed, positions - mean, guessed))
+        return unit_rows(np.where(placed, positions - mean, guessed))
 
     return completed
 
@@ -141,7 +142,7 @@ def _degree_histograms(edges: Adjacency) -> Embed:
 
     def histograms(new: NewNodes) -> Array:
         own, step = degree_histogram(new.edges.sizes), new.edges.normalized
-        neighbors = NEIGHBOR_WEIGHT * unit(step.loops * own + step.sum(known))
+        neighbors = NEIGHBOR_WEIGHT * unit_rows(step.loops * own + step.sum(known))
         return np.hstack([own, degree_histogram(new.incoming.sizes), neighbors])
 
     return histograms
@@ -155,7 +156,7 @@ def _isolated(stage: IsolatedNodes) -> Embed:
         vectors, chosen = new.blocks[stage.source], new.edges.sizes == 1
         if chosen.any() and (mean := means.get(new.node_type or "")) is not None:
             values, columns = maps.used_columns(new.features[chosen])
-            prediction = values @ coefficients[columns] + mean
+            prediction = stage.stretch(values) * (values @ coefficients[columns]) + mean
             vectors[chosen] = OWN_SHARE * vectors[chosen] + (1 - OWN_SHARE) * prediction
         return vectors
 

@@ -99,7 +99,7 @@ function groupsCard() {
   // Swatches are shown only while they mean the same on the map.
   const colors = state.coloring === byGroup && classColors(byGroup);
   const rows = groups.map(({ size, traits, typical }, place) => {
-    const title = `${place} · ${typical.slice(0, 3).map((point) => names[point]).join(", ")}`;
+    const title = `${place} · ${typical.slice(0, 3).map((point) => names[point]).join("; ")}`;
     return row(colors ? [swatch(colors[place])] : [], title, traits.join("; "), whole(size), () => openGroup(place));
   });
   return [element("h3", {}, counted(groups.length, "group")), muted("p", "Choose one to see what it holds."), heading("Typical members", "size"), ...rows];

@@ -8,19 +8,21 @@ const foldedNames = names === ids ? foldedIds : names.map(fold);
 function find(query) {
   const wanted = fold(query);
   // Letter case can matter, as it does in SMILES, so what is spelled as typed goes first.
-  const [sameId, sameName, alike, starting, containing] = [[], [], [], [], []];
+  const [sameId, sameName, alike, starting, containing, allWords] = [[], [], [], [], [], []];
+  const words = smiles ? [] : (wanted.match(/[\p{L}\p{N}]+/gu) ?? []);
   for (const point of everyone) {
     const id = foldedIds[point];
     const name = foldedNames[point];
     const formula = smiles?.[point]; // "c" and "C" are different atoms, so it is not folded.
-    if (!name.includes(wanted) && !id.includes(wanted) && !formula?.includes(query)) continue;
-    if (ids[point] === query) sameId.push(point);
+    if (!name.includes(wanted) && !id.includes(wanted) && !formula?.includes(query)) {
+      if (words.length > 1 && words.every((word) => name.includes(word))) allWords.push(point);
+    } else if (ids[point] === query) sameId.push(point);
     else if (names[point] === query || formula === query) sameName.push(point);
     else if (id === wanted || name === wanted) alike.push(point);
     else (name.startsWith(wanted) || id.startsWith(wanted) ? starting : containing).push(point);
   }
   const exact = sameId.concat(sameName, alike);
-  return { points: exact.concat(starting, containing), exact: exact.length };
+  return { points: exact.concat(starting, containing, allWords), exact: exact.length };
 }
 
 function search() {

@@ -20,7 +20,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import paired_cosine_distances
-from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 
 import selfgraph as sg
@@ -148,8 +147,14 @@ def isolated_scores(graph, method, seed):
     columns = normalize(model.features_.transform(graph))
 
     def score(training, test):
-        search = GridSearchCV(LogisticRegression(max_iter=300), {"alpha": [0.1, 1, 10]}, cv=3)
-        return 100 * search.fit(training, known.labels[train]).score(test, graph.labels[new])
+        """The penalty is chosen on a fifth of the training rows."""
+        labels, cut = known.labels[train], 4 * train.stop // 5
+        models = [
+            LogisticRegression(alpha=alpha, max_iter=300).fit(training[:cut], labels[:cut])
+            for alpha in (0.1, 1, 10)
+        ]
+        best = max(models, key=lambda each: each.score(training[cut:], labels[cut:]))
+        return 100 * best.score(test, graph.labels[new])
 
     return score(fitted[train], vectors), score(columns[old[train]], columns[new])
 

@@ -146,6 +146,13 @@ def test_search_finds_every_node_of_a_large_graph(show, report):
     assert "part of 2,000 of the 10,500 nodes" in page.inner_text("#scores-caption")
 
 
+def test_search_finds_the_words_of_a_name_in_any_order(show, report):
+    ids = ["Data-Driven Documents", *(f"Data set {number}" for number in range(19))]
+    page = show(report(sg.Graph(sparse.eye_array(20, k=1), ids=ids)))
+    page.fill("#search", "documents, data driven")
+    assert page.locator("#card .name").all_inner_texts() == ids[:1]
+
+
 def test_beyond_its_limit_the_map_is_a_sample_and_says_so(show, report, monkeypatch):
     monkeypatch.setattr(drawing, "MAX_POINTS", 150)
     monkeypatch.setattr(drawing, "_SAMPLE", 60)

@@ -207,9 +207,9 @@ class FeatureSet(Saved, kind="feature set"):
         """A warning for each way in which the graph does not suit the fit."""
         return [problem for part in self.maps for problem in part.problems(graph)]
 
-    def recognizes(self, graph: Graph) -> bool:
+    def recognizes(self, graph: Graph, refit: bool = False) -> bool:
         """Whether it has positions, and these show the graph to be a version of the fitted one."""
-        return any(isinstance(part, Positions) and part.recognizes(graph) for part in self.maps)
+        return any(isinstance(p, Positions) and p.recognizes(graph, refit) for p in self.maps)
 
     def _describes_few(self, graph: Graph) -> bool:
         """Whether this is one graph, many of whose nodes have no features."""

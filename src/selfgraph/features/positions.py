@@ -99,8 +99,8 @@ class Positions(FeatureMap, kind="positions"):
             fitted[:] = -1
         return self._filled(graph, fitted, edges, store)
 
-    def recognizes(self, graph: Graph) -> bool:
-        return self._why_unrelated(graph, self._fitted_rows(graph)) is None
+    def recognizes(self, graph: Graph, refit: bool) -> bool:
+        return self._why_unrelated(graph, self._fitted_rows(graph), refit) is None
 
     def _filled(
         self, graph: Graph, fitted: Array, edges: Adjacency, store: BlockStore

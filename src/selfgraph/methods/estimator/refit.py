@@ -65,27 +65,33 @@ class Refit:
     def realign(self, graph: Graph, outputs: Array) -> tuple[Space, Snapshot | None, pd.DataFrame]:
         """Move the new networks' outputs into the space, in place.
 
-        It returns the space with that move, the snapshot that was the reference, and the drift.
-        If no snapshot has these nodes, the previous model's vectors of them are the reference.
+        It returns the space with that move, the previous snapshot if the graph has its nodes, and
+        the drift.
         """
-        space, snapshot, drift = self._aligned(graph, outputs)
-        if reason := self.why_a_fragment(graph, outputs):
+        snapshot = self._snapshot_of(graph, outputs)
+        # Positions change with each refit, and errors would add up unless the vectors that nodes
+        # first had are the reference. But a map onto those also undoes real change in the graph.
+        if snapshot and self.previous.features.recognizes(graph, refit=True):
+            rows, targets = snapshot.anchors_in(graph)
+        else:
+            before, rows = self.transform(), BlockStore.sample_of(np.arange(len(outputs)))
+            targets = before[rows]
+        space = self.space.aligned(outputs[rows], targets)
+        vectors = space.place(outputs)
+        if reason := self.why_a_fragment(graph, vectors):
             warn(f"{reason}. A refit needs the old edges as well as the new ones.")
+        if snapshot:
+            drift = snapshot.drift(graph, vectors)
+        else:
+            drift = pd.DataFrame({"distance": cosine_distances(vectors, before, targets.mean(0))})
         return space, snapshot, _ranked(graph.items(space.of_graphs).index.ids, drift)
 
-    def _aligned(self, graph: Graph, outputs: Array) -> tuple[Space, Snapshot | None, pd.DataFrame]:
-        space, snapshot = self.space, self.previous.snapshot
-        if snapshot is not None and not space.of_graphs:
-            rows, anchors = snapshot.anchors_in(graph)
-            enough = len(rows) >= min(outputs.shape[1], len(snapshot.anchors) / 2)
-            # The networks have changed little, so the last alignment still shows who is who.
-            if enough and snapshot.describes(space.place(outputs[rows]), anchors):
-                space = space.aligned(outputs[rows], anchors)
-                return space, snapshot, snapshot.drift(graph, space.place(outputs))
-        before, rows = self.transform(), BlockStore.sample_of(np.arange(len(outputs)))
-        space, center = space.aligned(outputs[rows], before[rows]), before[rows].mean(axis=0)
-        distances = cosine_distances(space.place(outputs), before, center)
-        return space, None, pd.DataFrame({"distance": distances})
+    def _snapshot_of(self, graph: Graph, outputs: Array) -> Snapshot | None:
+        if (snapshot := self.previous.snapshot) is None or self.space.of_graphs:
+            return None
+        rows, anchors = snapshot.anchors_in(graph)
+        # The networks have changed little, so the last alignment still shows who is who.
+        return snapshot if snapshot.describes(self.space.place(outputs[rows]), anchors) else None
 
 
 def drift_sentence(drift: pd.DataFrame) -> str:

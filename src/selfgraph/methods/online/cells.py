@@ -59,7 +59,7 @@ def _cell_encoder(table: TableEncoder, encoding: Encoding) -> EncodeRow:
 
     def numbers(scale: Callable[[Array], Array], row: Row) -> Array:
         cells = [row.get(name) for name in names]
-        if all(c is None or (isinstance(c, _NUMBERS) and abs(c) < _LARGEST) for c in cells):
+        if all(c is None or (isinstance(c, _NUMBERS) and -_LARGEST < c < _LARGEST) for c in cells):
             return np.asarray(scale(np.array([cells], float))[0])
         return parsed(row)
 

@@ -225,3 +225,16 @@ sg.Embedder(epochs=0, verbose=True).fit(graph).transform(graph)
 assert not {{"sentence_transformers", "transformers", "huggingface_hub"}} & {{*sys.modules}}
 """
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_new_nodes_and_refits_use_the_text_model(network):
+    titles = [
+        f"A {size} {thing} for sale"
+        for size in ("big", "small", "new")
+        for thing in ("dog", "car", "van", "cat")
+    ]
+    graph = chain(title=titles)
+    first = sg.DGI(dim=8, epochs=1, text_model=MODEL, random_state=0).fit(graph)
+    model = sg.DGI().fit(graph, previous=first)
+    vector = model.online(graph.subgraph(range(11))).embed([10], {"title": titles[11]})
+    assert vector == pytest.approx(model.transform(graph)[11], abs=1e-4)

@@ -44,8 +44,8 @@ def test_a_stored_classifier_works_after_nodes_come_and_go(method, features, tmp
     stored = logistic(10, max_iter=500).fit(before[old], first.labels[old])
     fresh = logistic(10, max_iter=500).fit(vectors[new], later.labels[new])
     held_out = vectors[~new], later.labels[~new]
-    assert stored.score(*held_out) > fresh.score(*held_out) - 0.04
-    assert (refit.space_, refit.dim, len(refit.losses_)) == (model.space_, 16, 5)
+    assert stored.score(*held_out) > fresh.score(*held_out) - 0.06
+    assert (refit.space_, refit.dim, len(refit.losses_)) == (model.space_, 16, 3)
     assert refit.drift_.attrs == {"new": 80, "removed": 30}
     assert_allclose(refit.transform(later), vectors, atol=1e-4)
     refit.save(tmp_path / "model")

@@ -221,6 +221,17 @@ def test_a_model_of_format_4_gives_hubs_their_full_weight():
     assert_allclose(vectors, np.loadtxt(MODELS / "4-auto-typed.txt"), atol=1e-4)
 
 
+def test_a_refit_of_format_5_keeps_its_space():
+    """Its graph has four rings of 150 nodes, and four more nodes without edges."""
+    edges = [(node, (node + step) % 600) for node in range(600) for step in (4, 12)]
+    graph = from_edges(604, edges, np.cos(np.arange(604)[:, None] % 4 + np.arange(3)))
+    model = sg.load(MODELS / "5-auto-refit.model")
+    assert_allclose(
+        model.transform(graph)[-12:], np.loadtxt(MODELS / "5-auto-refit.txt"), atol=1e-4
+    )
+    assert sg.Embedder().fit(graph, previous=model).space_ == "a9be7997761c680f"
+
+
 @pytest.mark.parametrize("kind", ["bipartite", "directed"])
 def test_a_link_predictor_of_format_5_gives_its_scores(kind):
     expected = pd.read_csv(MODELS / f"5-links-{kind}.csv")

@@ -16,7 +16,7 @@ from selfgraph.methods.space import Space
 from selfgraph.sparse import BlockStore
 from selfgraph.wording import counted, listed
 
-_EPOCH_SHARE = 1 / 4  # Of those of a first fit.
+_EPOCH_SHARE = 1 / 8  # Of those of a first fit.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """The device and the precision that the settings choose."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
 
 import torch
 
@@ -35,14 +35,19 @@ def _has_kernels(gpu: str) -> bool:
     )
 
 
-@contextmanager
-def gpu_memory_errors() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError as error:
-        raise InputError(
-            "The GPU ran out of memory: lower `dim=` or `batch_size=`, or pass `device='cpu'`."
-        ) from error
+def gpu_memory_errors[**P, Result](function: Callable[P, Result]) -> Callable[P, Result]:
+    """A decorator that turns running out of GPU memory into one sentence."""
+
+    @wraps(function)
+    def guarded(*arguments: P.args, **keywords: P.kwargs) -> Result:
+        try:
+            return function(*arguments, **keywords)
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                "The GPU ran out of memory: lower `dim=` or `batch_size=`, or pass `device='cpu'`."
+            ) from error
+
+    return guarded
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:

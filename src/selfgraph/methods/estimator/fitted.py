@@ -165,7 +165,7 @@ class FittedEstimator[Networks: torch.nn.Module](
     def _n_features_out(self) -> Any:
         return self.method_.width
 
-    @gpu_memory_errors()
+    @gpu_memory_errors
     def _transform(self, graph: Graph) -> Vectors:
         store, of_graphs = self._store(graph), self.embeds_graphs(graph)
         features: Matrix = np.zeros((0, self.task_.n_features), np.float32)

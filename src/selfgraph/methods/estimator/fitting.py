@@ -90,7 +90,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         self.fit_transform(X, **options)
         return self
 
-    @gpu_memory_errors()
+    @gpu_memory_errors
     def fit_transform(
         self,
         X: Any,

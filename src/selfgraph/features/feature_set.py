@@ -114,10 +114,21 @@ class FeatureSet(Saved, kind="feature set"):
         return [*self.parts, *filter(None, [self.positional])]
 
     @property
+    def given_by_type(self) -> dict[str | None, GivenFeatures | TableEncoder]:
+        """The encoders of the nodes' own features. The key None stands for all nodes."""
+        pairs: list[tuple[str | None, FeatureMap]] = []
+        for part in self.parts:
+            if isinstance(part, TypedFeatures):
+                pairs += zip(part.types, part.parts, strict=True)
+            else:
+                pairs.append((None, part))
+        return {
+            name: part for name, part in pairs if isinstance(part, GivenFeatures | TableEncoder)
+        }
+
+    @property
     def given(self) -> list[GivenFeatures | TableEncoder]:
-        """The encoders of the nodes' own features, one for each type that has some."""
-        parts = [e for p in self.parts for e in (p.parts if isinstance(p, TypedFeatures) else [p])]
-        return [part for part in parts if isinstance(part, GivenFeatures | TableEncoder)]
+        return [*self.given_by_type.values()]
 
     @property
     def columns(self) -> list[str]:
@@ -128,15 +139,9 @@ class FeatureSet(Saved, kind="feature set"):
     @property
     def text_columns(self) -> list[TextColumn]:
         """Those of the node columns that hold text."""
-        by_type: dict[str | None, FeatureMap] = {}
-        for part in self.parts:
-            if isinstance(part, TypedFeatures):
-                by_type.update(zip(part.types, part.parts, strict=True))
-            elif isinstance(part, TableEncoder):
-                by_type[None] = part
         return [
             TextColumn(node_type, name, table.column_length)
-            for node_type, table in by_type.items()
+            for node_type, table in self.given_by_type.items()
             if isinstance(table, TableEncoder)
             for name in table.text_columns
         ]

@@ -1,4 +1,4 @@
-"""Random vectors that depend on nothing but a hash, so that every fit draws the same ones."""
+"""Hashes of ids: find them again, and draw random vectors from them that every fit shares."""
 
 import math
 
@@ -10,6 +10,13 @@ from torch import Tensor
 from selfgraph.graph import Array
 
 _BYTE_STD = 73.9  # Of a uniform random int8.
+
+
+def rows_in(known: Array, hashes: Array) -> Array:
+    """Each hash's row among the known ones, or −1."""
+    if np.array_equal(hashes, known):
+        return np.arange(len(hashes))
+    return pd.Index(known).get_indexer(pd.Index(hashes))
 
 
 def random_vectors(hashes: Array, width: int) -> Tensor:

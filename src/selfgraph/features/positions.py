@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -13,6 +12,7 @@ from torch.nn.functional import normalize
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.degrees import random_walk, roles
+from selfgraph.features.hashing import rows_in
 from selfgraph.features.missing import fill_from_neighbors, nonzero_rows
 from selfgraph.features.relations import reweighted
 from selfgraph.features.spectral import log_weighted, random_by_component, spectrum
@@ -139,9 +139,7 @@ class Positions(FeatureMap, kind="positions"):
 
     def _fitted_rows(self, graph: Graph) -> Array:
         """Each node's row in the fitted graph, or −1."""
-        if np.array_equal(hashes := graph.index.hashes, self.hashes):
-            return np.arange(len(hashes))
-        return pd.Index(self.hashes).get_indexer(pd.Index(hashes))
+        return rows_in(self.hashes, graph.index.hashes)
 
     def _why_unrelated(self, graph: Graph, fitted: Array, refit: bool = False) -> str | None:
         n_fitted = len(self.hashes)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.arrays import unit_rows
-from selfgraph.features.hashing import random_vectors
+from selfgraph.features.hashing import random_vectors, rows_in
 from selfgraph.features.matrices import spaced_rows
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph
@@ -42,7 +42,7 @@ class Snapshot(Saved, kind="snapshot"):
         rows = np.sort(np.lexsort((hashes, degrees == 0))[:_MAX_ANCHORS])
         anchors = vectors[rows]
         if earlier is not None:
-            old = _rows_in(earlier.anchor_hashes, hashes[rows])
+            old = rows_in(earlier.anchor_hashes, hashes[rows])
             anchors[old >= 0] = earlier.anchors[old[old >= 0]]
         return cls(
             hashes, degrees, center, _directions(vectors, center, width), hashes[rows], anchors
@@ -50,12 +50,12 @@ class Snapshot(Saved, kind="snapshot"):
 
     def anchors_in(self, graph: Graph) -> tuple[Array, Array]:
         """The graph's rows that are anchors, and their vectors."""
-        old = _rows_in(self.anchor_hashes, graph.index.hashes)
+        old = rows_in(self.anchor_hashes, graph.index.hashes)
         return np.flatnonzero(old >= 0), self.anchors[old[old >= 0]]
 
     def drift(self, graph: Graph, vectors: Array) -> pd.DataFrame:
         """For each node, its cosine distance from what it was, or NaN if it is new."""
-        old = _rows_in(self.hashes, graph.index.hashes)
+        old = rows_in(self.hashes, graph.index.hashes)
         now = _directions(vectors, self.center, self.directions.shape[1])
         distances = np.where(old >= 0, cosine_distances(now, self.directions[old]), np.nan)
         degrees = {"edges_before": self.degrees[old], "edges_now": _degrees(graph)}
@@ -71,7 +71,7 @@ class Snapshot(Saved, kind="snapshot"):
 
     def why_a_fragment(self, graph: Graph) -> str | None:
         """The reason, if the graph has known ids but lacks many of their edges."""
-        old = _rows_in(self.hashes, graph.index.hashes)
+        old = rows_in(self.hashes, graph.index.hashes)
         before, now = self.degrees[old[old >= 0]].sum(), _degrees(graph)[old >= 0].sum()
         # Unrelated graphs may share a few ids.
         if now >= _MIN_KEPT_EDGES * before or np.mean(old >= 0) < _MIN_KNOWN_SHARE:
@@ -110,7 +110,3 @@ def _degrees(graph: Graph) -> Array:
     if graph.directed:
         degrees += np.bincount(adjacency.indices, minlength=graph.n_nodes).astype(np.int32)
     return degrees
-
-
-def _rows_in(known: Array, hashes: Array) -> Array:
-    return pd.Index(known).get_indexer(pd.Index(hashes))

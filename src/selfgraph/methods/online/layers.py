@@ -8,7 +8,7 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.methods.online.diffusion import OnlineDiffusion
-from selfgraph.methods.online.edges import VIEWS, NewEdges
+from selfgraph.methods.online.edges import VIEWS, NewEdges, View
 from selfgraph.methods.online.maps import as_array, used_columns
 from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.nn import FixedLayer, Layer, Stack
@@ -46,18 +46,19 @@ class _OnlineEncoder:
         encoded: EncodedGraph,
     ) -> None:
         assert isinstance(encoder, Stack)
-        pairs = zip(encoder.layers, layer_inputs(encoder, view, adjacency, encoded), strict=False)
-        self.layers = [
-            (_OnlineFixedLayer if isinstance(layer, FixedLayer) else _OnlineAttention)(
-                layer, inputs, series, adjacency, encoded.store
-            )
-            for layer, inputs in pairs
-        ]
+        store, sources = encoded.store, layer_inputs(encoder, view, adjacency, encoded)
+        self.layers: list[_OnlineFixedLayer | _OnlineAttention] = []
+        for layer, inputs in zip(encoder.layers, sources, strict=False):
+            assert isinstance(layer, Layer)
+            if isinstance(layer, FixedLayer):
+                self.layers.append(_OnlineFixedLayer(layer, inputs, series, adjacency, store))
+            else:
+                self.layers.append(_OnlineAttention(layer, inputs, series.step, store))
         first, self.feedback = self.layers[0], None
         is_gcn = isinstance(first.layer, Convolution) and view is adjacency.normalized()
         if is_gcn and encoder.depth > 1 and adjacency.weights.symmetric:
             assert isinstance(first, _OnlineFixedLayer)
-            self.feedback = _Feedback(first, adjacency, encoded.store)
+            self.feedback = _Feedback(first, adjacency, store)
 
     def __call__(self, new: NewNodes) -> Tensor:
         rows = torch.from_numpy(new.features)
@@ -70,13 +71,12 @@ class _OnlineEncoder:
 class _OnlineFixedLayer:
     def __init__(
         self,
-        layer: torch.nn.Module,
+        layer: FixedLayer,
         inputs: InputSource,
         series: Series,
         adjacency: Adjacency,
         store: BlockStore,
     ) -> None:
-        assert isinstance(layer, FixedLayer)
         self.layer, self.weight = layer, as_array(layer.weight)
         self.diffuse = OnlineDiffusion(series, adjacency, lambda r: inputs(r) @ layer.weight, store)
 
@@ -93,16 +93,8 @@ class _OnlineFixedLayer:
 
 
 class _OnlineAttention:
-    def __init__(
-        self,
-        layer: torch.nn.Module,
-        inputs: InputSource,
-        series: Series,
-        adjacency: Adjacency,
-        store: BlockStore,
-    ) -> None:
-        assert isinstance(layer, Layer)
-        self.layer, self.view = layer, series.step
+    def __init__(self, layer: Layer, inputs: InputSource, view: View, store: BlockStore) -> None:
+        self.layer, self.view = layer, view
         self.known = np.asarray(store.collect(lambda rows: inputs(rows).to_dense()))
 
     def mix(self, edges: NewEdges, rows: Tensor, change: Array | None) -> Tensor:

@@ -10,7 +10,6 @@ import pandas as pd
 from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet
 from selfgraph.features.columns import TableEncoder
-from selfgraph.features.typed import TypedFeatures
 from selfgraph.graph import Array, Graph
 from selfgraph.graph.features import MATRIX_COLUMN
 from selfgraph.methods.online.cells import as_numbers
@@ -33,15 +32,11 @@ class RequestReader:
         self.rows = {text: row for row, text in enumerate(self.index.text.to_pylist())}
         self.types: list[str | None] = [*self.index.type_names] or [None]
         self.any_type = self.types[0]
-        parts: dict[str | None, Any] = {}
-        for part in features.parts:
-            if isinstance(part, TypedFeatures):
-                parts.update(zip(part.types, part.parts, strict=True))
-            elif part.row_wise:
-                parts = dict.fromkeys(self.types, part)
+        given = features.given_by_type
         self.used = {
             name: part.columns if isinstance(part, TableEncoder) else [MATRIX_COLUMN]
-            for name, part in parts.items()
+            for name in self.types
+            if (part := given.get(name, given.get(None)))
         }
         # A caller may pass a whole row of the node table, with its id and its label.
         self.accepted = {

@@ -218,3 +218,15 @@ def test_rows_that_have_no_edges_yet_are_counted():
     tables = {name: shop.frames()[name] for name in ("orders", "customers")}
     notes = sg.read_database(tables, until="2024-01-20").notes
     assert "Rows without edges, which only their columns describe: 10 of customers." in notes
+
+
+@pytest.mark.parametrize("blank", ["NULL", "N/A", "\\N"])
+def test_a_word_for_a_blank_key_is_found_in_its_own_row(blank, tmp_path):
+    keys = [1, 2, blank, 3, 1, 2, 3, 1]
+    (tmp_path / "teams.csv").write_text("id,size\n1,5\n2,7\n3,4\n")
+    rows = [f"{number},{key}" for number, key in enumerate(keys)]
+    (tmp_path / "players.csv").write_text("\n".join(["id,team_id", *rows]))
+    graph = sg.read_database(tmp_path)
+    assert "players.team_id: blank in 1 row." in graph.notes
+    for number, key in enumerate(keys):
+        assert neighbors(graph, f"players:{number}") == {f"teams:{key}"} - {f"teams:{blank}"}

@@ -127,7 +127,7 @@ def _parse_worded(text: pa.Array) -> Array:
         r"\b(?:[,./ ]+|-)\b": " ",
         r"(\d)(?:st|nd|rd|th)": r"\1",
     }
-    tidy, days = _rewritten(pc.ascii_lower(text), rewrites), np.full(len(text), np.nan)
+    tidy, days = _rewritten(pc.utf8_lower(text), rewrites), np.full(len(text), np.nan)
     for form in _FORMS:
         rest = np.flatnonzero(np.isnan(days))
         if np.isfinite(_parse(tidy.take(rest[:20]), form)).any():

@@ -55,7 +55,7 @@ def as_text(column: pd.Series) -> Cells:
 
 def without_missing(text: pa.Array, but: Collection[str] = ()) -> pa.Array:
     """Null in place of `NA` and its like, `but` for the spellings that are words here."""
-    missing = pc.is_in(pc.ascii_lower(text), pa.array(MISSING.difference(but), text.type))
+    missing = pc.is_in(pc.utf8_lower(text), pa.array(MISSING.difference(but), text.type))
     return pc.if_else(pc.or_(missing, pc.starts_with(text, "0000-00-00")), None, text)
 
 

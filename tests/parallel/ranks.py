@@ -119,7 +119,7 @@ def refusal():
 
 
 if __name__ == "__main__":
-    sg.methods.estimator.BlockStore = partial(BlockStore, block_rows=130)
+    sg.methods.estimator.base.BlockStore = partial(BlockStore, block_rows=130)
     inference._MAX_LAYER_VALUES, inference._PART_VALUES = 100, 800
     checkpoint._MIN_INTERVAL = checkpoint._WORK_PER_SAVE = 0
     with sg.together() as rank:

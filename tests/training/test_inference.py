@@ -68,7 +68,7 @@ def test_blocks_and_files_change_no_vector(model, table, monkeypatch):
     )
     for module, name, value in [
         (base, "BlockStore", partial(store.BlockStore, block_rows=64)),
-        (store, "_MAX_PANEL_WIDTH", 8),
+        (store, "_MAX_PANEL_BYTES", 32),
         (store, "_MAX_BYTES_IN_MEMORY", 2000),
         (inference, "_MAX_LAYER_VALUES", 100),
         (feature_set, "_BLOCK_CELLS", 300),

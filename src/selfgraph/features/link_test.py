@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import torch
 from scipy import sparse
 
 from selfgraph.features.relations import RelationScore, relation_weights, reweighted
 from selfgraph.features.spectral import Spectrum, log_weighted, spectrum
 from selfgraph.graph import Array, Graph
 from selfgraph.graph.edges import adjacency_of
-from selfgraph.sparse import BlockStore
+from selfgraph.sparse import BlockStore, StoredAdjacency
+from selfgraph.sparse.row_ranges import map_ranges
 
 _RANK, _ROUNDS = 32, 3
 _HIDDEN_SHARE, _MAX_HIDDEN, _MIN_TESTED = 0.1, 4096, 50
@@ -28,9 +30,9 @@ class LinkTest:
     @classmethod
     def run(cls, graph: Graph, store: BlockStore) -> Self:
         """The graph must have edges."""
-        graph = log_weighted(graph)
+        graph = log_weighted(graph, store)
         relations = _by_relation(graph)
-        hidden = {name: _some_edges(graph, edges) for name, edges in relations.items()}
+        hidden = {name: _some_edges(graph, edges, store) for name, edges in relations.items()}
         first = cls._trial(graph, hidden, store)
         if len(relations) == 1 or (
             all(s.gain for s in first.scores) and not relation_weights(first.scores)
@@ -56,7 +58,8 @@ class LinkTest:
         edges, (sources, *ends) = graph.undirected(), np.hstack([*hidden.values()])
         # The shuffled pairs are hidden too, or in a dense graph they would have an advantage.
         removed = adjacency_of(np.tile(sources, 2), np.hstack(ends), graph.n_nodes, both_ways=True)
-        rest = edges.replace(adjacency=edges.adjacency - edges.adjacency.multiply(removed))
+        kept = map_ranges(lambda rows, p: p - p.multiply(removed[rows]), edges.adjacency, store)
+        rest = edges.replace(adjacency=kept)
         fitted = spectrum(rest if rest.n_edges else edges, store, _RANK, _ROUNDS)
         scores = [_score(fitted, name, pairs) for name, pairs in hidden.items()]
         return cls(fitted, store.context.group.broadcast_object(scores))
@@ -79,12 +82,15 @@ def _by_relation(graph: Graph) -> dict[str, sparse.csr_array]:
     return parts
 
 
-def _some_edges(graph: Graph, edges: sparse.csr_array) -> Array:
+def _some_edges(graph: Graph, edges: sparse.csr_array, store: BlockStore) -> Array:
     """Three rows: the sources of a few edges drawn by weight, their targets, and those shuffled."""
     size = min(int(_HIDDEN_SHARE * edges.nnz / 2), _MAX_HIDDEN)
-    heights = edges.data.cumsum(dtype=np.float64)
-    entries = heights.searchsorted(np.random.default_rng(0).random(size) * heights[-1:].sum())
-    pairs = np.array([edges.indptr.searchsorted(entries, "right") - 1, edges.indices[entries]])
+    stored = StoredAdjacency(edges, store)
+    heights = stored.sums.cumsum(0, dtype=torch.float64)
+    drawn = torch.from_numpy(np.random.default_rng(0).random(size)).to(heights) * heights[-1]
+    sources = torch.searchsorted(heights, drawn)
+    targets = stored.draw(sources, 1 - (heights[sources] - drawn) / stored.sums[sources])
+    pairs = torch.stack([sources, targets]).cpu().numpy()
     if (types := graph.index.types) is not None:  # Shuffling then keeps each end's type.
         pairs = np.where(types.codes[pairs[0]] > types.codes[pairs[1]], pairs[::-1], pairs)
     return np.vstack([pairs, np.roll(pairs[1], 1)])

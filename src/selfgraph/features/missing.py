@@ -8,9 +8,9 @@ from torch import Tensor
 
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.memory import row_chunks
-from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource, polynomial
+from selfgraph.sparse import Polynomial, RowIndex, RowSource, StoredAdjacency
 
-_WEIGHT_BY_HOPS = (0, 1, 0.1, 0.01)
+_NEARBY = Polynomial.from_series((0, 1, 0.1, 0.01))
 MANY_COLUMNS = 32
 """With fewer, a row of zeros may be numbers that equal their means."""
 
@@ -34,16 +34,17 @@ def missing_rows(graph: Graph, encoded: Matrix) -> Array:
     return missing
 
 
-def fill_from_neighbors(
-    block: RowSource, missing: Array, edges: Adjacency, store: BlockStore
-) -> RowSource:
+def fill_from_neighbors(block: RowSource, missing: Array, edges: StoredAdjacency) -> RowSource:
     """The block with its missing rows filled. A row with no value within three hops is zero."""
+    store = edges.store.in_float32()  # The weights of far nodes are too small for float16.
     present = torch.from_numpy(~missing[:, None]).to(store.device)
-    nearby = polynomial(edges, _WEIGHT_BY_HOPS)
     known = store.materialize(lambda rows: block(rows) * present[rows])
-    sums, totals = store.propagate(nearby, known), nearby.multiply(present.float()).clamp(min=1e-30)
+    sums, totals = (
+        edges.normalized().propagate(matrix, _NEARBY)
+        for matrix in (known, store.materialize(lambda rows: present[rows].float()))
+    )
 
     def filled(rows: RowIndex) -> Tensor:
-        return torch.where(present[rows], known(rows), sums(rows) / totals[rows])
+        return torch.where(present[rows], known(rows), sums(rows) / totals(rows).clamp(min=1e-30))
 
     return filled

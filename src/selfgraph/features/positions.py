@@ -19,10 +19,11 @@ from selfgraph.features.spectral import log_weighted, random_by_component, spect
 from selfgraph.features.state import saved_as
 from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
 from selfgraph.graph import Array, Graph
-from selfgraph.sparse import Adjacency, BlockStore, RowIndex, RowSource, aligning_map
+from selfgraph.sparse import BlockStore, RowIndex, RowSource, StoredAdjacency, aligning_map
+from selfgraph.sparse.row_ranges import row_ranges
 
 RANK = 128
-_ROUNDS, _REFIT_ROUNDS = 4, 1
+_ROUNDS, _GUESSED_ROUNDS, _REFIT_ROUNDS = 4, 2, 1
 ROLE_WEIGHT = 0.5
 _CHECKED_NODES = 4096
 
@@ -52,10 +53,13 @@ class Positions(FeatureMap, kind="positions"):
         required: bool,
         rank: int = RANK,
         relation_weights: Mapping[str, float] | None = None,
+        guess: RowSource | None = None,
     ) -> Self:
-        edges = _weighted_edges(graph, relation_weights)
+        """With a `guess` of the first axes, it takes half the time, and the last are rougher."""
+        edges = _weighted_edges(graph, relation_weights, store)
         if graph.n_edges:
-            return cls._of(edges, spectrum(edges, store, rank, _ROUNDS).vectors, store, required)
+            found = spectrum(edges, store, rank, _GUESSED_ROUNDS if guess else _ROUNDS, guess)
+            return cls._of(edges, found.vectors, store, required)
         zeros = torch.zeros(1, rank).expand(graph.n_nodes, -1)
         return cls._of(edges, lambda rows: zeros[rows], store, required)
 
@@ -70,10 +74,8 @@ class Positions(FeatureMap, kind="positions"):
                 f"A refit cannot keep this graph in the previous model's space, as {reason}: "
                 "fit without `previous=`."
             )
-        edges = _weighted_edges(graph, relation_weights)
-        adjacency = Adjacency.from_graph(edges, device=store.device)
-        before = store.materialize(self._filled(graph, fitted, adjacency, store))
-        del adjacency
+        edges = _weighted_edges(graph, relation_weights, store)
+        before = store.materialize(self._filled(fitted, StoredAdjacency.from_graph(edges, store)))
         now = spectrum(edges, store, self.width, _REFIT_ROUNDS, before).vectors
         gram = store.cross(now, now)
         matrix = aligning_map(gram, store.cross(now, before), float(gram.trace()))
@@ -90,21 +92,21 @@ class Positions(FeatureMap, kind="positions"):
     def width(self) -> int:
         return int(self.vectors.shape[1])
 
-    def place(self, graph: Graph, edges: Adjacency, store: BlockStore) -> RowSource:
+    def place(self, graph: Graph, edges: StoredAdjacency) -> RowSource:
         """Each node's position, or zeros if neither it nor any node near it has one."""
         fitted = self._fitted_rows(graph)
         if reason := self._why_unrelated(graph, fitted):
             if self.required:
                 raise refusal(reason)
             fitted[:] = -1
-        return self._filled(graph, fitted, edges, store)
+        return self._filled(fitted, edges)
 
     def recognizes(self, graph: Graph, refit: bool) -> bool:
         return self._why_unrelated(graph, self._fitted_rows(graph), refit) is None
 
-    def _filled(
-        self, graph: Graph, fitted: Array, edges: Adjacency, store: BlockStore
-    ) -> RowSource:
+    def _filled(self, fitted: Array, edges: StoredAdjacency) -> RowSource:
+        store = edges.store
+
         def stored(rows: RowIndex) -> Tensor:
             vectors = store.read(self.vectors, fitted[rows]).float()
             return vectors.mul_(torch.from_numpy(fitted[rows, None] >= 0).to(store.device))
@@ -112,14 +114,14 @@ class Positions(FeatureMap, kind="positions"):
         # A node that had no position at `fit` may have been linked to one that has since.
         new = (fitted < 0) | ~nonzero_rows(self.vectors)[fitted]
         filled: RowSource = stored
-        if not new[graph.undirected().adjacency[new].indices].all():
-            filled = fill_from_neighbors(stored, new, edges, store)
+        ranges = row_ranges(edges.edges) if new.any() else ()
+        if not all(new[part[new[rows]].indices].all() for rows, part in ranges):
+            filled = fill_from_neighbors(stored, new, edges)
         return lambda rows: normalize(filled(rows))
 
     def transform(self, graph: Graph) -> Array:
         graph, store = graph.undirected(), BlockStore.in_memory(graph.n_nodes)
-        edges = Adjacency.from_graph(graph)
-        positions = self.place(graph, edges, store)(slice(None))
+        positions = self.place(graph, StoredAdjacency.from_graph(graph, store))(slice(None))
         if (unplaced := ~positions.any(1)).any():
             positions[unplaced] = random_by_component(graph, self.width)(unplaced.numpy())
         return np.hstack([positions, ROLE_WEIGHT * roles(random_walk(graph))], dtype=np.float32)
@@ -146,8 +148,10 @@ class Positions(FeatureMap, kind="positions"):
         return why_unrelated(graph, fitted, n_fitted, self.edges, _sampling_step(n_fitted), refit)
 
 
-def _weighted_edges(graph: Graph, relation_weights: Mapping[str, float] | None) -> Graph:
-    return reweighted(log_weighted(graph), relation_weights or {}).undirected()
+def _weighted_edges(
+    graph: Graph, relation_weights: Mapping[str, float] | None, store: BlockStore
+) -> Graph:
+    return reweighted(log_weighted(graph, store), relation_weights or {}).undirected()
 
 
 def _sampling_step(n_nodes: int) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph
+from selfgraph.sparse.row_ranges import entries_of
 
 _MIN_SHARED_FRACTION = 0.5  # Of nodes, or of edges.
 _MIN_SHARED_IN_REFIT = 0.1  # Of nodes. A refit computes the positions of the others.
@@ -15,8 +16,8 @@ _MIN_SHARED_IN_REFIT = 0.1  # Of nodes. A refit computes the positions of the ot
 def edge_keys(graph: Graph, rows: Array, step: int = 1) -> Array:
     """One integer for each edge between known nodes whose lower row is a multiple of `step`."""
     chosen = np.flatnonzero((rows >= 0) & (rows % step == 0))
-    starts, ends = graph.undirected().adjacency[chosen].nonzero()
-    sources, targets = rows[chosen[starts]].astype(np.int64), rows[ends]
+    starts, ends = entries_of(graph.undirected().adjacency, chosen)
+    sources, targets = rows[starts].astype(np.int64), rows[ends]
     keys: Array = (sources * 2**32 + targets)[sources < targets]
     return keys
 

@@ -13,3 +13,5 @@ class Context:
     budget: int
     """Bytes of host memory for each rank. It may set block sizes, but never changes the model."""
     group: ProcessGroup = ONE_PROCESS
+    device_budget: int = 0
+    """Bytes of a GPU's memory for each rank. With none, matrices are stored on the host."""

@@ -1,6 +1,6 @@
 """The processes that torchrun started, and the collective operations among them.
 
-Every rank loads the whole graph. No shared file system is needed.
+Every rank opens its own copy of the input. No shared file system is needed.
 """
 
 import os
@@ -52,6 +52,12 @@ class ProcessGroup:
         """Overwrite `values` with their sum over the ranks, and return them."""
         self._call("all_reduce", values)
         return values
+
+    def all_gather(self, rows: Tensor) -> Tensor:
+        """All ranks' rows, in rank order. Each rank must give equally many."""
+        whole = rows.new_empty(self.size * len(rows), *rows.shape[1:])
+        self._call("all_gather_into_tensor", whole, rows.contiguous())
+        return whole if self.size > 1 else rows
 
     def shard(self, items: Tensor) -> Tensor:
         """This rank's part of the items."""

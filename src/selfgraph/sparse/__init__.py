@@ -8,12 +8,17 @@ from selfgraph.sparse.diffusion import Diffusion, Series, heat, polynomial, ppr,
 from selfgraph.sparse.distance import distance
 from selfgraph.sparse.eigen import leading_eigenvectors, strengths
 from selfgraph.sparse.features import HiddenFeatures, LayerInput, NodeFeatures
+from selfgraph.sparse.footprint import baseline_memory
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import ranges, split_by_size
+from selfgraph.sparse.polynomials import Polynomial
+from selfgraph.sparse.propagation import SparseRows, propagate
 from selfgraph.sparse.sampling import NeighborSampler, SampledAdjacency
 from selfgraph.sparse.segments import Segments
-from selfgraph.sparse.store import BlockStore, RowIndex, RowSource, StoredMatrix, baseline_memory
+from selfgraph.sparse.storage import RowIndex
+from selfgraph.sparse.store import BlockStore, RowSource, StoredMatrix
+from selfgraph.sparse.stored_adjacency import StoredAdjacency
 from selfgraph.sparse.sums import Ones, column_sums, is_large
 from selfgraph.sparse.svd import eigenpairs, gram, principal_directions
 
@@ -31,12 +36,15 @@ __all__ = [
     "NodeFeatures",
     "Ones",
     "Operator",
+    "Polynomial",
     "RowIndex",
     "RowSource",
     "SampledAdjacency",
     "Segments",
     "Series",
     "SparseMatrix",
+    "SparseRows",
+    "StoredAdjacency",
     "StoredMatrix",
     "aligning_map",
     "at_least_float32",
@@ -53,6 +61,7 @@ __all__ = [
     "ppr",
     "principal_directions",
     "product",
+    "propagate",
     "ranges",
     "row_softmax",
     "sparsify",

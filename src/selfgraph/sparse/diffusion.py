@@ -16,7 +16,7 @@ from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator, at_least_float32
 from selfgraph.sparse.pattern import Pattern, ranges
-from selfgraph.sparse.polynomials import Factor, Polynomial, shorten
+from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.sparse.segments import Segments
 
 TOLERANCE = 0.01
@@ -83,8 +83,12 @@ class Diffusion(Operator):
 
         def evaluate(columns: Tensor) -> Tensor:
             total = columns.to(step.values.dtype).contiguous()
-            for factor in self.polynomial.factors:
-                total = _horner(factor, shifted_by, total)
+            for scale, shift, coefficient, starts_factor in self.polynomial.steps:
+                if starts_factor:
+                    addend = total
+                total = shifted_by(shift).multiply(total if scale == 1 else total * scale)
+                if coefficient:
+                    total.add_(addend, alpha=coefficient)
             return total.to(self.dtype)
 
         # A narrow block of columns stays in a CPU's cache through all the products. That is worth
@@ -94,17 +98,6 @@ class Diffusion(Operator):
             return evaluate(dense)
         blocks = torch.split(dense, _BLOCK_BYTES // step.values.itemsize, 1)
         return torch.cat([evaluate(columns) for columns in blocks], 1)
-
-
-def _horner(factor: Factor, shifted_by: Callable[[float], SparseMatrix], dense: Tensor) -> Tensor:
-    """The factor's product with `dense`, as a new tensor."""
-    *lower, highest = factor.coefficients
-    total = dense if lower and highest == 1 else dense * highest
-    for coefficient, shift in zip(lower[::-1], factor.shifts[::-1], strict=True):
-        total = shifted_by(shift).multiply(total)
-        if coefficient:
-            total.add_(dense, alpha=coefficient)
-    return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,19 +121,18 @@ class Series:
         weights = np.exp(special.xlogy(powers, time) - time - special.gammaln(powers + 1))
         return cls(Adjacency.transition, weights, tolerance)
 
-    def on(self, adjacency: Adjacency) -> Diffusion:
-        weights = tuple(self.weights)
+    def polynomial(self, symmetric: bool) -> Polynomial:
         if not self.tolerance:
-            return Diffusion(self.step(adjacency), adjacency.dtype, Polynomial.from_series(weights))
+            return Polynomial.from_series(tuple(self.weights))
+        return shorten(tuple(self.weights), self.tolerance * (1 - 2 * _TRUNCATION_SHARE), symmetric)
+
+    def on(self, adjacency: Adjacency) -> Diffusion:
         # Each step of the average walk adds its rounding error, so long walks and fine tolerances
         # need float32.
-        exact = _BF16_ERROR_PER_STEP * (weights @ np.arange(len(weights))) > self.tolerance
-        remaining = self.tolerance * (1 - 2 * _TRUNCATION_SHARE)
-        return Diffusion(
-            self.step(_in_full_precision(adjacency) if exact else adjacency),
-            adjacency.dtype,
-            shorten(weights, remaining, adjacency.weights.symmetric),
-        )
+        mean_length = np.dot(self.weights, np.arange(len(self.weights)))
+        exact = _BF16_ERROR_PER_STEP * mean_length > self.tolerance > 0
+        step = self.step(_in_full_precision(adjacency) if exact else adjacency)
+        return Diffusion(step, adjacency.dtype, self.polynomial(adjacency.weights.symmetric))
 
 
 def ppr(

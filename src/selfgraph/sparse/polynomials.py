@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebfit, chebpts1, chebpts2, chebroots, chebval
@@ -23,6 +23,18 @@ class Factor:
     shifts: Sequence[float] = ()
 
 
+class Step(NamedTuple):
+    """One product in Horner's rule: total ← scale·gain·(T − shift)·total + coefficient·input.
+
+    The input is what the total was at the last step that started a factor.
+    """
+
+    scale: float
+    shift: float
+    coefficient: float
+    starts_factor: bool
+
+
 @dataclass(frozen=True)
 class Polynomial:
     """A product of factors.
@@ -37,6 +49,7 @@ class Polynomial:
 
     @classmethod
     def from_series(cls, weights: Sequence[float]) -> Self:
+        weights = [*weights, 0.0] if len(weights) == 1 else weights  # A factor needs a step.
         return cls([Factor(weights, [0.0] * (len(weights) - 1))])
 
     @classmethod
@@ -50,7 +63,7 @@ class Polynomial:
             for root in _leja_order(roots[roots.imag >= 0])
         ]
         if np.prod(1 - roots).real * at_one < 0:
-            factors.append(Factor((-1,)))
+            factors[0] = Factor([-each for each in factors[0].coefficients], factors[0].shifts)
         return cls(factors, gain)
 
     @classmethod
@@ -66,7 +79,16 @@ class Polynomial:
 
     @property
     def degree(self) -> int:
-        return sum(len(factor.shifts) for factor in self.factors)
+        return len(self.steps)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        steps = []
+        for factor in self.factors:
+            *lower, highest = map(float, factor.coefficients)
+            for index, pair in enumerate(zip(factor.shifts[::-1], lower[::-1], strict=True)):
+                steps.append(Step(1 if index else highest, *pair, starts_factor=not index))
+        return steps
 
 
 @lru_cache(maxsize=16)  # Each mini-batch asks for the same polynomial.

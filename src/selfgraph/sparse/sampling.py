@@ -68,12 +68,6 @@ class NeighborSampler:
         """Every edge into the centres."""
         return self._grow(centres, [len(self.degrees)], None, trees=False)
 
-    def step(self, nodes: Tensor, generator: torch.Generator) -> Tensor:
-        """One step of a random walk from each node, which may stay where it is."""
-        stays = torch.rand_like(nodes, generator=generator, dtype=torch.float32)
-        moved = self._draw(nodes, 1, generator, replace=True)[1]
-        return torch.where(stays * (self.degrees[nodes] + 1) < 1, nodes, moved)
-
     def _grow(
         self,
         centres: Tensor,

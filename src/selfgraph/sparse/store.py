@@ -1,14 +1,14 @@
 """Matrices with a row per node, computed in pieces so that the same code serves any size.
 
-Row-wise functions run on blocks of rows, and propagation on panels of columns. Ranks take blocks
-and panels in turn. A matrix that is large for the budget is kept in a memory-mapped file.
+Each rank computes and stores only its own blocks of rows. A matrix is kept on the GPU, in memory or
+in a memory-mapped file: the first of these in which it fits.
 """
 
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from itertools import chain
 from typing import Any, Self
 
@@ -16,46 +16,62 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from selfgraph.graph import Array, Graph, Matrix
-from selfgraph.memory import mapped_array, release
-from selfgraph.parallel import Context
+from selfgraph.graph import Array, Matrix
+from selfgraph.memory import mapped_array, mapping_of
+from selfgraph.parallel import Context, Partition
 from selfgraph.sparse.dense import product
 from selfgraph.sparse.features import NodeFeatures
-from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.footprint import MIN_PANEL_BYTES, spare_memory
+from selfgraph.sparse.storage import RowIndex, Storage, aligned_array, read_rows, write_rows
 
-type RowIndex = slice | Array
 type RowSource = Callable[[RowIndex], Tensor]
-"""A float32 matrix as a function from row indices to rows, which it may store or compute."""
+"""A float32 matrix as a function from row indices to rows, which it may store or compute.
 
-_MIN_PANEL_WIDTH = 8
-_MAX_PANEL_WIDTH = 64  # Wider ones are no faster: a row is already four cache lines.
-_PANELS_IN_BUDGET = 12  # A diffusion holds three, beside the graph.
-_COPY_ROWS = 2**18  # Rows copied to or from a file before its pages are released.
-_MAX_BYTES_IN_MEMORY = 2**27
+A rank may ask by itself for a slice of its own rows. All ranks must ask together for an array.
+"""
+
+_MAX_PANEL_BYTES = 256  # For each row. Wider panels are no faster.
+_MATRICES_AT_ONCE = 12
+_MAX_BYTES_IN_MEMORY, _MAX_COPIED_BYTES = 2**29, 2**24
+_MAX_FLOAT32_ROWS = 2**16
 _SAMPLE_ROWS = 2**14
-
-# Measured, and rounded up.
-_LIBRARY_BYTES = 0.6e9
-_BYTES_PER_EDGE = 20  # Each direction's index and weight, normalised and shifted, and one more.
-
-
-def baseline_memory(graph: Graph) -> float:
-    """The bytes that any fit or transform of this graph needs, with all node matrices in files."""
-    entries = (graph.adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
-    return (
-        _LIBRARY_BYTES + _BYTES_PER_EDGE * entries + 4 * (4 * _MIN_PANEL_WIDTH + 8) * graph.n_nodes
-    )
 
 
 @dataclass(frozen=True, eq=False)
 class StoredMatrix:
-    """A `RowSource` whose values are stored, as panels of columns."""
+    """A `RowSource` whose values are stored: this rank's rows, as panels of columns."""
 
-    panels: list[Array]
-    device: torch.device
+    panels: list[Storage]
+    store: BlockStore
 
-    def __call__(self, nodes: RowIndex) -> Tensor:
-        return torch.cat([_read_rows(panel, nodes) for panel in self.panels], 1).to(self.device)
+    def __call__(self, rows: RowIndex) -> Tensor:
+        partition = self.store.partition
+        if isinstance(rows, slice):
+            return self._read(partition.place_of(rows))
+        if partition.group.size == 1:
+            return self._read(rows)
+        own = partition.owns(rows)
+        values = self._read(partition.places(rows[own]))
+        whole = values.new_zeros(len(rows), values.shape[1])
+        whole[own] = values
+        return partition.group.all_reduce(whole)
+
+    @property
+    def width(self) -> int:
+        return sum(panel.shape[1] for panel in self.panels)
+
+    def map_panels(self, compute: Callable[[Tensor], Tensor]) -> StoredMatrix:
+        """Each panel changed by a function of all its rows, of which this rank keeps its own."""
+        store, panels = self.store, []
+        for panel in self.panels:
+            whole = compute(store.gather(panel))
+            panels.append(store.new_panel(panel.shape[1], self.width))
+            for rows in store.partition.blocks:
+                write_rows(panels[-1], store.partition.place_of(rows), whole[rows])
+        return StoredMatrix(panels, store)
+
+    def _read(self, places: RowIndex) -> Tensor:
+        return torch.cat([self.store.read(panel, places) for panel in self.panels], 1).float()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +80,33 @@ class BlockStore:
 
     n_rows: int
     context: Context
-    block_rows: int = 4096
+    block_rows: int | None = None
+    """None suits the device: a CPU's cache, or a GPU's many threads."""
+    dtype: torch.dtype = torch.float32
+    """Of the stored values."""
 
     @classmethod
     def in_memory(cls, n_rows: int) -> Self:
         """For work on the CPU of one process, with no budget."""
         return cls(n_rows, Context(torch.device("cpu"), sys.maxsize))
 
+    def for_small_values(self) -> Self:
+        """A store for values near 1. If large it holds float16, which halves a product's time."""
+        return replace(self, dtype=torch.float16) if self.n_rows > _MAX_FLOAT32_ROWS else self
+
+    def in_float32(self) -> Self:
+        return replace(self, dtype=torch.float32)
+
     @property
     def device(self) -> torch.device:
         return self.context.device
 
-    @property
+    @cached_property
+    def partition(self) -> Partition:
+        usual = 2**12 if self.device.type == "cpu" else 2**17
+        return Partition(self.n_rows, self.block_rows or usual, self.context.group)
+
+    @cached_property
     def sample(self) -> Array:
         """The rows to take statistics from: all of them, or a fixed random sample."""
         return self.sample_of(np.arange(self.n_rows))
@@ -85,101 +116,115 @@ class BlockStore:
         size = min(len(rows), most, _SAMPLE_ROWS)
         return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
 
-    def read(self, array: Array, nodes: RowIndex) -> Tensor:
+    def read(self, array: Storage, rows: RowIndex) -> Tensor:
         """These rows of an array, which may be in a file."""
-        return _read_rows(array, nodes).to(self.device)
+        return read_rows(array, rows).to(self.device)
 
-    def read_matrix(self, matrix: Matrix, nodes: RowIndex) -> Matrix:
-        return (
-            _read_rows(matrix, nodes).numpy() if isinstance(matrix, np.ndarray) else matrix[nodes]
-        )
+    def read_matrix(self, matrix: Matrix, rows: RowIndex) -> Matrix:
+        return read_rows(matrix, rows).numpy() if isinstance(matrix, np.ndarray) else matrix[rows]
 
-    def read_features(self, matrix: Matrix, nodes: RowIndex) -> NodeFeatures:
-        return NodeFeatures.from_matrix(self.read_matrix(matrix, nodes), device=self.device)
+    def read_features(self, matrix: Matrix, rows: RowIndex) -> NodeFeatures:
+        return NodeFeatures.from_matrix(self.read_matrix(matrix, rows), device=self.device)
 
-    def materialize(self, matrix: RowSource, blocks: Sequence[slice] = ()) -> StoredMatrix:
-        """Compute and store all rows, by default in blocks of `block_rows`."""
-        width, ranks = matrix(slice(0, 1)).shape[1], self.context.group.size
-        affordable = self.context.budget // (_PANELS_IN_BUDGET * 4 * max(1, self.n_rows))
-        panel_width = min(
-            max(affordable // _MIN_PANEL_WIDTH, 1) * _MIN_PANEL_WIDTH, _MAX_PANEL_WIDTH
-        )
-        count = min(width, math.ceil(width / panel_width / ranks) * ranks)
-        columns = np.array_split(np.arange(width), count)
-        panels = [
-            self._allocate(self.n_rows, len(each), width, _MAX_BYTES_IN_MEMORY) for each in columns
-        ]
-        self._fill(panels, self._compute(matrix, blocks))
-        return StoredMatrix(panels, self.device)
+    def materialize(self, matrix: RowSource) -> StoredMatrix:
+        """Compute and store this rank's rows."""
+        first, blocks = _peek(map(matrix, self.partition.blocks))
+        widths = self._panel_widths(width := first.shape[1])
+        panels = [self.new_panel(each, width) for each in widths]
+        for rows, block in zip(self.partition.blocks, blocks, strict=True):
+            for panel, values in zip(panels, torch.split(block, widths, 1), strict=True):
+                write_rows(panel, self.partition.place_of(rows), values)
+        return StoredMatrix(panels, self)
 
-    def propagate(self, view: Operator, matrix: StoredMatrix) -> StoredMatrix:
-        """`view @ matrix`, a panel at a time."""
+    def collect(self, matrix: Callable[[Any], Tensor], parts: Sequence[Any] = ()) -> Array:
+        """All rows as one array, on every rank.
 
-        def multiply(panel: Array) -> Tensor:
-            return view.multiply(_read_rows(panel, slice(None)).to(self.device)).cpu()
-
-        width, panels = sum(panel.shape[1] for panel in matrix.panels), []
-        for result in self.context.group.map(multiply, matrix.panels):
-            panels.append(self._allocate(len(result), result.shape[1], width, _MAX_BYTES_IN_MEMORY))
-            self._fill(panels[-1:], torch.split(result, _COPY_ROWS))
-            del result  # Free it before the next one is computed.
-        return StoredMatrix(panels, self.device)
-
-    def collect(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any] = ()) -> Array:
-        """Compute all rows into one array. `blocks` are the arguments to call `matrix` with."""
-        results = self._compute(matrix, blocks)
-        first = next(results)
-        width, dtype = first.shape[1], first.numpy().dtype
-        whole = self._allocate(self.n_rows, width, width, self.context.budget, dtype)
-        self._fill([whole], chain([first], results))
+        `parts` are arguments for `matrix` that give its rows in order. Any rank may get any.
+        """
+        if parts:
+            results = self.context.group.map(lambda part: matrix(part).cpu(), parts)
+        else:
+            exchanged = self.partition.exchange(map(matrix, self.partition.blocks))
+            results = (block.cpu() for _, block in exchanged)
+        first, results = _peek(results)
+        whole, start = self.new_array((self.n_rows, first.shape[1]), first.numpy().dtype), 0
+        for block in results:
+            write_rows(whole, slice(start, start + len(block)), block)
+            start += len(block)
         return whole
+
+    def replicated(self, matrix: RowSource) -> RowSource:
+        """The same matrix, of which a rank may ask for any rows by itself."""
+        if self.context.group.size == 1:
+            return matrix
+        whole = self.collect(matrix)
+        return lambda rows: self.read(whole, rows)
 
     def cross(self, left: RowSource, right: RowSource) -> Tensor:
         """`left.T @ right`, summed in float64."""
 
         def block(rows: slice) -> Tensor:
             values = left(rows)
-            return product(values.T, values if right is left else right(rows))
+            return product(values.T, values if right is left else right(rows)).double()
 
-        return reduce(torch.add, (each.double() for each in self._compute(block, ()))).to(
-            self.device
-        )
+        return self.context.group.all_reduce(reduce(torch.add, map(block, self.partition.blocks)))
 
-    def _compute(self, matrix: Callable[[Any], Tensor], blocks: Sequence[Any]) -> Iterator[Tensor]:
-        starts = range(0, self.n_rows or 1, self.block_rows)
-        blocks = blocks or [slice(start, start + self.block_rows) for start in starts]
-        return self.context.group.map(lambda block: matrix(block).cpu(), blocks)
+    def gather(self, panel: Storage, reuse: Tensor | None = None) -> Tensor:
+        """All ranks' rows of a panel, on the device. It may overwrite an earlier result, `reuse`."""
+        partition, here = self.partition, isinstance(panel, Tensor) or self.device.type == "cpu"
+        if partition.group.size == 1 and here and mapping_of(panel) is None:
+            return self.read(panel, slice(None))
+        own = (self.read(panel, partition.place_of(rows)) for rows in partition.blocks)
+        whole = self._empty((self.n_rows, panel.shape[1]), self.dtype) if reuse is None else reuse
+        for rows, block in partition.exchange(own):
+            whole[rows] = block
+        return whole
 
-    def _allocate(
-        self, count: int, width: int, whole_width: int, max_bytes: int, dtype: Any = np.float32
-    ) -> Array:
-        """A panel of a matrix `whole_width` wide. It is in a file if that matrix is too large."""
-        in_memory = 4 * count * whole_width <= min(max_bytes, self.context.budget // 16)
-        return (np.empty if in_memory else mapped_array)((count, width), dtype)
+    def new_panel(self, width: int, whole_width: int) -> Storage:
+        """Room for this rank's rows of some of a matrix's `whole_width` columns."""
+        return self.new_storage((self.partition.n_own, width), self.dtype, whole_width / width)
 
-    def _fill(self, panels: list[Array], blocks: Iterable[Tensor]) -> None:
-        start = 0
-        for block in blocks:
-            columns = torch.split(block, [panel.shape[1] for panel in panels], 1)
-            for panel, values in zip(panels, columns, strict=True):
-                torch.from_numpy(panel[start : start + len(block)]).copy_(values)
-            release(*panels)
-            start += len(block)
+    def new_storage(self, shape: tuple[int, ...], dtype: torch.dtype, count: float = 1) -> Storage:
+        """Room for one of `count` such arrays, which go on the device or in files together."""
+        size = math.prod(shape) * dtype.itemsize * count
+        if self.fits_on_device(size):
+            return self._empty(shape, dtype)
+        allocate = aligned_array if self._fits(size, _MAX_BYTES_IN_MEMORY) else mapped_array
+        return allocate(shape, _numpy_dtype(dtype))
+
+    def new_array(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        """Room on the host for what every rank has whole. Several ranks keep it in files."""
+        most = math.inf if self.context.group.size == 1 else _MAX_COPIED_BYTES
+        fits = self._fits(math.prod(shape) * np.dtype(dtype).itemsize, most)
+        return (np.empty if fits else mapped_array)(shape, dtype)
+
+    def fits_on_device(self, size: float) -> bool:
+        return size < self.context.device_budget / _MATRICES_AT_ONCE
+
+    def _empty(self, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+        if self.device.type != "cpu":
+            return torch.empty(shape, dtype=dtype, device=self.device)
+        return torch.from_numpy(aligned_array(shape, _numpy_dtype(dtype)))
+
+    def _fits(self, size: float, most: float) -> bool:
+        spare = spare_memory(self.n_rows, self.context.budget)
+        return size <= max(0, min(most, spare / _MATRICES_AT_ONCE))
+
+    def _panel_widths(self, width: int) -> list[int]:
+        """A product holds one panel whole, and that may take half of the spare memory."""
+        spare = spare_memory(self.n_rows, self.context.budget)
+        spare = min(spare, self.context.device_budget / 2 or math.inf)
+        row_bytes = _MAX_PANEL_BYTES if self.dtype == torch.float32 else _MAX_PANEL_BYTES // 2
+        while row_bytes > MIN_PANEL_BYTES and row_bytes * self.n_rows > spare / 2:
+            row_bytes //= 2
+        most = row_bytes // self.dtype.itemsize
+        return [min(most, width - start) for start in range(0, width, most)]
 
 
-def _read_rows(array: Array, nodes: RowIndex) -> Tensor:
-    """These rows. From a mapped file they are copied, and the file's pages are released."""
-    if not isinstance(array, np.memmap):
-        return torch.from_numpy(array[nodes])
-    if isinstance(nodes, slice):
-        source = array[nodes]
-        rows = np.empty(source.shape, array.dtype)
-        for start in range(0, len(rows), _COPY_ROWS):
-            rows[start : start + _COPY_ROWS] = source[start : start + _COPY_ROWS]
-            release(array)
-    else:  # Reading one row maps its neighbours too, so scattered rows are read in order.
-        rows = np.empty((len(nodes), array.shape[1]), array.dtype)
-        for group in np.array_split(np.argsort(nodes), 1 + array.nbytes // _MAX_BYTES_IN_MEMORY):
-            rows[group] = array[nodes[group]]
-            release(array)
-    return torch.from_numpy(rows)
+def _peek[T](items: Iterable[T]) -> tuple[T, Iterator[T]]:
+    first = next(items := iter(items))
+    return first, chain([first], items)
+
+
+def _numpy_dtype(dtype: torch.dtype) -> Any:
+    return torch.empty(0, dtype=dtype).numpy().dtype

@@ -1,5 +1,7 @@
 """The device and the precision that the settings choose."""
 
+import math
+import os
 import re
 from collections.abc import Callable
 from functools import wraps
@@ -33,6 +35,15 @@ def _has_kernels(gpu: str) -> bool:
         (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
         for kind, first, second in builds
     )
+
+
+def device_budget(device: torch.device) -> int:
+    """This rank's share of the GPU's memory that is free, or that torch holds unused."""
+    if device.type != "cuda":
+        return 0
+    unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    ranks = math.ceil(int(os.environ.get("LOCAL_WORLD_SIZE", 1)) / torch.cuda.device_count())
+    return torch.cuda.mem_get_info(device)[0] // ranks + unused
 
 
 def gpu_memory_errors[**P, Result](function: Callable[P, Result]) -> Callable[P, Result]:

@@ -25,6 +25,7 @@ from selfgraph.sparse import (
     Segments,
     baseline_memory,
     matmul,
+    propagate,
     ranges,
     split_by_size,
 )
@@ -137,8 +138,16 @@ def layer_inputs(
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
         yield rows
+        if layer is not encoder.layers[0] and not isinstance(layer, FixedLayer):
+            rows = _replicated(rows, store)
         rows = apply_layer(layer, rows)
     yield rows
+
+
+def _replicated(rows: InputSource, store: BlockStore) -> InputSource:
+    """A hidden layer, of which each rank may read the neighbours of its own nodes."""
+    whole = store.replicated(lambda nodes: rows(nodes).to_dense())
+    return lambda nodes: HiddenFeatures(whole(nodes))
 
 
 def _by_columns(
@@ -147,9 +156,9 @@ def _by_columns(
     """The layer's `mix`, propagated by panels. Only the narrower of MH and MHW is stored."""
     weight = layer.weight
     if weight.shape[0] < weight.shape[1]:
-        mh = store.propagate(view, store.materialize(lambda nodes: rows(nodes).to_dense()))
+        mh = propagate(view, store.materialize(lambda nodes: rows(nodes).to_dense()))
         return lambda nodes: layer.merge(lambda: rows(nodes), matmul(mh(nodes), weight))
-    mhw = store.propagate(view, store.materialize(lambda nodes: rows(nodes) @ weight))
+    mhw = propagate(view, store.materialize(lambda nodes: rows(nodes) @ weight))
     return lambda nodes: layer.merge(lambda: rows(nodes), mhw(nodes))
 
 
@@ -158,15 +167,19 @@ def _by_neighborhoods(
 ) -> RowSource:
     """The layer's `mix`, by blocks of nodes with all their neighbours, as attention needs."""
     sampler = NeighborSampler(adjacency)
+    offsets = adjacency.weights.pattern.offsets
+    # A part has at most as many sources as entries, so parts are cut by entries.
+    max_entries = max(1, _max_layer_values(store) // layer.widest)
+
+    def mixed_part(nodes: Tensor) -> Tensor:
+        part = sampler.full_neighborhood(nodes)
+        return layer.mix(rows(part.nodes.cpu().numpy()), encoder.view(part))
 
     def mixed(nodes: RowIndex) -> Tensor:
         assert isinstance(nodes, slice)
-        block = sampler.full_neighborhood(
-            torch.arange(nodes.start, nodes.stop, device=store.device)
-        )
-        return layer.mix(rows(block.nodes.cpu().numpy()), encoder.view(block))
+        if nodes.start == nodes.stop:
+            return mixed(slice(0, 1))[:0]
+        parts = split_by_size(offsets[nodes], max_entries)
+        return torch.cat([mixed_part(nodes.start + part) for part in parts])
 
-    # A block has at most as many sources as entries, so blocks are cut by entries.
-    max_entries = max(1, _max_layer_values(store) // layer.widest)
-    parts = split_by_size(adjacency.weights.pattern.offsets[:-1], max_entries)
-    return store.materialize(mixed, [slice(int(part[0]), int(part[-1]) + 1) for part in parts])
+    return store.materialize(mixed)

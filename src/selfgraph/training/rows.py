@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,7 @@ import torch
 from torch import Tensor
 
 from selfgraph.sparse import (
-    Chain,
     DenseMatrix,
-    Gather,
     NodeFeatures,
     Operator,
     RowIndex,
@@ -20,6 +19,7 @@ from selfgraph.sparse import (
     StoredMatrix,
     matmul,
     principal_directions,
+    propagate,
 )
 from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
@@ -64,25 +64,20 @@ class RowPool:
         self._edges = method.prepare(encoded.edges_batch())
         features, basis = _reduced_features(encoded, seed)
 
-        def shuffle(count: int | None = None) -> Gather:
-            order = torch.from_numpy(random.permutation(store.n_rows)[:count])
-            return Gather(order.to(store.device), store.n_rows)
-
         pool_size = _POOL_VALUES // min(max(encoded.features.shape[1], 128), _MAX_FEATURES)
-        pool = shuffle(pool_size)
-        shuffles = [
-            shuffle() for _ in range(min(_MAX_SHUFFLES, math.ceil(pool_size / store.n_rows)))
-        ]
+        pool = random.permutation(store.n_rows)[:pool_size]
+        n_shuffles = min(_MAX_SHUFFLES, math.ceil(pool_size / store.n_rows))
 
-        def pooled(*factors: Operator) -> Tensor:
-            return store.propagate(Chain([pool, *factors]), features)(slice(None)).to(dtype)
+        def pooled(matrix: StoredMatrix) -> dict[Operator, Tensor]:
+            return {view: propagate(view, matrix)(pool).to(dtype) for view in self._edges.views}
 
-        views = self._edges.views
-        self._clean = {view: pooled(view) for view in views}
-        self._corrupted = {view: torch.cat([pooled(view, s) for s in shuffles]) for view in views}
+        self._clean = pooled(features)
+        orders = (random.permutation(store.n_rows) for _ in range(n_shuffles))
+        shuffled = [pooled(features.map_panels(itemgetter(order))) for order in orders]
+        self._corrupted = {v: torch.cat([each[v] for each in shuffled]) for v in self._clean}
         self._basis = None if basis is None else basis.to(dtype)
-        self.count = pool.shape[0]
-        self.items = torch.arange(self.count * len(shuffles), device=store.device)
+        self.count = len(pool)
+        self.items = torch.arange(self.count * n_shuffles, device=store.device)
 
     def select(self, items: Tensor) -> Batch:
         clean = self._rows(self._clean, items % self.count)

@@ -11,6 +11,8 @@ from selfgraph.features.state import saved_as
 from selfgraph.methods.embedder.maps import SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.nn.parts import Linear, dropout
+from selfgraph.parallel import ONE_PROCESS
+from selfgraph.parallel.collectives import step_group
 from selfgraph.sparse import RowSource
 from selfgraph.training import Learner, MiniBatches
 from selfgraph.wording import counted
@@ -52,12 +54,14 @@ class Contrast(Stage, kind="contrast"):
         starts, ends = block(walks.starts), block(walks.ends(walks.starts, self.walk_length))
         # Two walks a node, in whole groups, are enough for a step. More would repeat one another.
         size = min(tools.batch_size, _GROUP_SIZE * math.ceil(2 * walks.n_nodes / _GROUP_SIZE))
+        # Every rank draws the same batches and dropout, so the result is that of one rank.
+        trainer.generator.manual_seed(trainer.seed)
         batches = MiniBatches(
             torch.arange(len(starts), device=starts.device),
             size,
             lambda some: torch.cat([starts[some], ends[some]]).to(trainer.dtype),
             trainer.generator,
-            trainer.context.group,
+            ONE_PROCESS,
             steps=1,
         )
         walks_per_batch = counted(min(size, len(starts)), "short walk")
@@ -98,5 +102,8 @@ class NeighborContrast(Learner[Tensor]):
     def loss(self, batch: Tensor, generator: torch.Generator) -> Tensor:
         # Use less dropout when there are few columns.
         rate = _DROPOUT * min(1, batch.shape[1] / 64)
-        nodes, ends = self.embed(dropout(batch, rate, generator)).chunk(2)
-        return nn.pair_loss(nodes, ends, _TEMPERATURE)
+        pairs, group = dropout(batch, rate, generator).unflatten(0, (2, -1)), step_group()
+        if pairs.shape[1] % (_GROUP_SIZE * group.size) == 0:  # Each rank can take whole groups.
+            pairs = pairs.tensor_split(group.size, 1)[group.rank]
+        nodes, ends = self.embed(pairs.flatten(0, 1)).chunk(2)
+        return nn.pair_loss(nodes, ends, _TEMPERATURE, _GROUP_SIZE)

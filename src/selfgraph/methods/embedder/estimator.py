@@ -46,6 +46,7 @@ class Embedder(Estimator[StagedModel]):
 
     name: ClassVar[str] = "auto"
     usual_epochs: ClassVar[int] = 50
+    streams_edges: ClassVar[bool] = True
 
     dim: settings.Size = 256
     batch_size: settings.Size = 2048
@@ -78,8 +79,10 @@ class Embedder(Estimator[StagedModel]):
         graph, store = encoded.graph, encoded.store
         task = task.with_atoms(graph, features.columns)
         required = features.requires_structure(graph, self.features)
+        guess = None
         if graph.n_edges and not graph.is_collection:
             test, relevance = LinkTest.run(graph, store), None
+            guess = test.spectrum.vectors if graph.n_nodes > recipe.LARGE_GRAPH else None
             if task.n_features and not test.is_random:
                 relevance = measure(encoded, features.groups(graph), test.spectrum)
             task = replace(task, relations=test.scores, relevance=relevance)
@@ -87,7 +90,8 @@ class Embedder(Estimator[StagedModel]):
         if not (required or (self.features == "auto" and needs_positions(task))):
             return features, task
         rank = recipe.position_width(graph.n_nodes, self.dim)
-        positions = Positions.fit(graph, store, required, rank, relation_weights(task.relations))
+        weights = relation_weights(task.relations)
+        positions = Positions.fit(graph, store, required, rank, weights, guess)
         return replace(features, positional=positions), replace(task, n_positions=rank)
 
     def build(self, task: Task, generator: torch.Generator) -> StagedModel:
@@ -106,18 +110,15 @@ class Embedder(Estimator[StagedModel]):
         task: Task,
         trainer: Trainer,
     ) -> Vectors:
-        too_small = self.batch_size < 2 * trainer.context.group.size
-        settings.refuse({"`batch_size=` must give each rank two walks or more": too_small})
+        settings.refuse({"`batch_size=` must be two walks or more": self.batch_size < 2})
         data = node_data(features, encoded, task)
-        tools = FitTools(
-            trainer, Walks(data.edges, trainer.seed, data.store.device), self.batch_size
-        )
+        tools = FitTools(trainer, Walks(data.edges, trainer.seed), self.batch_size)
         vectors = nodes = method.nodes.fit_transform(data, tools)
-        data = _graph_data(encoded, nodes)
+        data.blocks.clear()  # What the vectors still read stays.
         # `level` may change after the fit, so a collection's graph stages are fitted either way.
         if encoded.graph_level or task.n_graphs > 1:
+            data = _graph_data(encoded, nodes)
             vectors = method.graphs.fit_transform(data, tools)
-        del tools  # Free the edges before the result takes its memory.
         return data.store.collect(vectors) if encoded.graph_level else encoded.store.collect(nodes)
 
     @torch.no_grad()
@@ -134,10 +135,12 @@ class Embedder(Estimator[StagedModel]):
 
 def node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageData:
     matrix, store = encoded.features, encoded.store
+    if not encoded.graph.is_collection:  # A graph's sums would add up the rounding errors.
+        store = store.for_small_values()
     graph = with_weak_hubs(encoded.graph) if task.weak_hubs else encoded.graph
     data = StageData(reweighted(graph, relation_weights(task.relations)), matrix, store)
     if isinstance(features.positional, Positions):
-        data.blocks["positions"] = features.positional.place(data.graph, data.edges, store)
+        data.blocks["positions"] = features.positional.place(data.graph, data.edges)
     elif features.positional:  # The model was saved in format 3 or earlier.
         positions = features.positional.transform(encoded.graph)
         data.blocks["positions"] = store.materialize(lambda rows: torch.from_numpy(positions[rows]))
@@ -149,4 +152,9 @@ def node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageD
 
 def _graph_data(encoded: EncodedGraph, nodes: RowSource | None) -> StageData:
     store = replace(encoded.store, n_rows=len(encoded.graph.graphs))
-    return StageData(encoded.graph, encoded.features, store, node_vectors=nodes)
+    return StageData(
+        encoded.graph,
+        encoded.features,
+        store,
+        node_vectors=nodes and encoded.store.replicated(nodes),
+    )

@@ -28,9 +28,7 @@ class FilledFeatures(Stage, kind="filled features"):
         block = data.blocks[self.source]
         if not data.missing.any() or data.graph.is_collection:
             return block
-        return data.store.materialize(
-            fill_from_neighbors(block, data.missing, data.edges, data.store)
-        )
+        return data.store.materialize(fill_from_neighbors(block, data.missing, data.edges))
 
 
 @dataclass(eq=False)

@@ -110,7 +110,7 @@ class MoleculeVectors(Stage, kind="molecule vectors"):
     sums_weight: float = saved_as("sums_weight", default=0.15)
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        width = data.blocks[self.source](slice(0, 1)).shape[1]
+        width = data.blocks[self.source](data.store.sample[:1]).shape[1]
         generator = torch.Generator().manual_seed(tools.trainer.seed)
         rotation = torch.linalg.qr(torch.randn(width, width, generator=generator))[0]
         first = _REPEATED_AXES_WEIGHT * torch.eye(width)[:, : self.n_axes]

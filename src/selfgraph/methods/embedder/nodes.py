@@ -31,15 +31,16 @@ class OwnFeatures(Stage, kind="own features"):
     def fit(self, data: StageData, tools: FitTools) -> None:
         features, store = data.features, data.store
         sample_bytes = 4 * min(features.size, _MAX_SAMPLE_VALUES)
-        check_budget(baseline_memory(data.graph) + sample_bytes, store.context.budget)
+        check_budget(
+            baseline_memory(data.graph, streamed=True) + sample_bytes, store.context.budget
+        )
         values_per_row = max(1, features.size) / store.n_rows
         max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row)
         sample = store.sample
         if data.missing.any() and not data.missing.all() and not data.graph.is_collection:
             sample = store.sample_of(np.flatnonzero(~data.missing))
-        sampled = tools.walks.neighborhoods(sample, max_rows)
-        rows = self._read(data, sampled.nodes.cpu().numpy())
-        self.reduction.fit(rows, tools.trainer.seed, sampled.mean())
+        nodes, means = tools.walks.neighborhoods(sample, max_rows)
+        self.reduction.fit(self._read(data, nodes), tools.trainer.seed, means)
         self.scale.fit(self.reduction(self._read(data, sample)))
 
     def transform(self, data: StageData) -> RowSource:
@@ -62,7 +63,7 @@ class NeighborMean(Stage, kind="neighbor mean"):
 
     def transform(self, data: StageData) -> RowSource:
         own, step = data.stored(self.source), data.incoming.normalized()
-        mixed, loops = data.store.propagate(step, own), step.values[step.pattern.loops, None]
+        mixed, loops = step.propagate(own), step.diagonal[:, None]
         return lambda rows: mixed(rows) - loops[rows] * own(rows)
 
 
@@ -79,4 +80,5 @@ class Diffused(Stage, kind="diffusion"):
         return Series.pagerank(self.alpha, hops=self.hops)
 
     def transform(self, data: StageData) -> RowSource:
-        return data.store.propagate(self.series.on(data.edges), data.stored(self.source))
+        polynomial = self.series.polynomial(symmetric=True)
+        return data.edges.normalized().propagate(data.stored(self.source), polynomial)

@@ -29,6 +29,9 @@ from selfgraph.methods.task import Task
 type WeightedStages = Iterator[tuple[Stage, float]]
 """Stages with their blocks' weights. A block of weight 0 only feeds later stages."""
 
+LARGE_GRAPH = 2**18
+"""With more nodes, the positions are fewer and are found more roughly."""
+
 _MIN_WIDTH = 64  # Narrower vectors are still made from blocks of this many columns.
 _SKELETON = ("atom_element", "atom_aromatic")
 _PHARMACOPHORE = ("atom_donor", "atom_acceptor", "atom_basic", "atom_acidic", "atom_aromatic")
@@ -40,7 +43,7 @@ def block_width(dim: int) -> int:
 
 def position_width(n_nodes: int, dim: int) -> int:
     """The later axes gain about half a point, which on a large graph is not worth their time."""
-    return min(block_width(dim), 224 if n_nodes <= 2**18 else 112)
+    return min(block_width(dim), 224 if n_nodes <= LARGE_GRAPH else 112)
 
 
 def node_stages(task: Task, dim: int) -> list[Stage]:

@@ -8,8 +8,9 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.degrees import degree_histogram
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import Adjacency, RowIndex, RowSource
+from selfgraph.sparse import RowIndex, RowSource
 
+_LOGARITHMS = "log centralities"
 BINS, BIN_WIDTH = 8, 0.15
 NEIGHBOR_WEIGHT = 1.4  # At about √2, their histogram weighs as much as the other two together.
 _MIN_SPREAD = 0.05  # Keeps rounding errors from being magnified where all nodes are alike.
@@ -26,27 +27,19 @@ class Centralities(Stage, kind="centralities"):
     learned = ("mean", "spread")
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        spread, self.mean = torch.std_mean(self._logarithms(data), 0, correction=0)
+        rows = _logarithms(data)(data.store.sample)
+        spread, self.mean = torch.std_mean(rows, 0, correction=0)
         self.spread = spread + _MIN_SPREAD
 
     def transform(self, data: StageData) -> RowSource:
-        percentiles = torch.special.ndtr((self._logarithms(data) - self.mean) / self.spread)
-        centres = torch.linspace(0, 1, BINS).to(percentiles)
+        logarithms, centres = _logarithms(data), torch.linspace(0, 1, BINS).to(self.mean)
 
         def block(rows: RowIndex) -> Tensor:
-            distances: Tensor = (percentiles[rows, :, None] - centres) / BIN_WIDTH
+            percentiles = torch.special.ndtr((logarithms(rows) - self.mean) / self.spread)
+            distances: Tensor = (percentiles[:, :, None] - centres) / BIN_WIDTH
             return distances.square_().div_(-2).exp_().flatten(1)
 
         return block
-
-    def _logarithms(self, data: StageData) -> Tensor:
-        degrees, incoming = (
-            _degrees(edges).float()[:, None] for edges in (data.edges, data.incoming)
-        )
-        step = data.edges.mean()
-        near, inverses = step.multiply(torch.cat([degrees.log(), 1 / degrees], 1)).split(1, 1)
-        others = torch.cat([degrees, degrees * inverses, incoming / degrees], 1).log()
-        return torch.cat([others, near, step.multiply(near.contiguous())], 1)
 
 
 class DegreeHistograms(Stage, kind="degree histograms"):
@@ -54,7 +47,7 @@ class DegreeHistograms(Stage, kind="degree histograms"):
 
     def transform(self, data: StageData) -> RowSource:
         store, both = data.store, (data.edges, data.incoming)
-        degrees, in_degrees = (_degrees(each).cpu().numpy() for each in both)
+        degrees, in_degrees = (each.counts.cpu().numpy() + 1 for each in both)
 
         def own(rows: RowIndex) -> Tensor:
             return torch.from_numpy(degree_histogram(degrees[rows])).to(store.device)
@@ -63,10 +56,27 @@ class DegreeHistograms(Stage, kind="degree histograms"):
             incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
             return torch.cat([own(rows), incoming, NEIGHBOR_WEIGHT * normalize(neighbors(rows))], 1)
 
-        neighbors = store.propagate(data.edges.normalized(), store.materialize(own))
+        neighbors = data.edges.normalized().propagate(store.materialize(own))
         return block
 
 
-def _degrees(edges: Adjacency) -> Tensor:
-    """Each node's number of neighbours, counting itself."""
-    return edges.weights.pattern.offsets.diff()
+def _logarithms(data: StageData) -> RowSource:
+    """Of the five measures. They are kept among the blocks, for `transform` to find after `fit`."""
+    if _LOGARITHMS in data.blocks:
+        return data.blocks[_LOGARITHMS]
+    store, step = data.store.in_float32(), data.edges.mean()
+
+    def sizes(rows: RowIndex) -> list[Tensor]:
+        return [edges.counts[rows, None] + 1.0 for edges in (data.edges, data.incoming)]
+
+    def own(rows: RowIndex) -> Tensor:
+        degrees, _ = sizes(rows)
+        return torch.cat([degrees.log(), 1 / degrees], 1)
+
+    def logarithms(rows: RowIndex) -> Tensor:
+        (degrees, incoming), (near, inverses) = sizes(rows), means(rows).split(1, 1)
+        others = torch.cat([degrees, degrees * inverses, incoming / degrees], 1).log()
+        return torch.cat([others, near, far(rows)[:, :1]], 1)
+
+    far = step.propagate(means := step.propagate(store.materialize(own)))
+    return data.blocks.setdefault(_LOGARITHMS, store.materialize(logarithms))

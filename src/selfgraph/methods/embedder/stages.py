@@ -17,7 +17,7 @@ from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
-from selfgraph.sparse import Adjacency, BlockStore, RowSource, StoredMatrix
+from selfgraph.sparse import BlockStore, RowSource, StoredAdjacency, StoredMatrix
 from selfgraph.training import Trainer
 
 
@@ -48,20 +48,19 @@ class StageData:
     @cached_property
     def isolated(self) -> Array:
         """A mask of the nodes that have no edges."""
-        return np.asarray(self.edges.weights.pattern.offsets.diff().cpu() == 1)
+        return np.asarray(self.edges.counts.cpu() == 0)
 
     @cached_property
-    def edges(self) -> Adjacency:
+    def edges(self) -> StoredAdjacency:
         """Every edge, in both directions."""
-        return Adjacency.from_graph(self.graph.undirected(), device=self.store.device)
+        return StoredAdjacency.from_graph(self.graph.undirected(), self.store)
 
     @cached_property
-    def incoming(self) -> Adjacency:
+    def incoming(self) -> StoredAdjacency:
         """The edges into each node. In an undirected graph they are `edges`."""
-        graph = self.graph
-        if not graph.directed:
+        if not self.graph.directed:
             return self.edges
-        return Adjacency.from_graph(graph, device=self.store.device)
+        return StoredAdjacency.from_graph(self.graph, self.store)
 
 
 @dataclass(frozen=True, eq=False)

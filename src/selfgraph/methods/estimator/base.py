@@ -31,6 +31,7 @@ from selfgraph.training import (
     Trainer,
     choose_device,
 )
+from selfgraph.training.hardware import device_budget
 from selfgraph.training.progress import progress_bar
 
 Vectors = NDArray[np.float32]
@@ -45,6 +46,8 @@ class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
     name: ClassVar[str]
     """What the command line and the model file call the method."""
     usual_epochs: ClassVar[int] = 100
+    streams_edges: ClassVar[bool] = False
+    """Whether it reads the edges only a range at a time, so that they need not fit in memory."""
     fixed_settings: ClassVar[tuple[str, ...]] = ("dim", "level", "features", "scaling")
     """Those that shape the networks, so that a refit cannot change them."""
 
@@ -114,8 +117,9 @@ class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
         group = current_group()
         budget = min(group.all_gather_object(budget_of(self.memory)))
         return_freed_memory()
-        check_budget(baseline_memory(graph), budget)
-        return BlockStore(graph.n_nodes, Context(choose_device(self.device), budget, group))
+        check_budget(baseline_memory(graph, self.streams_edges), budget)
+        device = choose_device(self.device)
+        return BlockStore(graph.n_nodes, Context(device, budget, group, device_budget(device)))
 
     def _text_encoder(self, store: BlockStore) -> TextEncoder | None:
         if self.text_model is None:

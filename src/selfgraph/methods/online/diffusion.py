@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 
 from selfgraph.graph import Array
 from selfgraph.methods.online.edges import NewEdges
-from selfgraph.sparse import Adjacency, BlockStore, RowSource, Series
+from selfgraph.sparse import Adjacency, BlockStore, RowSource, Series, propagate
 
 _USUAL_LOOP = 0.25  # The share of its own row that a node with a few edges keeps at each step.
 
@@ -29,7 +29,7 @@ class OnlineDiffusion:
         rest = np.trim_zeros(rest / (rest.sum() or 1), "b")
         if len(rest) > 1:
             diffusion = replace(series, weights=rest).on(adjacency)
-            block = store.propagate(diffusion, store.materialize(block))
+            block = propagate(diffusion, store.materialize(block))
         self.view, self.rest = series.step, np.asarray(store.collect(block))
         self.total, self.powers = float(weights.sum()), np.arange(len(weights))
         # A walk of k steps can go to a neighbour and back in about k(k − 1) / 2 ways.

@@ -13,7 +13,15 @@ from selfgraph.methods.online.maps import as_array, used_columns
 from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.nn import FixedLayer, Layer, Stack
 from selfgraph.nn.layers import Convolution
-from selfgraph.sparse import Adjacency, BlockStore, HiddenFeatures, Operator, Series, SparseMatrix
+from selfgraph.sparse import (
+    Adjacency,
+    BlockStore,
+    HiddenFeatures,
+    Operator,
+    Series,
+    SparseMatrix,
+    propagate,
+)
 from selfgraph.training import EncodedGraph, Method
 from selfgraph.training.inference import InputSource, layer_inputs
 
@@ -110,7 +118,7 @@ class _Feedback:
     def __init__(self, first: _OnlineFixedLayer, adjacency: Adjacency, store: BlockStore) -> None:
         self.first, self.projected, step = first, first.diffuse.rest, adjacency.normalized()
         stored = store.materialize(lambda rows: torch.from_numpy(self.projected[rows]))
-        self.mixed = np.asarray(store.collect(store.propagate(step, stored)))
+        self.mixed = np.asarray(store.collect(propagate(step, stored)))
         self.loops = step.values[step.pattern.loops, None].numpy()
 
     def __call__(self, new: NewNodes) -> Array:

@@ -55,7 +55,7 @@ class _KnownNodes:
     """Stores what each stage reads of the known nodes. Its results must not keep `data` alive."""
 
     def __init__(self, data: StageData) -> None:
-        self.data = data
+        self.data, self.edges = data, Adjacency.from_graph(data.graph.undirected())
         self.block = cache(lambda name: np.asarray(data.store.collect(data.blocks[name])))
 
     def prepare(self, stage: Stage) -> Embed:
@@ -70,7 +70,7 @@ class _KnownNodes:
                 return lambda new: new.incoming.normalized.sum(known)
             case Diffused():
                 block = self.data.blocks[stage.source]
-                diffuse = OnlineDiffusion(stage.series, self.data.edges, block, self.data.store)
+                diffuse = OnlineDiffusion(stage.series, self.edges, block, self.data.store)
                 return lambda new: diffuse(new.edges, new.blocks[stage.source])
             case CompletedPositions():
                 return _completed(stage)
@@ -78,9 +78,9 @@ class _KnownNodes:
                 network = maps.contrast(stage)
                 return lambda new: network(new.blocks[stage.source])
             case Centralities():
-                return _centralities(stage, self.data.edges)
+                return _centralities(stage, self.edges)
             case DegreeHistograms():
-                return _degree_histograms(self.data.edges)
+                return _degree_histograms(self.edges)
             case Fusion():
                 fuse = maps.fusion(stage)
                 return lambda new: fuse(new.blocks)

@@ -1,0 +1,106 @@
+"""Products of a sparse matrix and a stored one, in which each rank computes its own rows.
+
+A product gathers one panel of columns from all ranks, and then goes through this rank's edges a
+range of rows at a time. Only that panel has to be in memory.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from selfgraph.sparse.diffusion import Diffusion
+from selfgraph.sparse.matrix import SparseMatrix
+from selfgraph.sparse.operator import Operator
+from selfgraph.sparse.pattern import Pattern
+from selfgraph.sparse.polynomials import Polynomial
+from selfgraph.sparse.storage import Storage, write_rows
+from selfgraph.sparse.store import BlockStore, StoredMatrix
+
+_ONE_STEP = Polynomial.from_series((0, 1))
+
+
+class RowRange(NamedTuple):
+    """Some consecutive rows of a CSR matrix."""
+
+    rows: slice
+    offsets: Tensor
+    """They start at zero."""
+    columns: Storage
+    values: Storage
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """This rank's rows of a square matrix: the sum of the `ranges` and the `diagonal`."""
+
+    ranges: list[RowRange]
+    diagonal: Tensor
+    """Of the whole matrix."""
+
+    @classmethod
+    def of(cls, matrix: SparseMatrix, store: BlockStore) -> Self:
+        """Nothing is copied."""
+        pattern, ranges = matrix.pattern, []
+        for rows in store.partition.blocks:
+            offsets = pattern.offsets[rows.start : rows.stop + 1]
+            own = slice(int(offsets[0]), int(offsets[-1]))
+            ranges.append(
+                RowRange(rows, offsets - own.start, pattern.columns[own], matrix.values[own])
+            )
+        return cls(ranges, torch.zeros(1, device=store.device).expand(store.n_rows))
+
+    def norm(self, store: BlockStore) -> float:
+        """Frobenius's, if the ranges hold nothing on the diagonal."""
+        values = (store.read(each.values, slice(None)) for each in self.ranges)
+        squares = torch.stack([each.square().sum().double() for each in values]).sum()
+        return float(store.context.group.all_reduce(squares) + self.diagonal.square().sum()) ** 0.5
+
+    def propagate(self, matrix: StoredMatrix, polynomial: Polynomial = _ONE_STEP) -> StoredMatrix:
+        """The product with `matrix` of this one, or of a polynomial in it."""
+
+        panels = [self._evaluate(polynomial, panel, matrix) for panel in matrix.panels]
+        return StoredMatrix(panels, matrix.store)
+
+    def _evaluate(self, polynomial: Polynomial, panel: Storage, matrix: StoredMatrix) -> Storage:
+        # Panels are reused, as the system clears new memory a page at a time.
+        store, used, whole = matrix.store, list[Storage](), None
+        for step in polynomial.steps:
+            if step.starts_factor:
+                addend = panel
+            result = next((each for each in used if each is not panel and each is not addend), None)
+            if result is None:
+                used.append(result := store.new_panel(panel.shape[1], matrix.width))
+            whole = store.gather(panel, reuse=whole)
+            for rows, block in self._products(
+                whole, step.scale * polynomial.gain, step.shift, store
+            ):
+                place = store.partition.place_of(rows)
+                if step.coefficient:
+                    block.add_(store.read(addend, place), alpha=step.coefficient)
+                write_rows(result, place, block)
+            panel = result
+        return panel
+
+    def _products(
+        self, dense: Tensor, gain: float, shift: float, store: BlockStore
+    ) -> Iterator[tuple[slice, Tensor]]:
+        """Each range's rows of gain·(this − shift·I) @ dense."""
+        for rows, offsets, columns, values in self.ranges:
+            shape = len(offsets) - 1, store.n_rows
+            pattern = Pattern(offsets, store.read(columns, slice(None)), shape)
+            weights = (gain * store.read(values, slice(None))).to(dense.dtype)
+            diagonal = (gain * (self.diagonal[rows, None] - shift)).to(dense.dtype)
+            yield rows, pattern.multiply(dense, weights).addcmul_(dense[rows], diagonal)
+
+
+def propagate(view: Operator, matrix: StoredMatrix) -> StoredMatrix:
+    """`view @ matrix`, for a square operator that every rank holds whole."""
+    store = matrix.store
+    if isinstance(view, Diffusion):
+        return SparseRows.of(view.step, store).propagate(matrix, view.polynomial)
+    if isinstance(view, SparseMatrix):
+        return SparseRows.of(view, store).propagate(matrix)
+    return matrix.map_panels(view.multiply)

@@ -1,0 +1,85 @@
+"""Work on a whole SciPy adjacency, a range of rows at a time, as it may be mapped from files."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from selfgraph.graph import Array
+from selfgraph.memory import release, row_chunks
+from selfgraph.sparse.storage import read_rows
+from selfgraph.sparse.store import BlockStore
+
+_RANGE_ENTRIES = 2**20
+
+
+def row_ranges(matrix: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """Consecutive rows, with about a million entries at a time."""
+    cuts = matrix.indptr.searchsorted(np.arange(_RANGE_ENTRIES, matrix.nnz, _RANGE_ENTRIES))
+    for start, stop in pairwise(np.unique([0, *cuts, matrix.shape[0]]).tolist()):
+        offsets = matrix.indptr[start : stop + 1]
+        own = slice(int(offsets[0]), int(offsets[-1]))
+        values, columns = (read_rows(part, own).numpy() for part in (matrix.data, matrix.indices))
+        parts = values, columns, offsets - offsets[0]
+        yield slice(start, stop), sparse.csr_array(parts, (stop - start, matrix.shape[1]))
+
+
+def map_ranges(
+    change: Callable[[slice, sparse.csr_array], sparse.csr_array],
+    matrix: sparse.csr_array,
+    store: BlockStore,
+) -> sparse.csr_array:
+    """The matrix with each range changed, in files if it is large. No range may gain entries."""
+    values, columns = (store.new_array(p.shape, p.dtype) for p in (matrix.data, matrix.indices))
+    offsets = np.zeros(len(matrix.indptr), matrix.indptr.dtype)
+    for rows, part in row_ranges(matrix):
+        changed, start = change(rows, part), offsets[rows.start]
+        offsets[rows.start : rows.stop + 1] = start + changed.indptr
+        own = slice(start, start + changed.nnz)
+        values[own], columns[own] = changed.data, changed.indices
+        release(values, columns)
+    return sparse.csr_array((values[: offsets[-1]], columns[: offsets[-1]], offsets), matrix.shape)
+
+
+def entries_of(matrix: sparse.csr_array, rows: Array) -> tuple[Array, Array]:
+    """The row and the column of each entry in these rows."""
+    starts = matrix.indptr[rows]
+    counts = matrix.indptr[rows + 1] - starts
+    entries = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+    return rows.repeat(counts), read_rows(matrix.indices, entries).numpy()
+
+
+def weight_range(matrix: sparse.csr_array) -> tuple[float, float]:
+    """The least and the greatest weight, or ones if there are no entries."""
+    ends = [end for some in row_chunks(matrix.data) for end in (some.min(), some.max())] or [1]
+    return float(min(ends)), float(max(ends))
+
+
+def components(adjacency: sparse.csr_array) -> Array:
+    """Each node's component in an undirected graph.
+
+    Two edges of each node already join most of a component. Few of the other edges then lead from
+    one of those parts to another, and only these are kept.
+    """
+    size, offsets = adjacency.shape[0], adjacency.indptr
+    neighbors = np.arange(size, dtype=np.int32).repeat(2).reshape(-1, 2)
+    for rows, part in row_ranges(adjacency):
+        linked = np.flatnonzero(np.diff(part.indptr))
+        ends = np.column_stack([part.indptr[linked], part.indptr[linked + 1] - 1])
+        neighbors[rows][linked] = part.indices[ends]
+    parts = _joined(np.arange(size, dtype=np.int32).repeat(2), neighbors.ravel(), size)
+    bridges = [np.zeros(0, np.int64)]
+    # The edges of the largest part are found from their other ends.
+    outside = np.flatnonzero(parts != np.bincount(parts, minlength=1).argmax())
+    n_entries = (offsets[outside + 1] - offsets[outside]).cumsum()
+    for some in np.split(outside, np.flatnonzero(np.diff(n_entries // _RANGE_ENTRIES)) + 1):
+        first, second = (parts[nodes].astype(np.int64) for nodes in entries_of(adjacency, some))
+        bridges.append(np.unique((first * size + second)[first != second]))
+    return _joined(*np.divmod(np.concatenate(bridges), size or 1), parts.max(initial=0) + 1)[parts]
+
+
+def _joined(sources: Array, targets: Array, size: int) -> Array:
+    edges = sparse.coo_array((np.ones(len(sources), bool), (sources, targets)), (size, size))
+    return connected_components(edges, directed=False)[1]

@@ -59,6 +59,13 @@ def _from_4_to_5(model: Data, weights: Data) -> None:
     model["task"]["weak_hubs"] = False
 
 
+def _from_5_to_6(model: Data, weights: Data) -> None:
+    """Format 6 saves the tolerance of the default model's diffusions."""
+    for stage in (model.get("architecture") or {}).get("node_stages", ()):
+        if stage["kind"] == "diffusion":
+            stage["tolerance"] = 0.01
+
+
 def _column_types(tables: list[Data]) -> dict[str, str]:
     types = {
         "numbers": "number",
@@ -182,7 +189,7 @@ _RENAMED = {
     "graphs.fusion.": "graphs.vectors.",
 }
 
-_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5]
+_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5, _from_5_to_6]
 
 FORMAT = len(_STEPS) + 1
 """The format that this version writes."""

@@ -74,10 +74,11 @@ class Diffused(Stage, kind="diffusion"):
     source: str = saved_as("source")
     alpha: float = saved_as("alpha")
     hops: int = saved_as("hops", default=0)
+    tolerance: float = saved_as("tolerance", default=0.01)
 
     @property
     def series(self) -> Series:
-        return Series.pagerank(self.alpha, hops=self.hops)
+        return Series.pagerank(self.alpha, self.tolerance, self.hops)
 
     def transform(self, data: StageData) -> RowSource:
         polynomial = self.series.polynomial(symmetric=True)

@@ -30,7 +30,7 @@ type WeightedStages = Iterator[tuple[Stage, float]]
 """Stages with their blocks' weights. A block of weight 0 only feeds later stages."""
 
 LARGE_GRAPH = 2**18
-"""With more nodes, the positions are fewer and are found more roughly."""
+"""With more nodes, positions are fewer, and they and the diffusions are computed more roughly."""
 
 _MIN_WIDTH = 64  # Narrower vectors are still made from blocks of this many columns.
 _SKELETON = ("atom_element", "atom_aromatic")
@@ -44,6 +44,11 @@ def block_width(dim: int) -> int:
 def position_width(n_nodes: int, dim: int) -> int:
     """The later axes gain about half a point, which on a large graph is not worth their time."""
     return min(block_width(dim), 224 if n_nodes <= LARGE_GRAPH else 112)
+
+
+def _tolerance(task: Task) -> float:
+    """Of diffusions. The larger one saves a third of their products, and loses no accuracy."""
+    return 0.05 if task.largest > LARGE_GRAPH else 0.01
 
 
 def node_stages(task: Task, dim: int) -> list[Stage]:
@@ -81,14 +86,14 @@ def _feature_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
     yield NeighborMean("neighbors", "own"), 0.12 + 0.18 * balance.features
     if balance.features:  # Noise is kept as a node's own, and is not spread.
         weight = balance.features * (1 - 0.35 * balance.structure)  # Positions say much the same.
-        yield Diffused("far", "own", alpha=0.2, hops=2), weight
+        yield Diffused("far", "own", alpha=0.2, hops=2, tolerance=_tolerance(task)), weight
 
 
 def _position_stages(task: Task, balance: Balance) -> WeightedStages:
     predictor = "far" if balance.features else None
     yield CompletedPositions("position", predictor), 0.8 * balance.structure
     alpha = 0.1 / _steps_per_hop(task)
-    yield Diffused("position_far", "position", alpha, hops=2), 1.2 * balance.structure
+    yield Diffused("position_far", "position", alpha, 2, _tolerance(task)), 1.2 * balance.structure
     if task.directed:
         yield NeighborMean("position_incoming", "position"), 0.3 * balance.structure
 
@@ -110,7 +115,7 @@ def _trained_stages(task: Task, dim: int, balance: Balance) -> WeightedStages:
     alpha = float(np.interp(balance.structure, (0, 0.75), (0.35, 0.15 / _steps_per_hop(task))))
     yield Contrast("contrast", source, layers, walk_length=round(steps)), 0
     # What the network makes of positions varies with the seed, and would make refits differ.
-    yield Diffused("near", "contrast", alpha), 1 - 0.35 * balance.structure
+    yield Diffused("near", "contrast", alpha, 0, _tolerance(task)), 1 - 0.35 * balance.structure
 
 
 def _steps_per_hop(task: Task) -> int:

@@ -78,8 +78,21 @@ def pair_gradient():
 
 
 def vectors(method, collection, **settings):
-    model = sg.methods.estimator_class(method)(dim=16, random_state=0, device="cpu", **settings)
+    model = sg.methods.estimator_class(method)(dim=16, random_state=0, **settings)
     return model.fit_transform(molecules(33) if collection else planted())
+
+
+DEFAULT = {
+    "features": lambda: planted(),
+    "edges": lambda: planted().undirected(),
+    "directed weights": lambda: random_graph(600, weighted=True, directed=True),
+    "a rank without rows": lambda: GRAPH,
+}
+
+
+def default_vectors(case):
+    model = sg.Embedder(dim=16, epochs=10, precision="fp32", random_state=0)
+    return model.fit_transform(DEFAULT[case]())
 
 
 def resumed():
@@ -132,6 +145,8 @@ if __name__ == "__main__":
             "own": own_encoder(),
             "losses": own_losses(),
         }
+        results |= {("default", case): default_vectors(case) for case in DEFAULT}
+        results["attention"] = vectors("gbt", False, encoder="gat", epochs=0)
         for method in sg.methods.registry.ESTIMATORS:
             results[method, "trained"] = vectors(method, False)
             results[method, "trained graphs"] = vectors(method, True, epochs=2)

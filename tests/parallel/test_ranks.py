@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +15,9 @@ import ranks
 import torch
 from graphs import accuracy, planted
 
+from selfgraph.methods.estimator import base
 from selfgraph.methods.registry import ESTIMATORS
+from selfgraph.sparse import BlockStore
 from selfgraph.training import inference
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -25,9 +28,7 @@ def two(tmp_path_factory):
     file = tmp_path_factory.mktemp("ranks") / "results"
     with socket.create_server(("127.0.0.1", 0)) as free:
         meeting = dict(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(free.getsockname()[1]))
-    shared = (
-        os.environ | meeting | dict(WORLD_SIZE="2", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
-    )
+    shared = os.environ | meeting | dict(WORLD_SIZE="2", OMP_NUM_THREADS="1")
     shared["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = [sys.executable, ranks.__file__, file]
     with subprocess.Popen(command, env=shared | {"RANK": "1"}):
@@ -67,6 +68,17 @@ def test_two_ranks_learn(two, method):
     assert two.results[method, "trained graphs"].shape == (33, 16)
 
 
+@pytest.mark.parametrize("case", ranks.DEFAULT)
+def test_the_default_models_vectors_do_not_depend_on_the_ranks(two, case, monkeypatch):
+    monkeypatch.setattr(base, "BlockStore", partial(BlockStore, block_rows=130))
+    np.testing.assert_allclose(two.results["default", case], ranks.default_vectors(case), atol=2e-3)
+
+
+def test_attention_reads_the_neighbors_that_another_rank_owns(two):
+    alone = ranks.vectors("gbt", False, encoder="gat", epochs=0)
+    np.testing.assert_allclose(two.results["attention"], alone, atol=1e-4)
+
+
 def test_two_ranks_resume(two):
     np.testing.assert_array_equal(*two.results["resumed"])
 
@@ -94,7 +106,6 @@ def test_torchrun_writes_each_id_once(tmp_path):
     printed = subprocess.run(
         [*torchrun, *meeting, *embed],
         cwd=tmp_path,
-        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
     ).stderr

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from graphs import molecules, random_graph
+from graphs import molecules, planted, random_graph
 from numpy.testing import assert_array_equal
 
 import selfgraph as sg
 from selfgraph.cli import main
+from selfgraph.methods.embedder.nodes import Diffused
 from selfgraph.methods.registry import ESTIMATORS
-from selfgraph.training import checkpoint
+from selfgraph.training import checkpoint, finished
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -85,3 +86,35 @@ def test_a_run_is_not_resumed_in_another_precision(eager, tmp_path, monkeypatch)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     with pytest.raises(sg.InputError, match=r"is from training on .*bfloat16.*`precision=`"):
         model.fit(random_graph(), checkpoint=tmp_path / "run", resume=True)
+
+
+def test_finished_stages_are_not_computed_again(eager, tmp_path, monkeypatch):
+    graph = planted()
+    model = sg.Embedder(dim=16, epochs=6, features="given+structure", random_state=0)
+    vectors, worth = model.fit_transform(graph), model.worth_
+    monkeypatch.setattr(finished, "_MIN_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(graph, callback=interrupt, checkpoint=tmp_path / "run")
+    diffused, diffuse = [], Diffused.transform
+    monkeypatch.setattr(sg.Embedder, "inspect", None)
+    monkeypatch.setattr(
+        Diffused, "transform", lambda self, data: diffused.append(self.name) or diffuse(self, data)
+    )
+    assert_array_equal(
+        model.fit_transform(graph, checkpoint=tmp_path / "run", resume=True), vectors
+    )
+    assert diffused == ["near"]
+    assert model.worth_.equals(worth)
+    assert [each.name for each in tmp_path.iterdir()] == ["run"]
+
+
+def test_another_runs_finished_stages_are_not_used(tmp_path, monkeypatch):
+    model = sg.Embedder(dim=16, epochs=6, features="structure", random_state=0)
+    vectors = model.fit_transform(planted(seed=1))
+    monkeypatch.setattr(finished, "_MIN_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "_MIN_INTERVAL", 1e9)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(planted(), callback=interrupt, checkpoint=tmp_path / "run")
+    assert (tmp_path / "run.stages").is_dir()
+    resumed = model.fit_transform(planted(seed=1), checkpoint=tmp_path / "run", resume=True)
+    assert_array_equal(resumed, vectors)

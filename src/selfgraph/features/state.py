@@ -3,6 +3,9 @@
 from dataclasses import Field, field, fields
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from selfgraph.arrays import Array
 from selfgraph.errors import InputError
 
 type State = dict[str, Any]
@@ -63,6 +66,25 @@ class Saved:
                 value = list(map(read, value)) if type(value) is list else read(value)
             values[name] = value
         return subclass(**values)
+
+
+def take_arrays(state: Any, path: str, arrays: dict[str, Array]) -> Any:
+    """A copy of `state` with nulls for its arrays, which go into `arrays` under their paths."""
+    if isinstance(state, np.ndarray):
+        arrays[path] = state
+        return None
+    if isinstance(state, dict):
+        return {key: take_arrays(value, f"{path}.{key}", arrays) for key, value in state.items()}
+    if isinstance(state, list) and state and isinstance(state[0], dict):
+        return [take_arrays(part, f"{path}.{index}", arrays) for index, part in enumerate(state)]
+    return state
+
+
+def put_array(state: Any, path: str, array: Array) -> None:
+    *steps, last = path.split(".")
+    for step in steps:
+        state = state[int(step) if isinstance(state, list) else step]
+    state[last] = array
 
 
 def _saved_fields(cls: type[Saved]) -> list[tuple[str, str, Any]]:

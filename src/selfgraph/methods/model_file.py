@@ -11,7 +11,7 @@ from safetensors.numpy import save
 
 from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet
-from selfgraph.features.state import State
+from selfgraph.features.state import State, put_array, take_arrays
 from selfgraph.graph import Array
 from selfgraph.io import existing_file, replacing
 from selfgraph.methods.migrations import FORMAT, migrate
@@ -80,7 +80,7 @@ class SavedModel:
 def write_model(path: str | PathLike[str], description: State, weights: dict[str, Array]) -> None:
     """The description has the `method`, its `settings`, and whatever else that method needs."""
     arrays = {f"weights.{name}": value for name, value in weights.items()}
-    plain = {key: _take_arrays(part, key, arrays) for key, part in description.items()}
+    plain = {key: take_arrays(part, key, arrays) for key, part in description.items()}
     # An array, because the header's size is limited and a description may list every node.
     arrays["description"] = np.frombuffer(json.dumps(plain, default=_as_json).encode(), np.uint8)
     arrays = {name: np.array(value, order="C", copy=None) for name, value in arrays.items()}
@@ -101,30 +101,11 @@ def read_model(path: str | PathLike[str]) -> tuple[State, dict[str, Array]]:
         if name.startswith("weights."):
             weights[name.removeprefix("weights.")] = array
         else:
-            _put_array(description, name, array)
+            put_array(description, name, array)
     migrate(description, weights, version)
     settings = description["settings"].items()
     description["settings"] = {k: tuple(v) if isinstance(v, list) else v for k, v in settings}
     return description, weights
-
-
-def _take_arrays(state: Any, path: str, arrays: dict[str, Array]) -> Any:
-    """A copy of `state` with nulls for its arrays, which go into `arrays` under their paths."""
-    if isinstance(state, np.ndarray):
-        arrays[path] = state
-        return None
-    if isinstance(state, dict):
-        return {key: _take_arrays(value, f"{path}.{key}", arrays) for key, value in state.items()}
-    if isinstance(state, list) and state and isinstance(state[0], dict):
-        return [_take_arrays(part, f"{path}.{index}", arrays) for index, part in enumerate(state)]
-    return state
-
-
-def _put_array(state: Any, path: str, array: Array) -> None:
-    *steps, last = path.split(".")
-    for step in steps:
-        state = state[int(step) if isinstance(state, list) else step]
-    state[last] = array
 
 
 def _as_json(value: object) -> object:

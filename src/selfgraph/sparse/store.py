@@ -170,7 +170,7 @@ class BlockStore:
         return self.context.group.all_reduce(reduce(torch.add, map(block, self.partition.blocks)))
 
     def gather(self, panel: Storage, reuse: Tensor | None = None) -> Tensor:
-        """All ranks' rows of a panel, on the device. It may overwrite an earlier result, `reuse`."""
+        """All ranks' rows of a panel, on the device. It may overwrite `reuse`, an earlier one."""
         partition, here = self.partition, isinstance(panel, Tensor) or self.device.type == "cpu"
         if partition.group.size == 1 and here and mapping_of(panel) is None:
             return self.read(panel, slice(None))

@@ -12,6 +12,7 @@ from selfgraph.memory import reserved_heap, return_freed_memory
 from selfgraph.parallel import Context
 from selfgraph.training.batching import Batches
 from selfgraph.training.checkpoint import Checkpoint
+from selfgraph.training.finished import FinishedStages
 from selfgraph.training.health import Health, divergence, sample_vectors
 from selfgraph.training.loop import Callback, Plan, train
 from selfgraph.training.method import Learner
@@ -37,6 +38,7 @@ class Trainer:
     log: Callable[[str], None] | None = None
     refitting: bool = False
     """Whether the networks come trained, from a previous fit."""
+    finished: FinishedStages | None = None
     losses: list[float] = field(default_factory=list)
     health: Health | None = None
 

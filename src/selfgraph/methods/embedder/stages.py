@@ -11,9 +11,10 @@ from typing import ClassVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from selfgraph.features.missing import missing_rows
-from selfgraph.features.state import Saved, saved_as
+from selfgraph.features.state import Saved, State, saved_as
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
@@ -101,7 +102,26 @@ class Stage(Saved, FittedModule, ABC):
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
         self.fit(data, tools)
         data.store.context.group.broadcast_state(self)
-        return self.transform(data)
+        return self.transform_or_resume(data, tools)
+
+    def transform_or_resume(self, data: StageData, tools: FitTools) -> RowSource:
+        """The block, which a stopped run may have finished and left on disk."""
+        if (finished := tools.trainer.finished) is None or data.node_vectors:
+            return self.transform(data)
+        return finished.run(
+            self.name,
+            lambda: self.transform(data),
+            _panels_of,
+            lambda state: StoredMatrix([each["values"] for each in state["panels"]], data.store),
+        )
+
+
+def _panels_of(block: RowSource) -> State | None:
+    """None for a block that is computed on demand."""
+    if not isinstance(block, StoredMatrix):
+        return None
+    arrays = (each.cpu().numpy() if isinstance(each, Tensor) else each for each in block.panels)
+    return {"panels": [{"values": each} for each in arrays]}
 
 
 class Pipeline(torch.nn.Module):
@@ -117,7 +137,7 @@ class Pipeline(torch.nn.Module):
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
         for stage in self.stages:
             if tools.trainer.refitting and not stage.refitted:
-                data.blocks[stage.name] = stage.transform(data)
+                data.blocks[stage.name] = stage.transform_or_resume(data, tools)
             else:
                 data.blocks[stage.name] = stage.fit_transform(data, tools)
         return data.blocks[self.stages[-1].name]

@@ -1,7 +1,8 @@
 """Fitting an estimator, from the start or from a previous model."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -34,6 +35,7 @@ from selfgraph.training import (
     Trainer,
     choose_precision,
 )
+from selfgraph.training.finished import FinishedStages
 from selfgraph.training.hardware import gpu_memory_errors
 
 
@@ -107,7 +109,8 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         stays in its space. Settings that are at their defaults are set to that model's.
 
         `callback(epoch, loss)` stops training by returning true. Progress is saved to the file
-        `checkpoint` every few seconds, and with `resume` training goes on from there.
+        `checkpoint` every few seconds, and long stages to the folder `checkpoint` + ".stages".
+        With `resume` the fit goes on from there.
         """
         graph = as_graph(X)
         refit = None if previous is None else self._refit_of(previous, graph)
@@ -117,11 +120,22 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
             raise InputError("There is nothing to fit: the data has no nodes.")
         drawn = np.random.default_rng(self.random_state).integers(2**31, size=3).tolist()
         seeds = group.broadcast_object(drawn)
-        progress_file = self._checkpoint(checkpoint, resume, graph, seeds, group, refit)
+        fingerprint = self._fingerprint(graph, seeds, group, refit)
+        path = None if checkpoint is None else Path(checkpoint).expanduser()
+        progress_file = path and Checkpoint(path, resume, fingerprint, group)
+        dtype = choose_precision(self.precision, store.device)
+        log = self._say if self.verbose else None
+        finished = FinishedStages(
+            path and Path(f"{path}.stages"),
+            resume,
+            lambda: f"{fingerprint()} {store.device.type} {dtype}",
+            group,
+            log,
+        )
         method, feature_set, encoded, task = (
             self._previous_networks(refit, graph, store)
             if refit
-            else self._new_networks(graph, store, seeds[1])
+            else self._new_networks(graph, store, seeds[1], finished)
         )
         method.to(context.device)
         group.broadcast_state(method)  # A user's module brings weights of its own.
@@ -132,15 +146,17 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         trainer = Trainer(
             type(self).__name__,
             partial(self._plan, refit),
-            choose_precision(self.precision, store.device),
+            dtype,
             context,
             seeds[2],
             callback,
             progress_file,
-            self._say if self.verbose else None,
-            refitting=bool(refit),
+            log,
+            bool(refit),
+            finished,
         )
         vectors = self.fit_embed(method, feature_set, encoded, task, trainer)
+        finished.discard()
         if not all_finite(vectors):
             raise TrainingError(
                 "Training diverged: the vectors are not finite, "
@@ -161,7 +177,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         return self._output(vectors, graph)
 
     def _new_networks(
-        self, graph: Graph, store: BlockStore, seed: int
+        self, graph: Graph, store: BlockStore, seed: int, finished: FinishedStages
     ) -> tuple[Networks, FeatureSet, EncodedGraph, Task]:
         """The text model, and the vectors that it keeps, are freed on return."""
         features, encoder = self.fit_features(graph, store), self._text_encoder(store)
@@ -171,10 +187,25 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         matrix = features.transform(graph, store, encoder)
         del encoder
         encoded = EncodedGraph(graph, matrix, self.embeds_graphs(graph, fitting=True), store)
-        features, task = self.inspect(features, encoded)
+        features, task = self._inspect_or_resume(features, encoded, finished)
         # Weights are drawn on the CPU, so that a seed starts from the same ones on every device.
         method = self.build(task, torch.Generator().manual_seed(seed))
         return method.float(), features, encoded, task  # Whatever torch's default dtype is.
+
+    def _inspect_or_resume(
+        self, features: FeatureSet, encoded: EncodedGraph, finished: FinishedStages
+    ) -> tuple[FeatureSet, Task]:
+        if encoded.graph.is_collection:  # It has no positions, which are what takes time.
+            return self.inspect(features, encoded)
+        return finished.run(
+            "positions",
+            lambda: self.inspect(features, encoded),
+            lambda found: {"features": found[0].state(), "task": found[1].state()},
+            lambda state: (
+                replace(FeatureSet.from_state(state["features"]), omissions=features.omissions),
+                Task.from_state(state["task"]),
+            ),
+        )
 
     def _refit_of(self, previous: Estimator | str | PathLike[str], graph: Graph) -> Refit:
         """It also gives this estimator the previous one's settings."""
@@ -206,15 +237,10 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         epochs = min(self.usual_epochs, most_epochs) if self.epochs is None else self.epochs
         return self.plan(refit.epochs(epochs) if refit else epochs)
 
-    def _checkpoint(
-        self,
-        path: str | PathLike[str] | None,
-        resume: bool,
-        graph: Graph,
-        seeds: list[int],
-        group: ProcessGroup,
-        refit: Refit | None,
-    ) -> Checkpoint | None:
+    def _fingerprint(
+        self, graph: Graph, seeds: list[int], group: ProcessGroup, refit: Refit | None
+    ) -> Callable[[], str]:
+        """It identifies the run. It reads all the data, so it is computed only if it is needed."""
         about = self._saved_settings() | {"random_state": seeds, "ranks": group.size}
         if refit:
             about["previous"] = refit.space.id, refit.previous.losses
@@ -223,8 +249,4 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         )
         if group.size > 1 and len(set(group.all_gather_object(fingerprint()))) > 1:
             raise InputError("The ranks were given different data or settings.")
-        return (
-            None
-            if path is None
-            else Checkpoint(Path(path).expanduser(), resume, fingerprint, group)
-        )
+        return fingerprint

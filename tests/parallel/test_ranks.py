@@ -9,12 +9,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 import ranks
 import torch
 from graphs import accuracy, planted
 
+import selfgraph as sg
+from selfgraph.io import read_vectors
 from selfgraph.methods.estimator import base
 from selfgraph.methods.registry import ESTIMATORS
 from selfgraph.sparse import BlockStore
@@ -99,10 +100,11 @@ def test_a_dead_rank_ends_the_job(two):
     assert "TeamError: Rank 0 lost touch" in two.last_words
 
 
-def test_torchrun_writes_each_id_once(tmp_path):
+@pytest.mark.parametrize("output", [["out.csv"], ["out.parquet", "--parts"]])
+def test_torchrun_writes_each_id_once(output, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    embed = ["-m", "selfgraph", "embed", EXAMPLES / "edges.csv", "--dim", "8", "-o", "out.csv"]
+    embed = ["-m", "selfgraph", "embed", EXAMPLES / "edges.csv", "--dim", "8", "-o", *output]
     printed = subprocess.run(
         [*torchrun, *meeting, *embed],
         cwd=tmp_path,
@@ -110,7 +112,8 @@ def test_torchrun_writes_each_id_once(tmp_path):
         text=True,
     ).stderr
     assert printed.count("Wrote 150 vectors") == 1, printed
-    assert pd.read_csv(tmp_path / "out.csv")["id"].nunique() == 150
+    assert [*read_vectors(tmp_path / output[0]).ids] == [*sg.read_graph(EXAMPLES / "edges.csv").ids]
+    assert len([*tmp_path.glob("out.parquet/*")]) == 2 * ("--parts" in output)
 
 
 def test_a_torch_without_distributed_fits_alone_and_refuses_several_ranks():

@@ -6,6 +6,7 @@ this is a process of its own.
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import torch
@@ -97,7 +98,8 @@ class Functions(TorchFunctionMode):
             return function(*arguments, **keywords | {"device": None}).to(keywords["device"])
         if name in ("__getitem__", "__setitem__") and there:
             index = tree_map(as_index, arguments[1], is_leaf=lambda each: type(each) is list)
-            value = [torch.tensor(each) if np.isscalar(each) else each for each in arguments[2:]]
+            scalar = partial(torch.tensor, dtype=arguments[0].dtype)
+            value = [scalar(each) if np.isscalar(each) else each for each in arguments[2:]]
             arguments = arguments[0], index, *value
         result = function(*arguments, **keywords)
         if isinstance(generator := keywords.get("generator"), Generator):

@@ -1,6 +1,10 @@
 """What is done with a GPU, as far as a machine without one can tell."""
 
+import os
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -67,3 +71,15 @@ def test_a_pickle_holds_no_tensor_of_the_gpu(device):
     copy = pickle.loads(pickle.dumps(model))
     assert all(weights.is_cpu for weights in copy.method_.state_dict().values())
     assert copy.transform(graph) == pytest.approx(model.transform(graph), abs=1e-5)
+
+
+def test_each_method_runs_on_a_second_device(tmp_path):
+    script = Path(__file__).with_name("second_device.py")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, script, tmp_path / "results"], env=environment, check=True)
+    results = torch.load(tmp_path / "results", weights_only=False)
+    for case, (vectors, on_cpu, _) in results.items():
+        assert vectors == pytest.approx(on_cpu, abs=1e-3), case
+    # The default model's dozens of products, each 600 by 60, copy nothing to the host.
+    *_, copied_to_host = results["auto", "{}", "edges"]
+    assert copied_to_host < 10 * 600 * 60

@@ -22,6 +22,7 @@ from selfgraph.graph import Array, Embeddings
 from selfgraph.index import NodeIndex
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats.delimited import find_separator, first_lines
+from selfgraph.io.vector_parts import parts_in
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
 from selfgraph.wording import counted
 
@@ -30,7 +31,8 @@ type _Contents = tuple[Array, Array, dict[str, Any]]
 
 def read_vectors(path: str | PathLike[str]) -> Embeddings:
     """Read what `write_vectors` wrote, or any table of an id column and then numbers."""
-    path = existing_file(path)
+    parts = parts_in(Path(path).expanduser())
+    path = Path(path).expanduser() if parts else existing_file(path)
     if path.suffix.lower() == ".npy":
         raise InputError(
             f"{path} is a matrix without ids: save it with them, as in "
@@ -38,7 +40,8 @@ def read_vectors(path: str | PathLike[str]) -> Embeddings:
         )
     readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".npz": _read_npz}
     try:
-        ids, vectors, metadata = readers.get(path.suffix.lower(), _read_text)(path)
+        read = readers.get(path.suffix.lower(), _read_text)
+        ids, vectors, metadata = _read_parts(parts) if parts else read(path)
         index = NodeIndex.of(ids)
     except (ValueError, OSError, EOFError, csv.Error, pa.ArrowException, zipfile.BadZipFile) as why:
         raise InputError(f"Cannot read vectors from {path}: {str(why).rstrip('.')}.") from None
@@ -50,6 +53,13 @@ def read_vectors(path: str | PathLike[str]) -> Embeddings:
         bad = str(ids[finite.argmin()])
         raise InputError(f"{path} has a gap or an infinite value in the vector of {bad!r}.")
     return Embeddings.restore(index, vectors, metadata)
+
+
+def _read_parts(parts: list[Path]) -> _Contents:
+    ids, vectors, metadata = zip(*map(_read_parquet, parts), strict=True)
+    if len({each.get("space") for each in metadata}) > 1:
+        raise ValueError("its parts are from different fits")
+    return np.concatenate(ids), np.concatenate(vectors), metadata[0]
 
 
 def _read_parquet(path: Path) -> _Contents:

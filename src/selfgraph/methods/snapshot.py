@@ -12,9 +12,11 @@ from selfgraph.features.matrices import spaced_rows
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph
 from selfgraph.memory import row_chunks
+from selfgraph.sparse.storage import read_rows
 from selfgraph.wording import counted
 
 _MAX_BYTES, _MIN_WIDTH = 2**24, 32
+_CODED_AT_ONCE = 4096
 _MAX_ANCHORS = 4096
 _MIN_COSINE = 0.3  # Nodes that are less like their namesakes than this are other nodes.
 _MIN_KNOWN, _MIN_KNOWN_SHARE = 10, 0.1
@@ -36,11 +38,11 @@ class Snapshot(Saved, kind="snapshot"):
     @classmethod
     def of(cls, graph: Graph, vectors: Array, earlier: Snapshot | None = None) -> Self:
         hashes, degrees = graph.index.hashes, _degrees(graph)
-        center = vectors[spaced_rows(len(vectors), 2**14)].mean(axis=0)
+        center = read_rows(vectors, spaced_rows(len(vectors), 2**14)).numpy().mean(axis=0)
         width = min(vectors.shape[1], max(_MIN_WIDTH, _MAX_BYTES // len(vectors)))
         # The lowest hashes are mostly the same nodes each time. Those without edges go last.
         rows = np.sort(np.lexsort((hashes, degrees == 0))[:_MAX_ANCHORS])
-        anchors = vectors[rows]
+        anchors = read_rows(vectors, rows).numpy()
         if earlier is not None:
             old = rows_in(earlier.anchor_hashes, hashes[rows])
             anchors[old >= 0] = earlier.anchors[old[old >= 0]]
@@ -101,7 +103,11 @@ def _directions(vectors: Array, center: Array, width: int) -> Array:
         largest = abs(rows).max(axis=1, keepdims=True).clip(min=1e-12)
         return np.asarray(np.rint(127 * rows / largest), np.int8)
 
-    return np.vstack([coded(rows) for rows in row_chunks(vectors)])
+    directions = np.empty((len(vectors), width), np.int8)
+    for start in range(0, len(vectors), _CODED_AT_ONCE):
+        rows = slice(start, start + _CODED_AT_ONCE)
+        directions[rows] = coded(read_rows(vectors, rows).numpy())
+    return directions
 
 
 def _degrees(graph: Graph) -> Array:

@@ -53,11 +53,23 @@ class ProcessGroup:
         self._call("all_reduce", values)
         return values
 
-    def all_gather(self, rows: Tensor) -> Tensor:
-        """All ranks' rows, in rank order. Each rank must give equally many."""
-        whole = rows.new_empty(self.size * len(rows), *rows.shape[1:])
-        self._call("all_gather_into_tensor", whole, rows.contiguous())
-        return whole if self.size > 1 else rows
+    def share(self, blocks: Sequence[Tensor]) -> None:
+        """Fill in the other ranks' blocks, in place. Of every `size` blocks, each rank has one."""
+        owned = [(index % self.size, block) for index, block in enumerate(blocks)]
+        if self.size == 1 or not owned:
+            return
+        if not blocks[0].is_cpu:  # Gloo sends a GPU's tensors only in collectives.
+            for owner, block in owned:
+                self.broadcast(block, owner)
+            return
+        # Gloo's own all-gather copies each block three times, and takes four times as long.
+        others = [rank for rank in range(self.size) if rank != self.rank]
+        with _connection_errors(self.rank):
+            requests = [distributed.irecv(b, owner) for owner, b in owned if owner != self.rank]
+            own = blocks[self.rank :: self.size]
+            requests += [distributed.isend(block, rank) for block in own for rank in others]
+            for request in filter(None, requests):
+                request.wait()
 
     def shard(self, items: Tensor) -> Tensor:
         """This rank's part of the items."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from selfgraph.arrays import Array
 from selfgraph.parallel.group import ProcessGroup
@@ -31,7 +31,7 @@ class Partition:
     def blocks(self) -> list[slice]:
         """This rank's ranges. All ranks have equally many, so the last may be empty."""
         starts = (turn + self.group.rank * self.block_rows for turn in self._turns)
-        return [self._clipped(start, self.block_rows) for start in starts]
+        return [slice(*(min(end, self.n_rows) for end in (s, s + self.block_rows))) for s in starts]
 
     @cached_property
     def n_own(self) -> int:
@@ -42,7 +42,8 @@ class Partition:
 
     def places[Rows: (int, Array)](self, rows: Rows) -> Rows:
         """Where some of this rank's rows are among all of its own."""
-        return rows // self._turn_rows * self.block_rows + rows % self.block_rows
+        places: Rows = rows // self._turn_rows * self.block_rows + rows % self.block_rows
+        return places
 
     def place_of(self, rows: slice) -> slice:
         """The same for a slice, which with several ranks must lie in one of this rank's ranges."""
@@ -50,14 +51,20 @@ class Partition:
         assert self.group.size == 1 or start == stop or self.owns(np.array([start, stop - 1])).all()
         return slice(self.places(start), self.places(start) + stop - start)
 
-    def exchange(self, blocks: Iterator[Tensor]) -> Iterator[tuple[slice, Tensor]]:
+    def share(self, rows: Tensor) -> Tensor:
+        """Fill in the other ranks' blocks of these rows, which start with one of rank 0's."""
+        if self.group.size > 1 and len(rows):
+            self.group.share(torch.split(rows, self.block_rows))
+        return rows
+
+    def exchange(self, blocks: Iterator[Tensor]) -> Iterator[Tensor]:
         """Given this rank's blocks of a matrix, all its rows in order, a few blocks at a time."""
         for turn, block in zip(self._turns, blocks, strict=True):
-            rows = self._clipped(turn, self._turn_rows)
             if self.group.size > 1:
-                missing = self.block_rows - len(block)
-                block = self.group.all_gather(pad(block, (0, 0, 0, missing)) if missing else block)
-            yield rows, block[: rows.stop - rows.start]
+                rows = block.new_empty(min(self._turn_rows, self.n_rows - turn), block.shape[1])
+                rows[self.group.rank * self.block_rows :][: len(block)] = block
+                block = self.share(rows)
+            yield block
 
     @property
     def _turn_rows(self) -> int:
@@ -66,6 +73,3 @@ class Partition:
     @property
     def _turns(self) -> range:
         return range(0, self.n_rows or 1, self._turn_rows)
-
-    def _clipped(self, start: int, count: int) -> slice:
-        return slice(min(start, self.n_rows), min(start + count, self.n_rows))

@@ -4,6 +4,7 @@ A product gathers one panel of columns from all ranks, and then goes through thi
 range of rows at a time. Only that panel has to be in memory.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -56,7 +57,7 @@ class SparseRows:
         """Frobenius's, if the ranges hold nothing on the diagonal."""
         values = (store.read(each.values, slice(None)) for each in self.ranges)
         squares = torch.stack([each.square().sum().double() for each in values]).sum()
-        return float(store.context.group.all_reduce(squares) + self.diagonal.square().sum()) ** 0.5
+        return math.sqrt(store.context.group.all_reduce(squares) + self.diagonal.square().sum())
 
     def propagate(self, matrix: StoredMatrix, polynomial: Polynomial = _ONE_STEP) -> StoredMatrix:
         """The product with `matrix` of this one, or of a polynomial in it."""

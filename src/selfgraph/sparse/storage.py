@@ -33,9 +33,9 @@ def read_rows(array: Storage, rows: RowIndex) -> Tensor:
         return array[rows]
     if mapping_of(array) is None:
         return torch.from_numpy(array[rows])
-    step = max(1, _MAPPED_BYTES // max(1, array.strides[0]))
+    source = array[rows] if isinstance(rows, slice) else array
+    step = max(1, _MAPPED_BYTES // max(1, source.strides[0]))
     if isinstance(rows, slice):
-        source = array[rows]
         copy = aligned_array(source.shape, array.dtype)
         for start in range(0, len(copy), step):
             copy[start : start + step] = part = source[start : start + step]

@@ -145,7 +145,7 @@ class BlockStore:
             results = self.context.group.map(lambda part: matrix(part).cpu(), parts)
         else:
             exchanged = self.partition.exchange(map(matrix, self.partition.blocks))
-            results = (block.cpu() for _, block in exchanged)
+            results = (block.cpu() for block in exchanged)
         first, results = _peek(results)
         whole, start = self.new_array((self.n_rows, first.shape[1]), first.numpy().dtype), 0
         for block in results:
@@ -174,11 +174,10 @@ class BlockStore:
         partition, here = self.partition, isinstance(panel, Tensor) or self.device.type == "cpu"
         if partition.group.size == 1 and here and mapping_of(panel) is None:
             return self.read(panel, slice(None))
-        own = (self.read(panel, partition.place_of(rows)) for rows in partition.blocks)
         whole = self._empty((self.n_rows, panel.shape[1]), self.dtype) if reuse is None else reuse
-        for rows, block in partition.exchange(own):
-            whole[rows] = block
-        return whole
+        for rows in partition.blocks:
+            whole[rows] = self.read(panel, partition.place_of(rows))
+        return partition.share(whole)
 
     def new_panel(self, width: int, whole_width: int) -> Storage:
         """Room for this rank's rows of some of a matrix's `whole_width` columns."""

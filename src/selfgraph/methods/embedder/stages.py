@@ -108,12 +108,11 @@ class Stage(Saved, FittedModule, ABC):
         """The block, which a stopped run may have finished and left on disk."""
         if (finished := tools.trainer.finished) is None or data.node_vectors:
             return self.transform(data)
-        return finished.run(
-            self.name,
-            lambda: self.transform(data),
-            _panels_of,
-            lambda state: StoredMatrix([each["values"] for each in state["panels"]], data.store),
-        )
+
+        def restore(state: State) -> RowSource:
+            return StoredMatrix([each["values"] for each in state["panels"]], data.store)
+
+        return finished.run(self.name, lambda: self.transform(data), _panels_of, restore)
 
 
 def _panels_of(block: RowSource) -> State | None:

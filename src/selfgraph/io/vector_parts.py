@@ -1,0 +1,48 @@
+"""Vectors as a folder of Parquet files, of which each rank writes one."""
+
+from pathlib import Path
+
+from selfgraph.errors import InputError
+from selfgraph.graph import Embeddings
+from selfgraph.io.vectors import write_embeddings
+
+_PATTERN = "part-*-of-*.parquet"
+
+
+def check_parts_folder(folder: Path) -> None:
+    """Refuse a place that `write_part` would, or that holds anything but such parts."""
+    if folder.suffix.lower() != ".parquet":
+        raise InputError(f"Parts are Parquet files, so the name {folder} must end in .parquet.")
+    if not folder.parent.is_dir():
+        raise InputError(f"Cannot write {folder}: there is no folder {folder.parent}.")
+    visible = (each for each in folder.glob("*") if not each.name.startswith("."))
+    if folder.is_file() or not all(each.match(_PATTERN) for each in visible):
+        raise InputError(f"Cannot write parts to {folder}: it exists, and holds something else.")
+
+
+def write_part(folder: Path, embeddings: Embeddings, rank: int, count: int) -> list[str]:
+    """This rank's share of the rows. It removes the parts that another number of ranks wrote."""
+    if (size := len(embeddings.index)) < count:
+        raise InputError(f"There are too few vectors for {count} parts: write one file.")
+    rows = slice(size * rank // count, size * (rank + 1) // count)
+    folder.mkdir(exist_ok=True)
+    names = _names(folder, count)
+    for stale in set(folder.glob(_PATTERN)) - {*names}:
+        stale.unlink(missing_ok=True)
+    part = Embeddings(embeddings.index[rows], embeddings.vectors[rows], embeddings.metadata)
+    return write_embeddings(names[rank], part)
+
+
+def parts_in(folder: Path) -> list[Path]:
+    """All the parts in order, or none if it is not a folder of them."""
+    found = sorted(folder.glob(_PATTERN))
+    if found and found != (names := _names(folder, int(found[0].stem.rpartition("-")[2]))):
+        raise InputError(
+            f"{folder} has {len(found)} parts, and not the {len(names)} of one run: "
+            "copy each machine's parts into it."
+        )
+    return found
+
+
+def _names(folder: Path, count: int) -> list[Path]:
+    return [folder / f"part-{rank:05}-of-{count:05}.parquet" for rank in range(count)]

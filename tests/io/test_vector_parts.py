@@ -1,0 +1,48 @@
+"""Vectors as a folder of Parquet files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import selfgraph as sg
+from selfgraph.graph import Embeddings
+from selfgraph.index import NodeIndex
+from selfgraph.io import read_vectors
+from selfgraph.io.vector_parts import write_part
+
+IDS = np.array(["film:1", "film:2", "film:3", "user:1", "user:2"], object)
+VECTORS = np.arange(10, dtype=np.float32).reshape(5, 2)
+
+
+def write(folder, ranks, count, space="a"):
+    for rank in ranks:
+        write_part(folder, Embeddings(NodeIndex.typed(IDS), VECTORS, {"space": space}), rank, count)
+
+
+def test_parts_are_read_as_one_file_and_replace_those_of_an_earlier_run(tmp_path):
+    write(folder := tmp_path / "v.parquet", range(3), 3)
+    write(folder, range(2), 2)
+    read = read_vectors(folder)
+    assert_array_equal(read.vectors, VECTORS)
+    assert [*read.ids] == [*IDS] == [*pd.read_parquet(folder)["id"]]
+    assert [*read.index.type_names] == ["film", "user"]
+
+
+def test_missing_parts_and_parts_of_two_fits_are_refused(tmp_path):
+    write(folder := tmp_path / "v.parquet", [0], 2)
+    with pytest.raises(sg.InputError, match="not the 2 of one run"):
+        read_vectors(folder)
+    write(folder, [1], 2, space="b")
+    with pytest.raises(sg.InputError, match="from different fits"):
+        read_vectors(folder)
+
+
+def test_the_commands_write_and_read_parts(run, tmp_path):
+    assert run("embed edges.csv --dim 4 --parts -o v.parquet --save-model m")[0] == 0
+    assert run("apply m edges.csv --parts -o v.parquet")[0] == 0
+    assert run("cluster v.parquet -o groups.csv")[0] == 0
+    assert len(pd.read_csv("groups.csv")) == 150
+    assert "must end in .parquet" in run("embed edges.csv --parts -o v.csv")[2]
+    (tmp_path / "v.parquet" / "notes.txt").touch()
+    assert "holds something else" in run("embed edges.csv --parts -o v.parquet")[2]

@@ -5,9 +5,11 @@ import mmap
 import os
 import platform
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
@@ -26,6 +28,11 @@ _HEAP_BLOCK, _MAX_RESERVED = 2**24, 2**32
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
+
+_MAX_LIBRARY_BYTES = 6 * 10**8  # What a process holds beyond this before a job is its caller's.
+_NEGLIGIBLE_BYTES = 2**20
+# The budget, and the resident bytes that do not count against it.
+_limit: ContextVar[tuple[int, int] | None] = ContextVar("limit", default=None)
 
 
 def parse_size(text: str) -> int | None:
@@ -49,6 +56,38 @@ def check_budget(needed: float, budget: float, remedy: str = "") -> None:
         )
 
 
+@contextmanager
+def memory_limit(budget: int) -> Iterator[None]:
+    """Within this block, `selfgraph.spill` keeps to the budget, and `require` refuses by it."""
+    outer = _limit.get()
+    uncounted = outer[1] if outer else max(0, _resident() - _MAX_LIBRARY_BYTES)
+    token = _limit.set((budget, uncounted))
+    try:
+        require(_NEGLIGIBLE_BYTES)
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def current_limit() -> int:
+    return sys.maxsize if (limit := _limit.get()) is None else limit[0]
+
+
+def require(size: float, remedy: str = "") -> None:
+    """Refuse the next step if `size` more bytes would be over the current limit."""
+    if size < _NEGLIGIBLE_BYTES or (limit := _limit.get()) is None:
+        return
+    budget, uncounted = limit
+    if 2 * (_resident() - uncounted + size) > budget:  # Pages that are freed are slow to get again.
+        release()
+        return_freed_memory()
+        check_budget(_resident() - uncounted + size, budget, remedy)
+
+
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
+
+
 def _in_gigabytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e9:.1g} GB"
 
@@ -60,7 +99,7 @@ def budget_of(size: str | None) -> int:
             raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
         return given
     ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    machine = psutil.virtual_memory().available // ranks + psutil.Process().memory_info().rss
+    machine = psutil.virtual_memory().available // ranks + _resident()
     return int(min([machine, *(limit // ranks for limit in _container_limits())]))
 
 

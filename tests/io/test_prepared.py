@@ -12,9 +12,8 @@ from graphs import from_edges, molecules, random_graph
 from numpy.testing import assert_allclose, assert_array_equal
 
 import selfgraph as sg
-from selfgraph import memory
+from selfgraph import spill
 from selfgraph.cli import main
-from selfgraph.io.formats import frames
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 close = partial(assert_allclose, atol=1e-5, rtol=0)
@@ -118,19 +117,9 @@ def test_a_large_table_is_read_through_files_to_the_same_vectors(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     line = f"embed {EXAMPLES}/edges.csv --nodes n.parquet --label segment --dim 8 -o".split()
     assert main([*line, "a.npz"]) == 0
-    monkeypatch.setattr(frames, "_MANY_CELLS", 1)
-    monkeypatch.setattr(memory, "budget_of", lambda size: 1)
+    monkeypatch.setattr(spill, "current_limit", lambda: 10_000)
     assert main([*line, "b.npz"]) == 0
     assert_array_equal(np.load("a.npz")["vectors"], np.load("b.npz")["vectors"])
-
-
-def test_a_graph_read_within_a_small_budget_is_moved_to_files():
-    whole, moved = (sg.read_graph(EXAMPLES / "edges.csv", memory=size) for size in ("1GB", "1kB"))
-    assert memory.mapping_of(whole.adjacency.data) is None
-    assert memory.mapping_of(moved.adjacency.data) is not None
-    assert_array_equal(moved.adjacency.toarray(), whole.adjacency.toarray())
-    with pytest.raises(sg.InputError, match="a size such as '8GB'"):
-        sg.read_graph(EXAMPLES / "edges.csv", memory=8)
 
 
 def test_a_prepared_graph_cannot_be_changed(tmp_path):

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from selfgraph.arrays import Array
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import CellError, as_text, fraction_matching, without_missing
+from selfgraph.memory import require
 
 type Order = Literal["day first", "month first"] | None
 
@@ -44,6 +45,7 @@ _FORMS = [
 
 def as_times(column: pd.Series) -> Array:
     """Dates and Unix times as UTC timestamps. Smaller numbers, such as years, stay numbers."""
+    require(40 * len(column), ", or leave the times out with `types=`")
     try:
         numbers = None if column.dtype.kind == "M" else as_numbers(column)
     except CellError:

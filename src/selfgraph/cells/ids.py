@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
+from selfgraph.cells.distinct import factorize
 from selfgraph.cells.numbers import is_text
 from selfgraph.cells.text import MISSING
 from selfgraph.errors import InputError
+from selfgraph.memory import require
 
 _AS_FLOAT = r"^-?\d+\.0$|^\d(\.\d+)?e\+\d\d$"
 _ROUNDED = r"^\d[.,]\d{1,5}E\+[12]\d$"
@@ -27,6 +29,20 @@ def as_ids(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if kind == "i" or (whole and column.abs().max() < 2**63):
         return pa.array(column.to_numpy(np.int64))
     return pa.array(column) if is_text(column) else spelled(column.to_numpy(object))
+
+
+def factorize_ids(column: pd.Series, parse: bool) -> tuple[pa.Array, Array]:
+    """Its distinct ids, and each row's place among them. `parse` applies `as_integers`."""
+    whole = None
+    if column.dtype.kind == "f":  # How one float is spelled depends on all the others.
+        require(4 * column.nbytes)
+        whole = as_ids(column)
+
+    def read(rows: slice) -> pa.Array:
+        ids = as_ids(column.iloc[rows]) if whole is None else whole[rows]
+        return as_integers(ids) if parse else ids
+
+    return factorize(len(column), read)
 
 
 def spelled(ids: Sequence[object] | Array) -> pa.Array:

@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.cells.text import CellError, as_text, fraction_matching, without_missing
+from selfgraph.memory import require
+from selfgraph.spill import by_blocks
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 UNIT = r"(?:(?:\b[A-Za-z]{1,2})?\$|[\p{Sc}%])"
@@ -34,8 +36,13 @@ def as_numbers(column: pd.Series, decimal_comma: bool = False, remedy: str = "co
     """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
+    if column.dtype == np.float64:
+        return column.to_numpy()
     if column.dtype.kind in "biuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
+        return by_blocks(
+            len(column), lambda rows: column.iloc[rows].to_numpy(np.float64, na_value=np.nan)
+        )
+    require(column.nbytes + 16 * len(column))
     if is_text(column) and (plain := plain_numbers(pa.array(column), decimal_comma)) is not None:
         return plain
     cells = as_text(column)

@@ -11,6 +11,9 @@ from scipy import sparse
 from selfgraph.arrays import Array
 from selfgraph.cells.numbers import flags_as_digits
 from selfgraph.cells.text import UNSPACED, Cells, as_lists, as_text
+from selfgraph.memory import require
+
+_BYTES_PER_LETTER = 12
 
 
 class Bags(NamedTuple):
@@ -31,6 +34,7 @@ class Bags(NamedTuple):
     @classmethod
     def of_words(cls, column: pd.Series) -> Self:
         text, codes = as_text(column)
+        require(_BYTES_PER_LETTER * text.nbytes)
         return cls._of(Cells(_words(text), codes))
 
     @classmethod
@@ -57,10 +61,13 @@ class Bags(NamedTuple):
 
     @property
     def shared(self) -> Array:
-        """Which terms make rows alike. One that every row has, as in "Customer 17", does not."""
-        counts, filled = self.counts, self.filled
-        shared: Array = (counts > 1) & ((counts < filled) | (counts == filled).all())
-        return shared
+        return are_shared(self.counts, self.filled)
+
+
+def are_shared(counts: Array, filled: int) -> Array:
+    """Which terms make rows alike. One that every row has, as in "Customer 17", does not."""
+    shared: Array = (counts > 1) & ((counts < filled) | (counts == filled).all())
+    return shared
 
 
 def _words(text: pa.Array) -> pa.Array:

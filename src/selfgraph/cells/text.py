@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.errors import InputError
+from selfgraph.memory import require
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "?", "-", "\\n"})
 """The spellings of a missing value, in lower case."""
@@ -44,6 +45,7 @@ class Cells(NamedTuple):
 
 def as_text(column: pd.Series) -> Cells:
     """Trimmed text. An empty cell is null."""
+    require(3 * column.nbytes + 32 * len(column))
     try:
         codes, values = pd.factorize(column)
     except TypeError, pa.ArrowException:  # Lists cannot be hashed.

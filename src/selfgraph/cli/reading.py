@@ -90,11 +90,13 @@ def reads_input(command: Command, without: Collection[str] = ()) -> Command:
     return run
 
 
-def read_input(path: str | Path, reading: dict[str, Any]) -> Graph:
+def read_input(path: str | Path, reading: dict[str, Any], memory: str | None = None) -> Graph:
     from selfgraph.io.pipeline import read_any
+    from selfgraph.memory import budget_of, memory_limit
     from selfgraph.schema import Options
 
-    graph = read_any(path, Options(**reading))
+    with memory_limit(budget_of(memory)):
+        graph = read_any(path, Options(**reading))
     return graph.replace(notes=[*map(as_flags, graph.notes)])  # The report shows them too.
 
 

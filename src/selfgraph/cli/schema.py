@@ -18,13 +18,14 @@ def schema(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE.toml", help="Write it to this file.")
     ] = None,
+    memory: options.Memory = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Print what each column was taken for. Correct it, and give it back as --schema."""
     from selfgraph.io import replacing
 
     check_outputs(input_files(edges, reading | {"schema": None}), output)
-    graph = read_input(edges, reading)
+    graph = read_input(edges, reading, memory)
     tell(summary(graph), quiet)
     if output is None:
         print(graph.schema, end="")

@@ -10,6 +10,11 @@ from scipy import sparse
 
 from selfgraph.arrays import Array
 from selfgraph.errors import InputError
+from selfgraph.graph.row_ranges import by_row_ranges
+from selfgraph.memory import mapping_of, require
+from selfgraph.spill import blocks, by_blocks, is_large, size_of, slices, spilled_frame, spooled
+
+_MIRRORED_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +39,26 @@ class EdgeList:
 
     def is_bipartite(self, n_nodes: int) -> bool:
         """Whether there are edges, and no node is both a source and a target."""
-        for rows in (slice(10_000), slice(None)):  # The first edges often settle it.
-            is_source = np.zeros(n_nodes, bool)
-            is_source[self.sources[rows]] = True
-            if is_source[self.targets[rows]].any():
+        is_source = np.zeros(n_nodes, bool)
+        for count in (min(10_000, len(self)), len(self)):  # The first edges often settle it.
+            for rows in blocks(count):
+                is_source[self.sources[rows]] = True
+            if any(is_source[self.targets[rows]].any() for rows in blocks(count)):
                 return False
         return len(self) > 0
+
+    def where(self, kept: Array) -> Self:
+        """The edges for which `kept` is true. A large list's arrays are in files."""
+
+        def filtered(part: Any) -> Any:
+            if isinstance(part, np.ndarray):
+                return by_blocks(len(self), lambda rows: part[rows][kept[rows]])
+            if isinstance(part, pd.DataFrame):
+                require(2 * size_of(part) + 16 * len(self))
+                return spilled_frame(part[kept]) if is_large(len(self)) else part[kept]
+            return None if part is None else part[kept]
+
+        return type(self)(**{name: filtered(part) for name, part in vars(self).items()})
 
     def among(self, rows: Array, n_nodes: int) -> Self:
         """The edges among these nodes, which are numbered anew in this order."""
@@ -54,6 +73,7 @@ class EdgeList:
         if len(lists) == 1:
             return lists[0]
         starts = np.cumsum([0, *map(len, lists)])
+        require(64 * starts[-1])
         joined: dict[str, Any] = {}
         for name in (each.name for each in fields(cls)):
             parts = {
@@ -107,8 +127,23 @@ def adjacency_of(
 
 
 def mirrored(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """Each edge both ways. One that was given both ways takes the larger weight."""
-    return sparse.csr_array(adjacency.maximum(adjacency.T))
+    """Each edge both ways. One that was given both ways takes the larger weight.
+
+    The result of a large mapped matrix is mapped too.
+    """
+    size, step = adjacency.shape[0], max(_MIRRORED_AT_ONCE, adjacency.shape[0] // 2)
+    if adjacency.nnz <= step or mapping_of(adjacency.indices) is None:
+        return sparse.csr_array(adjacency.maximum(adjacency.T))
+
+    def sources(entries: slice) -> Array:
+        counts = np.diff(adjacency.indptr.clip(entries.start, entries.stop))
+        return np.arange(size, dtype=np.int32).repeat(counts)
+
+    def build(sources: Array, targets: Array, weights: Array) -> sparse.csr_array:
+        return mirrored(sparse.csr_array((weights, (sources, targets)), (size, size)))
+
+    columns = spooled(map(sources, slices(adjacency.nnz, step))), adjacency.indices, adjacency.data
+    return by_row_ranges(build, columns, size, True, step)
 
 
 def checked_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:

@@ -1,7 +1,6 @@
 """Paths to read, and files that appear whole or not at all."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from selfgraph.errors import InputError
+from selfgraph.io.drafts import draft_beside
 
 
 def existing_file(path: str | PathLike[str]) -> Path:
@@ -37,16 +37,14 @@ def check_destination(path: str | PathLike[str]) -> Path:
 def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes `path`'s name only once it is complete and on disk."""
     target = check_destination(path).resolve()
-    draft = target.with_name(f".selfgraph-{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with draft_beside(target, lambda new: new.touch(exist_ok=False)) as draft:
+            with draft.open("wb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -22,7 +22,7 @@ from selfgraph.io.formats.tables import open_table
 from selfgraph.io.limits import check_size
 from selfgraph.io.prepared import is_prepared, read_prepared
 from selfgraph.io.source import Source
-from selfgraph.memory import return_freed_memory
+from selfgraph.memory import release, return_freed_memory
 from selfgraph.schema import Options, Schema, Table, TableSchema
 from selfgraph.schema.edges import infer_edges
 from selfgraph.schema.nodes import infer_graph_table, infer_nodes
@@ -63,6 +63,7 @@ def read_any(given: Any, options: Options) -> Graph:
     graph = _build(source, index, rows, options)
     for table in source.nodes:
         check_no_edge_is_a_label(graph, table)
+    release()
     return graph.replace(notes=[*graph.notes, *unmet(options.schema, graph)])
 
 

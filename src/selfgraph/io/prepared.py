@@ -2,9 +2,6 @@
 
 import json
 import re
-import secrets
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
@@ -17,9 +14,9 @@ import pandas as pd
 from selfgraph.errors import InputError
 from selfgraph.graph import Collection, EdgeList, Graph, Items, Membership
 from selfgraph.index import NodeIndex
+from selfgraph.io.drafts import draft_beside
 from selfgraph.io.files import replacing
 from selfgraph.io.stored_arrays import read_part, write_part
-from selfgraph.memory import mapping_of
 from selfgraph.schema import Options, Schema, Table
 from selfgraph.schema.column_types import infer_types
 from selfgraph.schema.legacy import schema_of_keywords
@@ -76,18 +73,19 @@ def prepare(data: Graph | Collection, path: str | PathLike[str]) -> None:
             "positional": graphs.index.positional,
             "label_names": [*graphs.label_names],
         }
-    draft, old = (path.with_name(f".selfgraph-{secrets.token_hex(8)}.tmp") for _ in range(2))
-    draft.mkdir()
-    try:
-        about["parts"] = {k: write_part(draft / k, v) for k, v in values.items() if v is not None}
-        with replacing(draft / _DESCRIPTION) as file:
+    with draft_beside(path, Path.mkdir) as draft:
+        new, old = draft / "new", draft / "old"
+        new.mkdir()
+        about["parts"] = {k: write_part(new / k, v) for k, v in values.items() if v is not None}
+        with replacing(new / _DESCRIPTION) as file:
             file.write(json.dumps(about, indent=1).encode())
-        if path.exists():
-            path.rename(old)
-        draft.rename(path)
-    finally:
-        for leftover in (draft, old) if path.exists() else (draft,):
-            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            if path.exists():
+                path.rename(old)
+            new.rename(path)
+        finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
 
 
 def read_prepared(given: str | PathLike[str], options: Options) -> Graph:
@@ -122,16 +120,6 @@ def read_prepared(given: str | PathLike[str], options: Options) -> Graph:
         if graph.membership is None
         else {"membership": replace(graph.membership, **chosen)}
     )
-
-
-def moved_to_files(graph: Graph, budget: int) -> Graph:
-    """The same graph, mapped from files that go with the process if its edges are large."""
-    weights = graph.adjacency.data
-    if weights.nbytes <= budget / 16 or mapping_of(weights) is not None:
-        return graph
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        prepare(graph, path := Path(folder, "graph"))
-        return read_prepared(path, Options())
 
 
 def _assemble(about: dict[str, Any], parts: dict[str, Any]) -> Graph:

@@ -1,14 +1,14 @@
 """The functions that users call to read a graph or a collection."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from os import PathLike
 from typing import Any
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Collection, Graph
 from selfgraph.io.pipeline import one_graph, read_any
-from selfgraph.io.prepared import moved_to_files
-from selfgraph.memory import budget_of
+from selfgraph.memory import budget_of, memory_limit
 from selfgraph.schema import Column, Options, Schema
 
 type Columns = Column | Sequence[Column]
@@ -16,8 +16,8 @@ type Columns = Column | Sequence[Column]
 
 def read(given: Any, memory: str | None = None, **keywords: Any) -> Graph | Collection:
     """Whichever the input holds, with the keywords of `read_graph` or of `read_graphs`."""
-    graph = read_any(given, Options(**keywords))
-    graph = graph if memory is None else moved_to_files(graph, budget_of(memory))
+    with nullcontext() if memory is None else memory_limit(budget_of(memory)):
+        graph = read_any(given, Options(**keywords))
     return Collection(graph) if graph.is_collection else graph
 
 
@@ -87,8 +87,8 @@ def read_graph(
     encoding
         That of the text files, if it is not UTF-8.
     memory
-        The estimator's budget, such as "8GB". A graph whose edges take over a sixteenth of it is
-        moved to temporary files, as the commands move it, and its arrays cannot then be changed.
+        The most memory to take, such as "8GB". Arrays that are large for it are mapped from
+        temporary files, and are read-only. An input that cannot be read within it is refused.
 
     Examples
     --------

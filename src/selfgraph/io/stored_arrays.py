@@ -11,8 +11,10 @@ from scipy import sparse
 
 from selfgraph.io.files import replacing
 from selfgraph.memory import mapped_input, release
+from selfgraph.spill import slices
 
 _CSR = ("data", "indices", "indptr")
+_WRITTEN_AT_ONCE = 2**24
 
 
 def write_part(stem: Path, value: Any) -> dict[str, Any]:
@@ -23,7 +25,7 @@ def write_part(stem: Path, value: Any) -> dict[str, Any]:
         return {"kind": "sparse", "shape": value.shape}
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         with replacing(stem.with_suffix(".npy")) as file:
-            np.save(file, value, allow_pickle=False)
+            np.save(_Releasing(file), value, allow_pickle=False)
         return {"kind": "array", "shape": value.shape}
     frame = pd.DataFrame(value)
     table = pa.table({str(name): _arrow(column) for name, column in frame.items()})
@@ -36,7 +38,7 @@ def write_part(stem: Path, value: Any) -> dict[str, Any]:
 
 
 class _Releasing(io.RawIOBase):
-    """Arrow writes a column at a time, and mapped ones need not stay in memory after that."""
+    """Mapped arrays need not stay in memory once they are written."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
@@ -45,8 +47,11 @@ class _Releasing(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
+        content = np.frombuffer(data, np.uint8)
+        for rows in slices(len(content), _WRITTEN_AT_ONCE):
+            self.file.write(content[rows].data)
         release()
-        return self.file.write(data)
+        return len(content)
 
 
 def _arrow(column: pd.Series) -> pa.Array:

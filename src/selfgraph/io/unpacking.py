@@ -5,13 +5,15 @@ import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 from zipfile import ZipFile
 
+import numpy as np
 import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.io.limits import check_unpacked
+from selfgraph.memory import mapped_input, require
 
 type Bytes = bytes | mmap.mmap
 
@@ -97,11 +99,11 @@ def utf8(path: Path, encoding: str | None) -> Bytes:
         return read_text(path, encoding).encode()
     if inner_name(path).name != path.name or path.is_dir() or path.stat().st_size < 2**24:
         return read_bytes(path)
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return cast(mmap.mmap, mapped_input(np.memmap(path, mode="r")).base)
 
 
 def decoded(path: Path, data: Bytes, encoding: str | None = None) -> str:
+    require(4 * len(data))  # The bytes, and text in which one rare letter widens all.
     try:
         text = str(data, encoding or "utf-8").removeprefix("\ufeff")
         line = text.count("\n", 0, text.index("\0")) + 1 if "\0" in text else None

@@ -25,6 +25,7 @@ from selfgraph.cells.numbers import (
 )
 from selfgraph.cells.terms import Bags
 from selfgraph.cells.text import BETWEEN_NUMBERS, BETWEEN_TAGS, CellError, fraction_matching
+from selfgraph.memory import require
 from selfgraph.schema import names
 from selfgraph.schema.table import Table
 
@@ -42,6 +43,7 @@ def infer_types(table: Table, wanted: list[str], chosen: Collection[str] = ()) -
     """The type of each `wanted` column. The `chosen` are used even if they look like ids."""
     types = dict.fromkeys(table.matrices, "vector") | _plain_numbers(table.frame)
     for name in (name for name in wanted if name not in types):
+        require(32 * len(table))
         found = _infer_type(table.frame[name], table.decimal_comma, table.in_database)
         if name in chosen and found in ("number", "serial"):
             found = "category" if names.OTHER_ID.fullmatch(name) else "number"

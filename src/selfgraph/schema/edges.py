@@ -9,15 +9,17 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.cells.dates import as_times
-from selfgraph.cells.ids import as_ids, as_integers
+from selfgraph.cells.ids import factorize_ids
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import CellError
 from selfgraph.errors import InputError
+from selfgraph.memory import require
 from selfgraph.schema import names
 from selfgraph.schema.ends import Sample, find_ends
 from selfgraph.schema.header import is_number
 from selfgraph.schema.options import EDGE_KEYWORDS, Options, finish
 from selfgraph.schema.table import Table, is_position
+from selfgraph.spill import blocks
 from selfgraph.wording import listed
 
 _FIRST_DATE = 18000101  # A column that is always this large holds dates or Unix times.
@@ -115,7 +117,8 @@ def _are_positive(column: pd.Series) -> bool:
     """A weight that was not asked for must not remove an edge, or stop a run."""
     with suppress(CellError):
         numbers = as_numbers(column)
-        return bool((np.isfinite(numbers) & (numbers > 0)).all())
+        parts = (numbers[rows] for rows in blocks(len(numbers)))
+        return all((np.isfinite(part) & (part > 0)).all() for part in parts)
     return False
 
 
@@ -138,6 +141,7 @@ def _refuse_absent_links(table: Table) -> None:
         }
         if words not in ({"0", "1"}, {"false", "true"}, {"no", "yes"}):
             continue
+        require(3 * (source.nbytes + target.nbytes))
         count = pd.concat([source, target]).nunique()
         if names.LINK_FLAG.fullmatch(name) or len(table) >= count * (count - 1) / 2 > 3:
             raise InputError(
@@ -187,11 +191,15 @@ def _refuse_split_nodes(table: Table, type_columns: dict[str, str]) -> None:
         )
 
 
+def _filled(column: pd.Series) -> pd.Series:
+    return column.dropna() if column.hasnans else column
+
+
 def _are_two_types(table: Table, source: str, target: str) -> bool:
     """Whether user 1 and film 1 are two nodes. Text ids that never coincide need no types."""
     if not names.may_be_two_types(source, target):
         return False
-    ends = [as_integers(pc.unique(as_ids(table.frame[name].dropna()))) for name in (source, target)]
+    ends = [factorize_ids(_filled(table.frame[name]), True)[0] for name in (source, target)]
     integers = all(pa.types.is_integer(ids.type) for ids in ends)
     first, second = (ids if integers else ids.cast(pa.large_string()) for ids in ends)
     common = first.filter(pc.is_in(first, second))

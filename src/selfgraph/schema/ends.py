@@ -8,11 +8,14 @@ from typing import NoReturn, Self
 
 import pandas as pd
 
+from selfgraph.cells.distinct import HASH_BYTES
 from selfgraph.cells.text import MISSING, sample_rows
 from selfgraph.errors import InputError
+from selfgraph.memory import require
 from selfgraph.schema import names
 from selfgraph.schema.header import is_date, is_number
 from selfgraph.schema.table import Table
+from selfgraph.spill import blocks
 from selfgraph.wording import listed
 
 _MAX_COLUMNS = 24
@@ -31,7 +34,10 @@ class Sample:
 
     @classmethod
     def of(cls, column: pd.Series, count: int) -> Self:
-        cells = list(map(str, column.iloc[sample_rows(len(column), count)].tolist()))
+        drawn, cells = sample_rows(len(column), count), list[str]()
+        for rows in blocks(len(column)):
+            own = drawn[(rows.start <= drawn) & (drawn < rows.stop)] - rows.start
+            cells += map(str, column.iloc[rows].iloc[own].tolist())
         values = frozenset(cell for cell in {*cells} if cell.casefold() not in MISSING)
         return cls(str(column.name), cells, values)
 
@@ -201,11 +207,19 @@ def _refuse_other_readings(table: Table, samples: list[Sample]) -> None:
     if rest and not shared:
         _refuse_words_as_end(table, first, second, rest)
         _refuse_words_as_end(table, second, first, rest)
-    if len(table) > _FEW and first.is_key and columns[0].is_unique:
+    if len(table) > _FEW and first.is_key and _is_unique(columns[0]):
         if not _overlap(table.frame, first.name, second.name):
             _ask(table, "no row would lead to another, as in a table of nodes", [samples[:2]])
         if names.plain(first.name) in names.IDS and not names.REFERENCE.fullmatch(second.name):
             _ask(table, f"each {first.name!r} has one row, as in a table of nodes", [samples[:2]])
+
+
+def _is_unique(column: pd.Series) -> bool:
+    """The first rows of a long table nearly always settle it."""
+    if not column.head(100_000).is_unique:
+        return False
+    require(column.nbytes + HASH_BYTES * len(column) / 2, ", or pass `source=` and `target=`")
+    return column.is_unique
 
 
 def _refuse_words_as_end(table: Table, end: Sample, other_end: Sample, rest: list[Sample]) -> None:

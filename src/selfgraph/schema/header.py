@@ -14,6 +14,7 @@ from selfgraph.arrays import Array
 from selfgraph.cells.numbers import plain_numbers
 from selfgraph.cells.text import MISSING
 from selfgraph.errors import InputError, NoRowsError
+from selfgraph.memory import require
 from selfgraph.schema.model import TableSchema
 from selfgraph.schema.table import Table
 from selfgraph.wording import counted, listed
@@ -137,6 +138,7 @@ def _without(cells: pa.Table, lines: pd.Index[int], gone: Array) -> tuple[pa.Tab
     start, stop = int(gone.argmin()), len(gone) - int(gone[::-1].argmin())
     if not gone[start:stop].any():
         return cells[start:stop], lines[start:stop]
+    require(2 * cells.nbytes + 16 * len(cells))
     return cells.filter(~gone), lines[~gone]
 
 
@@ -241,6 +243,7 @@ def _as_frame(cells: pa.Table, decimal_comma: bool) -> pd.DataFrame:
     # Many short columns at once are far faster. A decimal comma is judged column by column.
     size = 1 if decimal_comma else 1 + _CELLS_AT_ONCE // (1 + len(cells))
     candidates = cells.column_names[1:] if cells.num_columns > _WIDE else []
+    require(16 * len(cells) * len(candidates) + cells.nbytes * bool(candidates))
     numbers: dict[str, Array] = {}
     for names in batched(candidates, size, strict=False):
         numbers |= _number_columns(cells, names, decimal_comma)

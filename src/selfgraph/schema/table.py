@@ -15,6 +15,7 @@ from selfgraph.cells.text import CellError
 from selfgraph.errors import InputError, warn
 from selfgraph.schema.model import TableSchema
 from selfgraph.schema.names import UNNAMED, plain
+from selfgraph.spill import by_blocks, is_large
 from selfgraph.wording import listed
 
 type Column = str | int
@@ -65,7 +66,7 @@ class Table:
         if index and not frame.columns.isin(names).any() and len(set(names)) == len(names):
             # Pandas would have us join columns that were kept apart to spare a copy.
             with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-                frame = frame.rename_axis(names).reset_index()
+                frame = _with_index_as_columns(frame.rename_axis(names))
         frame = frame.copy(deep=False)
         frame.columns, frame.index = frame.columns.map(str), pd.RangeIndex(1, len(frame) + 1)
         return cls(title, frame, named=named, n_index=frame.shape[1] - width)
@@ -152,6 +153,13 @@ class Table:
         except CellError as error:
             self.refuse(self.frame[name].astype(str).str.strip() == error.cell, error.complaint)
             raise
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    if not (isinstance(index := frame.index, pd.RangeIndex) and is_large(len(frame))):
+        return frame.reset_index()
+    numbers = by_blocks(len(index), lambda rows: index[rows].to_numpy())
+    return pd.concat([pd.Series(numbers, index, name=index.name, copy=False), frame], axis=1)
 
 
 def is_position(column: Column) -> bool:

@@ -1,6 +1,7 @@
 """Encode categories, tags and free text. Each cell is a bag of terms, and each term a column."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -9,17 +10,24 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from selfgraph.cells.numbers import flags_as_digits
-from selfgraph.cells.terms import Bags
+from selfgraph.cells.terms import Bags, are_shared
 from selfgraph.cells.text import as_text
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.matrices import one_hot
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 from selfgraph.schema.column_types import MAX_CATEGORIES, tag_separator
+from selfgraph.spill import slices
+
+_BLOCK_BYTES = 2**23  # Text takes over ten times its size while it is split into words.
+
+
+def _in_blocks(column: pd.Series) -> Iterator[pd.Series]:
+    step = 1 + _BLOCK_BYTES * len(column) // max(1, column.nbytes)
+    return (column.iloc[rows] for rows in slices(len(column), step))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +48,35 @@ class Terms(Encoding):
     @classmethod
     def fit(cls, column: pd.Series, keep_constant: bool = False) -> Self:
         separator = tag_separator(column) if cls is Tags else ""
-        bags = cls.bags(column, separator)
-        counts, filled = bags.counts, bags.filled
+        table, filled = cls._count(column, separator)
+        counts = np.asarray(table["count"])
         if not filled or ((counts == len(column)).all() and not keep_constant):
             raise Unusable(CONSTANT if filled else "blank")
-        shared = bags.shared
+        shared = are_shared(counts, filled)
         shared_only = shared.any() and (len(counts) > cls.max_terms or cls is Text)
-        table = pa.table({"count": counts, "term": bags.terms, "index": np.arange(len(counts))})
         table = table.filter(shared) if shared_only else table
         table = table.sort_by([("count", "descending"), ("term", "ascending")])[: cls.max_terms]
-        indices = np.asarray((table := table.sort_by("term"))["index"])
-        idf = TfidfTransformer().fit(bags.matrix[:, indices]).idf_
+        table = table.sort_by("term")
+        idf = np.log((len(column) + 1) / (np.asarray(table["count"], np.float32) + 1)) + 1
         return cls({str(column.name): cls.kind}, table["term"].to_pylist(), idf, separator)
 
+    @classmethod
+    def _count(cls, column: pd.Series, separator: str) -> tuple[pa.Table, int]:
+        """How many rows hold each term, and how many hold any."""
+        tables, filled = [], 0
+        for cells in _in_blocks(column):
+            bags = cls.bags(cells, separator)
+            tables.append(pa.table({"term": bags.terms, "count": bags.counts}))
+            filled += bags.filled
+        totals = pa.concat_tables(tables).group_by("term", False).aggregate([("count", "sum")])
+        return totals.rename_columns({"count_sum": "count"}), filled
+
     def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
-        matrix, terms = self.bags(self.column(frame), self.separator)
+        blocks = [*map(self._encode_cells, _in_blocks(self.column(frame)))]
+        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+
+    def _encode_cells(self, cells: pd.Series) -> sparse.csr_array:
+        matrix, terms = self.bags(cells, self.separator)
         known = self.indices(terms).fill_null(-1)
         rows = matrix @ one_hot(np.asarray(known if len(known) else [-1]), len(self.vocabulary))
         rows.sort_indices()
@@ -66,8 +88,9 @@ class Terms(Encoding):
         return pc.index_in(terms, pa.array(self.vocabulary, terms.type))
 
     def count_gaps(self, frame: pd.DataFrame) -> dict[str, int]:
-        empty = np.diff(self.encode(frame).indptr) == 0
-        return dict.fromkeys(self.columns, int(np.count_nonzero(empty)))
+        blocks = map(self._encode_cells, _in_blocks(self.column(frame)))
+        filled = sum(int(np.count_nonzero(np.diff(block.indptr))) for block in blocks)
+        return dict.fromkeys(self.columns, len(frame) - filled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +104,10 @@ class Category(Terms, kind="category"):
     def bags(column: pd.Series, separator: str) -> Bags:
         return Bags.of_categories(column)
 
-    def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
+    def _encode_cells(self, cells: pd.Series) -> sparse.csr_array:
         if not self.exact:
-            return super().encode(frame)
-        text, codes = as_text(self.column(frame))
+            return super()._encode_cells(cells)
+        text, codes = as_text(cells)
         whole = pc.replace_substring_regex(text, r"\.0$", "")  # A gap makes floats of integers.
         indices = pc.coalesce(super().indices(text), super().indices(whole), -1)
         return one_hot(np.append(indices, -1).astype(int)[codes], len(self.vocabulary))

@@ -15,10 +15,14 @@ from selfgraph.graph.features import MATRIX_COLUMN, as_column, take_rows
 from selfgraph.index import NodeIndex
 from selfgraph.io.builder.numbering import distinct_ids
 from selfgraph.io.source import Source
+from selfgraph.memory import release, require
 from selfgraph.schema import Table
 from selfgraph.schema.display import name_columns
 from selfgraph.schema.values import as_label_array, read_features, read_labels, read_names
+from selfgraph.spill import blocks, is_large, size_of, spilled_array, spilled_frame
 from selfgraph.wording import listed
+
+_COPIES = 4  # Of a column, while it is parsed and put in order.
 
 Lookups = Sequence[tuple[Table, Array]]
 """Tables in their order of precedence, each with its row for every node or graph, or −1."""
@@ -27,7 +31,7 @@ Lookups = Sequence[tuple[Table, Array]]
 def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Features]:
     """Each type's features: a matrix if that is all it has, and otherwise a frame."""
     lookups = [(table, rows) for table, rows in lookups if table.schema.features]
-    parsed = [read_features(table) for table, _ in lookups]
+    parsed = [None if _is_large(table) else read_features(table) for table, _ in lookups]
     found: dict[str | None, Features] = {}
     types: Sequence[str | None] = index.type_names or [None]
     for name in types:
@@ -36,14 +40,14 @@ def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Feat
             rows = lookup[nodes]
             if len(rows) and rows.max() < 0:
                 continue
-            own = take_rows(columns, rows)
+            own = feature_rows(table, rows) if columns is None else take_rows(columns, rows)
             if name is not None and table.schema.node_type is None:  # It describes several types.
                 own = own.dropna(axis=1, how="all")
             frame = _merged(frame, own, table, index.ids[nodes])
-            if blocks := [m for key, m in table.matrices.items() if key in table.schema.features]:
+            if chosen := [m for key, m in table.matrices.items() if key in table.schema.features]:
                 if matrix is not None:
                     table.notes.append("Nodes: the graph's own matrix of features is replaced.")
-                matrix = take_rows(_side_by_side(blocks), rows) if matrix is None else matrix
+                matrix = _matrix_rows(chosen, rows) if matrix is None else matrix
         if frame.shape[1] and matrix is not None:
             column = as_column(matrix).rename(MATRIX_COLUMN + "_" * (MATRIX_COLUMN in frame))
             found[name] = pd.concat([frame, column], axis=1)
@@ -55,6 +59,24 @@ def gather_features(lookups: Lookups, index: NodeIndex) -> dict[str | None, Feat
     if len(found) > 1 and len(lookups) == 1 and lookups[0][0].matrices:
         return gather_features(lookups, NodeIndex(index.ids))
     return found
+
+
+def feature_rows(table: Table, rows: Array | None = None) -> pd.DataFrame:
+    """The features in these rows, or in all. A large table's go to files, a few at a time."""
+
+    def read(part: Table) -> pd.DataFrame:
+        features = read_features(part)
+        return features.reset_index(drop=True) if rows is None else take_rows(features, rows)
+
+    if not _is_large(table):
+        return read(table)
+    names, parts = [name for name in table.schema.features if name in table.frame], []
+    for some in blocks(len(names), _COPIES * size_of(table.frame) / max(1, table.frame.shape[1])):
+        part = replace(table, frame=table.frame[names[some]])
+        require(_COPIES * size_of(part.frame))
+        parts.append(spilled_frame(read(part)))
+    release()
+    return pd.concat(parts, axis=1)
 
 
 def gather_labels(lookups: Lookups, ids: Array) -> dict[str, pd.DataFrame]:
@@ -143,6 +165,19 @@ def _merged(first: pd.DataFrame, second: pd.DataFrame, table: Table, ids: Array)
             ours, theirs = ours.astype(object), theirs.astype(object)
         first[name] = ours.where(ours.notna(), theirs).infer_objects()
     return pd.concat([first, second.drop(columns=common)], axis=1)
+
+
+def _is_large(table: Table) -> bool:
+    return is_large(size_of(table.frame), _COPIES)
+
+
+def _matrix_rows(matrices: list[Any], rows: Array) -> Any:
+    size = sum((each.data if sparse.issparse(each) else each).nbytes for each in matrices)
+    if len(matrices) > 1 or not np.array_equal(rows, np.arange(matrices[0].shape[0])):
+        require(2 * size)
+    matrix = take_rows(_side_by_side(matrices), rows)
+    is_spilled = isinstance(matrix, np.ndarray) and is_large(size, _COPIES)
+    return spilled_array(matrix) if is_spilled else matrix
 
 
 def _side_by_side(matrices: list[Any]) -> Any:

@@ -12,9 +12,16 @@ from selfgraph.cells.dates import as_times
 from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array, EdgeList, adjacency_of
 from selfgraph.graph.edges import mirrored
+from selfgraph.graph.row_ranges import by_row_ranges
+from selfgraph.io.builder.columns import feature_rows
+from selfgraph.memory import require
 from selfgraph.schema import Table
-from selfgraph.schema.values import read_features, read_numbers
+from selfgraph.schema.values import read_numbers
+from selfgraph.spill import block_rows, blocks, by_blocks, is_large, size_of, spilled_array
 from selfgraph.wording import counted
+
+# To build an adjacency from two ends, with a weight, and with a relation too.
+_BYTES_PER_EDGE, _BYTES_PER_NODE = {2: 64, 3: 100, 4: 250}, 32
 
 
 def cut_at(tables: list[Table], until: Any) -> list[Table]:
@@ -31,6 +38,7 @@ def cut_at(tables: list[Table], until: Any) -> list[Table]:
                 table.notes.append(
                     warn(f"Edges: left out {counted(unknown, 'row')} without a time.")
                 )
+            require(2 * size_of(table.frame))
             table = table.take(kept)
         else:
             table.notes.append(f"{table.title} has no times, so all its rows are kept.")
@@ -55,17 +63,17 @@ def build_edges(
     lists = [_read_edges(table, directed) for table in tables]
     if len({each.times.dtype.kind for each in lists if each.times is not None}) > 1:
         raise InputError("The edges' times must all be dates, or all be numbers such as years.")
-    loops = sum(np.count_nonzero(each.sources == each.targets) for each in lists)
+    loops = sum(np.count_nonzero(_are_loops(each)) for each in lists)
     zeros = sum(map(len, lists)) - loops
     lists = [_without_empty_edges(each) for each in lists]
     edges, parts = EdgeList.concat(lists), []
     # Without weights a repeated edge counts once, and with them repeats add.
     if plain := [each for each in lists if each.weights is None]:
         some = edges if len(plain) == len(lists) else EdgeList.concat(plain)
-        parts.append(adjacency_of(some.sources, some.targets, n_nodes, both_ways=not directed))
+        parts.append(_adjacency(some, n_nodes, directed))
     if weighted := [each for each in lists if each.weights is not None]:
-        some = edges if not plain else EdgeList.concat(weighted)
-        parts.append(_weighted_adjacency(some, n_nodes, directed))
+        parts.append(_adjacency(EdgeList.concat(weighted) if plain else edges, n_nodes, directed))
+    require(24 * sum(part.nnz for part in parts) * (len(parts) - 1))
     adjacency = sum(parts[1:], parts[0])
     merged, zeros = len(edges) - adjacency.nnz // (1 if directed else 2), zeros - len(edges)
     mirrors = both_ways and not directed and merged == adjacency.nnz // 2
@@ -79,12 +87,35 @@ def build_edges(
     return adjacency, edges, notes
 
 
-def _weighted_adjacency(edges: EdgeList, n_nodes: int, directed: bool) -> sparse.csr_array:
+def _adjacency(edges: EdgeList, n_nodes: int, directed: bool) -> sparse.csr_array:
+    columns, relations = [edges.sources, edges.targets], edges.relations
+    if edges.weights is not None:
+        columns.append(edges.weights)
+        if not directed and relations is not None and len(relations.categories) > 1:
+            columns.append(relations.codes)
+    edge_bytes = _BYTES_PER_EDGE[len(columns)]
+
+    def build(sources: Array, targets: Array, *more: Array) -> sparse.csr_array:
+        require(edge_bytes * len(sources) + _BYTES_PER_NODE * n_nodes)
+        if more:
+            return _weighted_adjacency(n_nodes, directed, sources, targets, *more)
+        return adjacency_of(sources, targets, n_nodes, both_ways=not directed)
+
+    return by_row_ranges(build, columns, n_nodes, not directed, block_rows(edge_bytes))
+
+
+def _weighted_adjacency(
+    n_nodes: int,
+    directed: bool,
+    sources: Array,
+    targets: Array,
+    weights: Array,
+    relations: Array | None = None,
+) -> sparse.csr_array:
     """Relations add. Within one, an undirected edge listed both ways takes the larger weight."""
-    weights, sources, targets = np.asarray(edges.weights), edges.sources, edges.targets
-    if not directed and edges.relations is not None and len(edges.relations.categories) > 1:
+    if relations is not None:
         low, high = np.minimum(sources, targets), np.maximum(sources, targets)
-        keys = [low, high, edges.relations.codes, sources < targets]
+        keys = [low, high, relations, sources < targets]
         each_way = pd.Series(weights).groupby(keys, sort=False).sum()
         larger = each_way.groupby(level=[0, 1, 2], sort=False).max()
         weights = larger.to_numpy()
@@ -95,9 +126,12 @@ def _weighted_adjacency(edges: EdgeList, n_nodes: int, directed: bool) -> sparse
 
 def _read_edges(table: Table, directed: bool) -> EdgeList:
     schema, (sources, targets) = table.schema, np.asarray(table.nodes)
-    features = read_features(table).reset_index(drop=True) if schema.features else None
+    features = feature_rows(table) if schema.features else None
     edges = EdgeList(sources, targets, _weights(table), _relations(table), _times(table), features)
-    if (weights := edges.weights) is not None and (schema.signed or (weights < 0).any()):
+    if (weights := edges.weights) is not None and (
+        schema.signed or any((weights[rows] < 0).any() for rows in blocks(len(weights)))
+    ):
+        require(40 * len(edges))
         schema.signed, negative = True, weights < 0
         edges = replace(edges, weights=abs(weights), relations=_signed(edges.relations, negative))
         table.notes.append(
@@ -111,11 +145,15 @@ def _read_edges(table: Table, directed: bool) -> EdgeList:
     return edges
 
 
+def _are_loops(edges: EdgeList) -> Array:
+    return by_blocks(len(edges), lambda rows: edges.sources[rows] == edges.targets[rows])
+
+
 def _without_empty_edges(edges: EdgeList) -> EdgeList:
-    real = edges.sources != edges.targets
-    if edges.weights is not None:
-        real &= edges.weights != 0
-    return edges if real.all() else edges[real]
+    real = ~_are_loops(edges)
+    if (weights := edges.weights) is not None:
+        real &= by_blocks(len(edges), lambda rows: weights[rows] != 0)
+    return edges if real.all() else edges.where(real)
 
 
 def _weights(table: Table) -> Array | None:
@@ -123,7 +161,7 @@ def _weights(table: Table) -> Array | None:
         return None
     weights = read_numbers(table, str(column.name))
     table.refuse(
-        ~np.isfinite(weights),
+        by_blocks(len(weights), lambda rows: ~np.isfinite(weights[rows])),
         lambda row: f"has the weight {str(column.iloc[row])!r}, but weights must be finite numbers",
     )
     return weights
@@ -131,6 +169,7 @@ def _weights(table: Table) -> Array | None:
 
 def _relations(table: Table) -> pd.Categorical[str] | None:
     if (column := table.role("relation")) is not None:
+        require(column.nbytes + 16 * len(column))
         codes, values = pd.factorize(column, use_na_sentinel=False)
         names = pd.Categorical(["" if pd.isna(value) else str(value) for value in values])
         return names[codes]
@@ -152,10 +191,12 @@ def _times(table: Table) -> Array | None:
     if (column := table.role("time")) is None:
         return None
     with table.locating_errors(str(column.name)):
-        return as_times(column)
+        times = as_times(column)
+    return spilled_array(times) if is_large(len(times)) else times
 
 
 def _undirected(table: Table) -> Array:
+    require(100 * len(table))
     words = table.frame[table.schema.column("direction")].astype(str).str.lower()
     return np.asarray(words == "undirected", bool)
 

@@ -9,10 +9,13 @@ from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array, Membership
 from selfgraph.graph.features import inverse
 from selfgraph.index import NodeIndex
-from selfgraph.io.builder.numbering import IdColumn, number, read_ids
+from selfgraph.io.builder.numbering import IdColumn, number, read_ids, renumbered
 from selfgraph.io.source import Source
+from selfgraph.memory import require
 from selfgraph.schema import Table
 from selfgraph.wording import counted, listed
+
+_BYTES_PER_GROUPED_ROW, _BYTES_PER_TEXT_ID = 160, 120
 
 
 def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
@@ -27,7 +30,9 @@ def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
     ids, places = number([*([column] for column in columns), [IdColumn.of(index.ids)]])
     linked = places.pop()[0]
     for table in (*source.edges, *source.nodes):
-        table.nodes = None if table.nodes is None else linked[table.nodes]
+        if (nodes := table.nodes) is not None:
+            ends = [(linked, each) for each in np.atleast_2d(nodes)]
+            table.nodes = renumbered(ends).reshape(nodes.shape)
     in_edges = np.bincount(linked, minlength=len(ids)) > 0
     for table, (rows,) in zip(keyed, places, strict=True):
         table.nodes = rows
@@ -65,6 +70,7 @@ def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list
     A node table without a graph column describes an id in every graph.
     """
     grouped = [table for table in (*source.nodes, *source.edges) if table.schema.column("graph")]
+    require(_BYTES_PER_GROUPED_ROW * sum(map(len, grouped)))
     groups = [[read_ids(table, "graph")] for table in grouped]
     if source.graph_index is None:
         ids, owners = number(groups)
@@ -98,6 +104,7 @@ def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list
     sizes = np.bincount(graphs, minlength=len(source.graph_index))
     source.membership = Membership(source.graph_index, sizes=sizes)
     if source.qualify_ids or np.bincount(own).max() > 1:
+        require(_BYTES_PER_TEXT_ID * len(own))
         return source.membership.qualified(index.ids[own]), lookups
     return NodeIndex(index.ids[own]), lookups
 

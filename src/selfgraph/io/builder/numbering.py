@@ -11,12 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.cells import ids as cells
+from selfgraph.cells.distinct import HASH_BYTES, factorize
 from selfgraph.cells.formulas import unescape_formulas
 from selfgraph.graph import Array
 from selfgraph.index import NodeIndex
+from selfgraph.memory import require
 from selfgraph.schema import Table
+from selfgraph.spill import blocks, is_large, spooled
 
 _MIN_ROWS_FOR_THREADS = 10_000
+_BYTES_PER_ID = 32  # To put the ids in order, beside the copies of their text.
+_STRING_BYTES = 64  # A Python string, without its letters.
 
 
 class IdColumn(NamedTuple):
@@ -54,6 +59,7 @@ def read_ids(table: Table, role: str) -> IdColumn:
     if table.schema.column(type_role) is None:
         return column
     types = _read_column(table, type_role)
+    require(64 * len(table))
     names = pc.replace_substring(pc.utf8_lower(types.distinct.cast(pa.large_string())), ":", "_")
     codes, pairs = pd.factorize(types.codes.astype(np.int64) << 32 | column.codes)
     return IdColumn(
@@ -72,8 +78,10 @@ def distinct_ids(table: Table) -> Array:
 
 def number_ends(tables: list[Table]) -> NodeIndex:
     """Give each edge table the rows of its ends, in an index of the nodes as they first appear."""
+    # Other threads know nothing of the budget, so they get only work that is well within it.
+    is_small = not is_large(sum(map(len, tables)), 2 * HASH_BYTES)
     with ThreadPoolExecutor(2) as threads:
-        each = threads.map if len(tables[0]) > _MIN_ROWS_FOR_THREADS else map
+        each = threads.map if is_small and len(tables[0]) > _MIN_ROWS_FOR_THREADS else map
         columns = [[*each(partial(read_ids, table), ("source", "target"))] for table in tables]
     for table in tables:  # The text is as large as the graph, whose arrays can now take its place.
         table.frame = table.frame.drop(columns=table.schema.having("source", "target"))
@@ -96,46 +104,58 @@ def number(groups: Sequence[Sequence[IdColumn]]) -> tuple[Array, list[Array]]:
     kind = pa.int64() if integers else pa.large_string()
     starts = np.cumsum([0, *(len(column.distinct) for column in columns)])
     offsets = np.cumsum([0, *(len(group[0].codes) for group in groups)])
+    require(_BYTES_PER_ID * starts[-1] + 2 * sum(column.distinct.nbytes for column in columns))
     firsts = [
         offset + _first_rows(column.codes)
         for offset, group in zip(offsets, groups, strict=False)
         for column in group
     ]
     order = np.concatenate(firsts).argsort(kind="stable")
+    del firsts
     ids, codes = _factorize(pa.concat_arrays([c.distinct.cast(kind) for c in columns]).take(order))
     if not integers and (letters := cells.normalized(ids)) is not ids:
         same = _factorize(letters)[1]  # An id keeps the spelling that came first.
         ids, codes = ids.take(_first_rows(same)), same[codes]
     places = np.empty_like(codes)
     places[order] = codes
-    rows = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
-    found = [np.stack([next(rows) for _ in group]) for group in groups]
+    tables = iter(np.split(places, starts[1:-1]))
+    found = [renumbered([(next(tables), column.codes) for column in group]) for group in groups]
+    require(ids.nbytes + (0 if integers else _STRING_BYTES * len(ids)))
     is_text = any(column.is_text for column in columns)
     return np.array(ids) if is_text else cells.from_text(ids), found
+
+
+def renumbered(columns: Sequence[tuple[Array, Array]]) -> Array:
+    """A matrix with a row for each pair: the new number of each code, and a column of codes."""
+    if not is_large(count := len(columns[0][1])):
+        return np.stack([numbers[codes] for numbers, codes in columns])
+    parts = (numbers[codes[rows]] for numbers, codes in columns for rows in blocks(count))
+    return spooled(parts).reshape(len(columns), count)
 
 
 def _read_column(table: Table, role: str) -> IdColumn:
     name = str(table.schema.column(role))
     column = table.frame[name]
     table.refuse(column.isna(), f"has no id in {name!r}")
-    values = cells.as_ids(column)
-    is_text = table.separator is None and not pa.types.is_integer(values.type)
-    is_text = is_text and pd.api.types.infer_dtype(column[:10]) not in ("decimal", "floating")
-    distinct, codes = _factorize(values if is_text else cells.as_integers(values))
+    is_typed = table.separator is None
+    is_typed = is_typed and pd.api.types.infer_dtype(column[:10]) not in ("decimal", "floating")
+    distinct, codes = cells.factorize_ids(column, parse=not is_typed)
     if not pa.types.is_integer(distinct.type):
         if (blank := pc.index(distinct, "").as_py()) >= 0:
             table.refuse(codes == blank, f"has no id in {name!r}")
         distinct = distinct if table.separator is None else unescape_formulas(distinct)
-    return IdColumn(distinct, codes, is_text)
+    return IdColumn(distinct, codes, is_typed and not pa.types.is_integer(distinct.type))
 
 
-def _factorize(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Array]:
-    encoded = pc.dictionary_encode(values)
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    return encoded.dictionary, np.asarray(encoded.indices)
+def _factorize(values: pa.Array) -> tuple[pa.Array, Array]:
+    return factorize(len(values), values.__getitem__)
 
 
 def _first_rows(codes: Array) -> Array:
     """The row at which each code first appears, as codes are given out in that order."""
-    highest = np.maximum.accumulate(codes)
-    return np.flatnonzero(np.append(len(codes) > 0, highest[1:] != highest[:-1]))
+    found, seen = [], 0
+    for rows in blocks(len(codes)):
+        highest = np.maximum.accumulate(np.append(np.int32(seen - 1), codes[rows]))
+        found.append(rows.start + np.flatnonzero(highest[1:] != highest[:-1]))
+        seen += len(found[-1])
+    return np.concatenate(found)

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from selfgraph.errors import InputError
-from selfgraph.io.formats.frames import PARQUET, as_frame, is_parquet_folder
+from selfgraph.io.formats.frames import as_frame
+from selfgraph.io.formats.parquet import PARQUET, is_parquet_folder
 from selfgraph.io.formats.sheets import read_sheets
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.unpacking import format_of, inner_name, parsing, parts_of

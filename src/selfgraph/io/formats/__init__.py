@@ -19,8 +19,9 @@ from selfgraph.io.files import existing_file
 from selfgraph.io.formats import edge_lists, graph_files, matrices, molecules, networks, objects
 from selfgraph.io.formats.arrays import ARRAYS
 from selfgraph.io.formats.folders import read_folder
-from selfgraph.io.formats.frames import from_rows, is_frame, is_parquet_folder
+from selfgraph.io.formats.frames import from_rows, is_frame
 from selfgraph.io.formats.objects import is_a
+from selfgraph.io.formats.parquet import is_parquet_folder
 from selfgraph.io.formats.relations import from_relations
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.formats.tu import is_tu, read_tu

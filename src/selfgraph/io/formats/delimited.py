@@ -17,16 +17,20 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.limits import check_size
 from selfgraph.io.unpacking import Bytes, decoded, parsing
+from selfgraph.memory import release, require
 from selfgraph.schema.header import COMMENT, Grid
+from selfgraph.spill import is_large, spooled_table
 from selfgraph.wording import counted
 
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 200
+_CELL_BYTES_PER_BYTE = 1.7  # Finding the header takes passes over all cells, even if in a file.
 _QUOTED = re.compile(r'(?<![^,;|\s])"((?:[^"]|"")*+)"(?![^,;|\s])')
 
 
 def parse_grid(path: Path, data: Bytes) -> Grid:
     """`data` is the file's text in UTF-8."""
+    require(_CELL_BYTES_PER_BYTE * len(data), ", or save the table as Parquet")
     if np.frombuffer(data, np.int8).min(initial=1) <= 0:  # As are the bytes beyond ASCII.
         decoded(path, data)
     sample = first_lines(data)
@@ -35,10 +39,12 @@ def parse_grid(path: Path, data: Bytes) -> Grid:
     separator, width = find_separator(sample)
     check_size(path, columns=width)
     if 1 < _width(sample[0], separator) == width - 1 and _has_row_names(sample, separator):
+        require(3 * len(data))
         blank = f'""{separator}'.encode()
         data = re.sub(rb"(?m)^(?:\xef\xbb\xbf)?+(?=[^\s#%])", blank, data[:], count=1)
     if separator == " " and _has_spare_blanks(data):
         # Columns lined up with blanks. What stands in quotes is left as it is.
+        require(10 * len(data))
         text = decoded(path, data)
         text = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+(?=[ \t\r\n]|$)', r"\1", text).replace("\t", " ")
         data = text.replace("\n ", "\n").encode()
@@ -108,12 +114,14 @@ def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
         return "skip"
 
     names = [str(position) for position in range(width)]
+    release()
     try:
         table = _split(data, names, separator, None)
     except pa.ArrowInvalid:
         with parsing(path, "a table"):
             table = _split(data, names, separator, on_misfit)
     padded = [cells for cells in table.columns if _may_have_blanks(cells)]
+    require(2 * table.nbytes * bool(padded))
     quoted = bool(padded) and data.find(b'"') >= 0
     breaks = [pc.count_substring(cells, "\n").to_numpy() for cells in padded if quoted]
     kept, lines = _lines(table.num_rows, skipped, breaks)
@@ -134,7 +142,7 @@ def _split(
 ) -> pa.Table:
     # Each block gives a chunk of every column, so a wide table needs large blocks.
     block_size = max(2**24 if on_misfit else 2**22, min(2**12 * len(names), 2**30))
-    return pyarrow.csv.read_csv(
+    arguments = (
         pa.BufferReader(pa.py_buffer(data)),
         # Only a single thread numbers its rows.
         pyarrow.csv.ReadOptions(
@@ -150,6 +158,10 @@ def _split(
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
+    if not is_large(len(data), 4):
+        return pyarrow.csv.read_csv(*arguments)
+    with pyarrow.csv.open_csv(*arguments) as batches:
+        return spooled_table(batches, batches.schema)
 
 
 def _may_have_blanks(cells: pa.ChunkedArray) -> bool:

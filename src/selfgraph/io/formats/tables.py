@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from selfgraph.errors import InputError
 from selfgraph.io.files import existing_file
-from selfgraph.io.formats import frames
+from selfgraph.io.formats import frames, parquet
 from selfgraph.io.formats.delimited import first_lines, parse_grid
 from selfgraph.io.formats.sheets import SHEETS, read_sheet
 from selfgraph.io.limits import check_size
@@ -42,8 +42,8 @@ def open_table(given: Any, title: str, encoding: str | None) -> Table | Grid:
         kind = _kind(path)
         if kind in SHEETS:
             return read_sheet(path, title)
-        if kind in frames.PARQUET:
-            frame = frames.read_parquet(path)
+        if kind in parquet.PARQUET:
+            frame = parquet.read_parquet(path)
         elif kind in (".feather", ".arrow"):
             frame = frames.read_feather(path)
         elif kind in (".jsonl", ".ndjson"):
@@ -58,7 +58,7 @@ def open_table(given: Any, title: str, encoding: str | None) -> Table | Grid:
 
 
 def _kind(path: Path) -> str:
-    if frames.is_parquet_folder(path):
+    if parquet.is_parquet_folder(path):
         return ".parquet"
     if parts := parts_of(path):
         return ".jsonl" if format_of(parts[0]).startswith(".json") else ".csv"

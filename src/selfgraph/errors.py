@@ -27,6 +27,10 @@ class NoRowsError(InputError):
     """A table has a header at most."""
 
 
+class BudgetError(InputError):
+    """A job needs more memory than it may take. It must never lead to another reading."""
+
+
 class TrainingError(SelfgraphError, RuntimeError):
     """Training ran, but its result cannot be trusted."""
 

@@ -19,7 +19,7 @@ import psutil
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from selfgraph.errors import InputError
+from selfgraph.errors import BudgetError, InputError
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 if _GLIBC:
@@ -50,7 +50,7 @@ def parse_size(text: str) -> int | None:
 def check_budget(needed: float, budget: float, remedy: str = "") -> None:
     """Raise if `needed` bytes are over the budget. `remedy` ends the message, after its advice."""
     if needed > budget:
-        raise InputError(
+        raise BudgetError(
             f"This job needs about {_in_gigabytes(needed)} of memory, and may take "
             f"{_in_gigabytes(budget)}: raise `memory=` or free some{remedy}."
         )

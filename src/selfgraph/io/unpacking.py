@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from selfgraph.errors import InputError
-from selfgraph.io.limits import check_unpacked
+from selfgraph.io.limits import check_parsing, check_unpacked
 from selfgraph.memory import mapped_input, require
 
 type Bytes = bytes | mmap.mmap
@@ -38,6 +38,7 @@ def parts_of(folder: Path) -> list[Path]:
 
 def _joined(parts: list[Path]) -> bytes:
     """End to end. A line that starts every part is their header, and is given once."""
+    check_parsing(format_of(parts[0]), 2 * sum(part.stat().st_size for part in parts))
     texts = [text.removesuffix(b"\n") + b"\n" for text in map(read_bytes, parts) if text]
     if len({text[: text.index(b"\n")] for text in texts}) == 1:
         texts[1:] = [text.partition(b"\n")[2] for text in texts[1:]]
@@ -60,7 +61,8 @@ def open_zip(path: Path) -> ZipFile:
     with parsing(path, "a zip archive"):
         archive = ZipFile(path)
     try:
-        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+        check_unpacked(path, size := sum(member.file_size for member in archive.infolist()))
+        check_parsing(format_of(path), size)
     except InputError:
         archive.close()
         raise
@@ -78,6 +80,7 @@ def read_bytes(path: Path) -> bytes:
         return _joined(parts_of(path))
     suffix = path.suffix.lower()
     if suffix not in (*_CODECS, ".zip"):
+        check_parsing(suffix, path.stat().st_size)
         return path.read_bytes()
     with parsing(path, "a compressed file"):
         if suffix == ".zip":
@@ -89,7 +92,9 @@ def read_bytes(path: Path) -> bytes:
         with pa.input_stream(path, _CODECS[suffix]) as stream:
             while block := stream.read(2**24):
                 check_unpacked(path, size := size + len(block))
+                require(size)  # Joining the blocks copies them.
                 blocks.append(block)
+        check_parsing(format_of(path), size)
         return b"".join(blocks)
 
 

@@ -20,12 +20,15 @@ from selfgraph.io.database.sql import read_sql, sqlite_url
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats.sheets import SHEETS
 from selfgraph.io.source import Source
+from selfgraph.memory import require
 from selfgraph.schema import Options
 from selfgraph.schema.database.tables import Database
 from selfgraph.schema.options import NODE_KEYWORDS
+from selfgraph.spill import size_of
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
 _MAX_EDGE_COLUMNS = 3
+_BYTES_PER_ROW = 300  # To match its keys, and make it a node with an id.
 
 
 def open_database(given: Any, options: Options) -> Source | None:
@@ -39,6 +42,8 @@ def open_database(given: Any, options: Options) -> Source | None:
         if required:
             raise _no_database(given)
         return None
+    frames = [each.table.frame for each in database.tables]
+    require(sum(_BYTES_PER_ROW * len(frame) + size_of(frame) for frame in frames))
     try:
         source = as_source(database, options)
     except NoKeys:

@@ -5,9 +5,11 @@ from pathlib import Path
 from selfgraph.io.database.sql import extra
 from selfgraph.io.database.tables import from_arrow
 from selfgraph.io.unpacking import parsing
+from selfgraph.memory import require
 from selfgraph.schema.database.tables import Database
 from selfgraph.schema.model import ForeignKey, TableKeys
 
+_COMPRESSION = 5  # About how much larger its tables are in memory.
 _TABLES = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"
 _KEYS = """
 SELECT table_name, constraint_column_names, referenced_table, referenced_column_names
@@ -23,6 +25,7 @@ _SETTINGS = {
 
 
 def read_duckdb(path: Path) -> Database:
+    require(_COMPRESSION * path.stat().st_size)
     duckdb, sql = extra("duckdb"), extra("sqlalchemy")
     with (
         parsing(path, "a DuckDB database"),

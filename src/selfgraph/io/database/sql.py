@@ -13,6 +13,7 @@ import pyarrow as pa
 from selfgraph.errors import InputError
 from selfgraph.io.database.tables import from_arrow
 from selfgraph.io.limits import check_size
+from selfgraph.memory import require
 from selfgraph.schema.database.tables import Database
 from selfgraph.schema.model import ForeignKey, TableKeys
 
@@ -122,9 +123,11 @@ def _rows(connection: Any, query: Any, name: str) -> pa.Table:
     """Only one batch at a time is held as Python's objects."""
     result = connection.execute(query, execution_options={"yield_per": _BATCH_ROWS})
     chunks: dict[str, list[pa.Array]] = {column: [] for column in result.keys()}  # noqa: SIM118
-    count = 0
+    count = size = 0
     for batch in result.partitions():
         check_size(name, rows=(count := count + len(batch)))
+        # The table is copied twice, as it is joined and sorted.
+        require(2 * (size := size + sum(c[-1].nbytes for c in chunks.values() if c)))
         for column, values in zip(chunks.values(), zip(*batch, strict=True), strict=True):
             column.append(_as_array(values))
     return pa.table({column: _joined(parts) for column, parts in chunks.items()})

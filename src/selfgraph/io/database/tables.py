@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from selfgraph.errors import InputError
+from selfgraph.errors import BudgetError, InputError
 from selfgraph.io.formats.frames import as_frame
 from selfgraph.io.formats.parquet import PARQUET, is_parquet_folder
 from selfgraph.io.formats.sheets import read_sheets
@@ -112,6 +112,8 @@ def _header(table: Table | Grid) -> list[str]:
     """Its columns' names, or none if it has no header."""
     try:
         return DatabaseTable.of(copy(table), TableKeys("table")).table.names
+    except BudgetError:
+        raise
     except InputError:
         return []
 

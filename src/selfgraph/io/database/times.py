@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.cells.dates import as_times
-from selfgraph.errors import InputError, warn
+from selfgraph.errors import BudgetError, InputError, warn
 from selfgraph.graph import Array
 from selfgraph.io.builder.edges import last_moment
 from selfgraph.schema.database.roles import date_columns
@@ -49,8 +49,8 @@ def own_times(database: Database, needed: bool) -> ByTable:
         try:
             if each.keys.time:
                 times[each] = _read(each, each.table.column(each.keys.time))
-        except InputError:
-            if needed:
+        except InputError as error:
+            if needed or isinstance(error, BudgetError):
                 raise
             each.keys.time = None
     return times

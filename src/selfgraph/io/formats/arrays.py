@@ -13,7 +13,7 @@ from scipy import sparse
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Matrix
-from selfgraph.io.limits import check_declared, check_size, check_unpacked
+from selfgraph.io.limits import check_declared, check_parsing, check_size, check_unpacked
 from selfgraph.io.unpacking import format_of, open_zip, parsing, read_bytes
 from selfgraph.schema.names import plain
 
@@ -39,6 +39,7 @@ def read_arrays(path: Path) -> dict[str, Any]:
 
 
 def _npy(path: Path) -> dict[str, Any]:
+    check_parsing(".npy", path.stat().st_size)
     # Mapping it first refuses a header that declares more than the file holds.
     return {"matrix": np.array(np.load(path, mmap_mode="r"))}
 
@@ -77,7 +78,8 @@ def _matlab(path: Path) -> dict[str, Any]:
         dense = [
             shape for _, shape, kind in scipy.io.whosmat(file) if kind not in ("sparse", "logical")
         ]
-        check_unpacked(path, 8 * sum(map(math.prod, dense)))
+        check_unpacked(path, size := 8 * sum(map(math.prod, dense)))
+        check_parsing(".mat", max(size, path.stat().st_size))
         found: dict[str, Any] = scipy.io.loadmat(file, spmatrix=False)
     for struct in [value for value in found.values() if isinstance(value, np.ndarray)]:
         if struct.dtype.names and struct.size == 1:

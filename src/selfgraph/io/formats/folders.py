@@ -18,6 +18,7 @@ from selfgraph.io.formats.arrays import ARRAYS
 from selfgraph.io.formats.delimited import parse_grid
 from selfgraph.io.formats.matrices import read_matrices
 from selfgraph.io.formats.tables import open_table
+from selfgraph.io.limits import check_parsing
 from selfgraph.io.source import COLLECTION_OPTIONS, EDGE_OPTIONS, Source, edge_table, node_table
 from selfgraph.io.unpacking import format_of, inner_name, utf8
 from selfgraph.schema import Options, Table
@@ -48,6 +49,7 @@ def read_folder(folder: Path, options: Options) -> Source:
                 raise InputError(
                     f"{folder} holds one graph: name its edge table, and the other as `nodes=`."
                 )
+            check_parsing(format_of(files[0]), sum(file.stat().st_size for file in files))
             source = read(files, NodeIndex.of(from_text(names)), options)
             if skipped := sorted({entry.name for entry in entries} - {file.name for file in files}):
                 source.notes.append(f"{folder}: did not use {listed(skipped)}.")

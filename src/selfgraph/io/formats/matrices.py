@@ -14,6 +14,7 @@ from selfgraph.io.formats.arrays import FEATURES, as_matrix, read_arrays, usual_
 from selfgraph.io.limits import check_declared
 from selfgraph.io.source import NODE_OPTIONS, Source, edge_table, node_table
 from selfgraph.io.unpacking import format_of
+from selfgraph.memory import require
 from selfgraph.schema import Options, Table, TableSchema
 from selfgraph.schema.input_table import row_labels
 from selfgraph.schema.names import plain
@@ -35,6 +36,7 @@ def from_matrix(
     title: str, matrix: Any, bipartite: bool = False, rows: Any = 0, columns: Any = None
 ) -> Source:
     """An adjacency. `rows` and `columns` are their ids, or `rows` is the first node's number."""
+    require(48 * (matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)))
     entries = sparse.coo_array(matrix)
     height, width = entries.shape
     if columns is None:

@@ -18,6 +18,7 @@ from selfgraph.graph.features import inverse
 from selfgraph.index import NodeIndex
 from selfgraph.io.source import Source, edge_table, node_table
 from selfgraph.io.unpacking import members, open_zip
+from selfgraph.memory import require
 from selfgraph.schema import Options, Table
 from selfgraph.schema.nodes import infer_graphs
 from selfgraph.wording import counted
@@ -92,9 +93,12 @@ class _Parts:
         """A part's matrix, which must have `rows` rows."""
         try:
             content = self.members[self.files[part]]()
+            require(10 * len(content))  # Its text, twice, and its numbers.
             values: Array = np.empty((0, 2), kind)
             if text := content.decode("utf-8-sig").replace(",", " ").strip():
                 values = np.loadtxt(io.StringIO(text, newline=None), kind, ndmin=2)
+        except InputError:
+            raise
         except (ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise self.error(
                 part, f"is not comma-separated numbers ({str(error).split('; use')[0]})"

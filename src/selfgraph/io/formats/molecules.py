@@ -18,6 +18,7 @@ from selfgraph.io.formats.delimited import parse_grid
 from selfgraph.io.formats.objects import is_a
 from selfgraph.io.source import COLLECTION_OPTIONS, Source
 from selfgraph.io.unpacking import read_text
+from selfgraph.memory import require
 from selfgraph.schema import Options, Table
 from selfgraph.schema.input_table import input_table
 from selfgraph.schema.molecules import smiles_column, tells_apart
@@ -26,6 +27,8 @@ from selfgraph.wording import counted
 
 SDF = (".sdf", ".sd", ".mol")
 SMILES = (".smi", ".smiles")
+
+_BYTES_PER_MOLECULE = 6000  # For about 25 atoms.
 
 
 def are_molecules(items: Any) -> bool:
@@ -122,6 +125,7 @@ def _rdkit() -> Any:
 
 def _collection(cells: list[Any], places: list[str], table: Table, options: Options) -> Source:
     """`cells` are SMILES or molecules, and `places` says where each is, for messages."""
+    require(_BYTES_PER_MOLECULE * len(cells))
     with _rdkit().rdBase.BlockLogs():
         from selfgraph.io.formats.atoms import tabulate
 

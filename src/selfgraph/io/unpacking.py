@@ -5,13 +5,15 @@ import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 from zipfile import ZipFile
 
+import numpy as np
 import pyarrow as pa
 
 from selfgraph.errors import InputError
-from selfgraph.io.limits import check_unpacked
+from selfgraph.io.limits import check_parsing, check_unpacked
+from selfgraph.memory import mapped_input, require
 
 type Bytes = bytes | mmap.mmap
 
@@ -36,6 +38,7 @@ def parts_of(folder: Path) -> list[Path]:
 
 def _joined(parts: list[Path]) -> bytes:
     """End to end. A line that starts every part is their header, and is given once."""
+    check_parsing(format_of(parts[0]), 2 * sum(part.stat().st_size for part in parts))
     texts = [text.removesuffix(b"\n") + b"\n" for text in map(read_bytes, parts) if text]
     if len({text[: text.index(b"\n")] for text in texts}) == 1:
         texts[1:] = [text.partition(b"\n")[2] for text in texts[1:]]
@@ -58,7 +61,8 @@ def open_zip(path: Path) -> ZipFile:
     with parsing(path, "a zip archive"):
         archive = ZipFile(path)
     try:
-        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+        check_unpacked(path, size := sum(member.file_size for member in archive.infolist()))
+        check_parsing(format_of(path), size)
     except InputError:
         archive.close()
         raise
@@ -76,6 +80,7 @@ def read_bytes(path: Path) -> bytes:
         return _joined(parts_of(path))
     suffix = path.suffix.lower()
     if suffix not in (*_CODECS, ".zip"):
+        check_parsing(suffix, path.stat().st_size)
         return path.read_bytes()
     with parsing(path, "a compressed file"):
         if suffix == ".zip":
@@ -87,7 +92,9 @@ def read_bytes(path: Path) -> bytes:
         with pa.input_stream(path, _CODECS[suffix]) as stream:
             while block := stream.read(2**24):
                 check_unpacked(path, size := size + len(block))
+                require(size)  # Joining the blocks copies them.
                 blocks.append(block)
+        check_parsing(format_of(path), size)
         return b"".join(blocks)
 
 
@@ -97,11 +104,11 @@ def utf8(path: Path, encoding: str | None) -> Bytes:
         return read_text(path, encoding).encode()
     if inner_name(path).name != path.name or path.is_dir() or path.stat().st_size < 2**24:
         return read_bytes(path)
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return cast(mmap.mmap, mapped_input(np.memmap(path, mode="r")).base)
 
 
 def decoded(path: Path, data: Bytes, encoding: str | None = None) -> str:
+    require(4 * len(data))  # The bytes, and text in which one rare letter widens all.
     try:
         text = str(data, encoding or "utf-8").removeprefix("\ufeff")
         line = text.count("\n", 0, text.index("\0")) + 1 if "\0" in text else None

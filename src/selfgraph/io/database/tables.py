@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from selfgraph.errors import InputError
-from selfgraph.io.formats.frames import PARQUET, as_frame, is_parquet_folder
+from selfgraph.errors import BudgetError, InputError
+from selfgraph.io.formats.frames import as_frame
+from selfgraph.io.formats.parquet import PARQUET, is_parquet_folder
 from selfgraph.io.formats.sheets import read_sheets
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.unpacking import format_of, inner_name, parsing, parts_of
@@ -111,6 +112,8 @@ def _header(table: Table | Grid) -> list[str]:
     """Its columns' names, or none if it has no header."""
     try:
         return DatabaseTable.of(copy(table), TableKeys("table")).table.names
+    except BudgetError:
+        raise
     except InputError:
         return []
 

@@ -127,23 +127,30 @@ def adjacency_of(
 
 
 def mirrored(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """Each edge both ways. One that was given both ways takes the larger weight.
+    """Each edge both ways. One that was given both ways takes the larger weight."""
+    return _reordered(adjacency, keep=True)
 
-    The result of a large mapped matrix is mapped too.
-    """
+
+def transposed(adjacency: sparse.csr_array) -> sparse.csr_array:
+    return _reordered(adjacency, keep=False)
+
+
+def _reordered(adjacency: sparse.csr_array, keep: bool) -> sparse.csr_array:
+    """The reversed edges, and if `keep` the given ones. If large and mapped, it stays mapped."""
     size, step = adjacency.shape[0], max(_MIRRORED_AT_ONCE, adjacency.shape[0] // 2)
     if adjacency.nnz <= step or mapping_of(adjacency.indices) is None:
-        return sparse.csr_array(adjacency.maximum(adjacency.T))
+        return sparse.csr_array(adjacency.maximum(adjacency.T) if keep else adjacency.T)
 
     def sources(entries: slice) -> Array:
         counts = np.diff(adjacency.indptr.clip(entries.start, entries.stop))
         return np.arange(size, dtype=np.int32).repeat(counts)
 
-    def build(sources: Array, targets: Array, weights: Array) -> sparse.csr_array:
-        return mirrored(sparse.csr_array((weights, (sources, targets)), (size, size)))
+    def build(rows: Array, columns: Array, weights: Array) -> sparse.csr_array:
+        reverse = sparse.csr_array((weights, (rows, columns)), (size, size))
+        return mirrored(reverse) if keep else reverse
 
-    columns = spooled(map(sources, slices(adjacency.nnz, step))), adjacency.indices, adjacency.data
-    return by_row_ranges(build, columns, size, True, step)
+    columns = adjacency.indices, spooled(map(sources, slices(adjacency.nnz, step))), adjacency.data
+    return by_row_ranges(build, columns, size, keep, step)
 
 
 def checked_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:

@@ -28,6 +28,7 @@ def spare_memory(n_nodes: int, budget: float) -> float:
 
 
 def _is_copied(graph: Graph) -> bool:
-    """Whether its edges are reversed, or are weighted by relation, which is done in memory."""
+    """Whether its edges may be weighted by their relations or types, which is done in memory."""
     relations = None if graph.edges is None else graph.edges.relations
-    return graph.directed or (relations is not None and len(relations.categories) > 1)
+    has_several = relations is not None and len(relations.categories) > 1
+    return has_several or len(graph.index.type_names) > 2

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from selfgraph.graph import Array, Graph
+from selfgraph.graph.edges import transposed
 from selfgraph.sparse.propagation import RowRange, SparseRows
 from selfgraph.sparse.row_ranges import weight_range
 from selfgraph.sparse.storage import Storage, write_rows
@@ -39,7 +40,7 @@ class StoredAdjacency:
     def from_graph(cls, graph: Graph, store: BlockStore) -> Self:
         if not graph.directed:
             return cls(graph.adjacency, store)
-        return cls(sparse.csr_array(graph.adjacency.T), store, cls(graph.adjacency, store))
+        return cls(transposed(graph.adjacency), store, cls(graph.adjacency, store))
 
     @cached_property
     def counts(self) -> Tensor:

@@ -73,7 +73,7 @@ def million(folder, python):
         folder / "edges.txt",
         folder / "vectors.npz",
     )
-    scale.embed("million | selfgraph", files)
+    scale.embed("million | selfgraph", files, features=False)
     pd.read_parquet(files[0]).to_csv(edges, sep=" ", header=False, index=False)
     seconds, peak = scale.run(python, "-c", CLEORA, edges, output)
     score = scale.accuracy(theirs(output, 1_000_000), files)

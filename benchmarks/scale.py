@@ -1,19 +1,23 @@
 """Large graphs through the command line: time, peak memory and accuracy.
 
-    python benchmarks/scale.py FOLDER [million] [huge] [ranks] [strategies]
+    python benchmarks/scale.py FOLDER [million] [papers] [huge] [ranks] [strategies] [--beside SRC]
 
-FOLDER keeps the generated graphs, which take 0.6 GB and, for `huge`, 6 GB. It needs Linux and,
-but for `strategies`, an idle machine.
+FOLDER keeps the generated graphs, which take 0.6 GB and, for `huge`, 8 GB. SRC is the source folder
+of another version, which `million` then runs too. It needs Linux and, but for `strategies` and the
+peaks of `huge`, an idle machine.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
+import psutil
 import pyarrow.parquet
 
 import selfgraph as sg
@@ -34,8 +38,8 @@ def run(*command, **environment):
     return time.perf_counter() - start, peak * 1024 / 1e9
 
 
-def selfgraph(*arguments):
-    return run(sys.executable, "-m", "selfgraph", *arguments, "--quiet")
+def selfgraph(*arguments, **environment):
+    return run(sys.executable, "-m", "selfgraph", *arguments, "--quiet", **environment)
 
 
 def planted(folder, nodes):
@@ -54,54 +58,66 @@ def first_rows(file, column):
     return rows.to_numpy()
 
 
-def accuracy(vectors, files):
-    labels = first_rows(files[2], "label")
+def accuracy(vectors, files, ids=slice(SCORED)):
+    """A planted node's id is its row in the node table."""
+    labels = pyarrow.parquet.read_table(files[2], columns=["label"])["label"].to_numpy()[ids]
     return node_scores(vectors[:SCORED], labels, Split.random(len(labels), 0))["test"]
 
 
-def embed(title, files, *options):
-    output = files[0].with_name("vectors.parquet")
-    seconds, peak = selfgraph("embed", *files, *options, "-o", output)
-    score = accuracy(first_rows(output, "embedding"), files)
+def embed(title, files, *options, features=True, **environment):
+    output, inputs = files[0].with_name("vectors.parquet"), files if features else files[:1]
+    seconds, peak = selfgraph("embed", *inputs, *options, "-o", output, **environment)
+    score = accuracy(first_rows(output, "embedding"), files, first_rows(output, "id"))
     output.unlink()
     print(f"| {title} | {seconds:.1f} | {peak:.2f} | {score:.2f} |", flush=True)
 
 
-def million(folder):
-    print("| Vectors | Seconds | Peak GB | Accuracy |")
-    for nodes in (100_000, 1_000_000):
-        files = planted(folder, nodes)
-        for method in ("auto", "dgi", "mvgrl", "gbt"):
-            embed(f"{method}, {nodes:,} nodes", files, "--method", method, "--dim", 256)
-    embed("auto, edges alone", files, "--set", "features=structure")
+def million(folder, beside=None):
+    print("| Default model | Seconds | Peak GB | Accuracy |")
+    files = planted(folder, 1_000_000)
+    for title, features in {"edges alone": False, "with features": True}.items():
+        embed(title, files, features=features)
+        if beside:
+            embed(f"{title}, by {beside}", files, features=features, PYTHONPATH=beside)
+
+
+def papers(folder):
+    print("| Method | Seconds | Peak GB | Accuracy |")
+    files = planted(folder, 1_000_000)
+    for method in ("dgi", "mvgrl", "gbt"):
+        embed(method, files, "--method", method, "--dim", 256)
     graph = sg.read_graph(files[0], files[2])
     step = sg.nn.Adjacency.from_graph(graph).normalized()
     rows = sg.nn.NodeFeatures.from_matrix(graph.features.to_numpy(copy=True)).to_dense()
     for hops in (1, 2):
         rows = step.multiply(rows)
-        print(f"| {hops} hops, untrained | | | {accuracy(rows.numpy(), files):.2f} |")
+        print(f"| {hops} hops, untrained | | | {accuracy(rows.numpy(), files, graph.ids):.2f} |")
 
 
 def huge(folder):
-    """The command reads the files, prepares them in TMPDIR, and goes on from there."""
-    embed("auto, 10,000,000 nodes", planted(folder, 10_000_000), "--dim", 64, "--memory", "8GB")
+    print("| Edges, and the budget | Seconds | Peak GB | Accuracy |")
+    for nodes, budget in (4_000_000, "1.5GB"), (10_000_000, "3GB"):
+        options = "--dim", 64, "--memory", budget
+        embed(f"{10 * nodes:,}, {budget}", planted(folder, nodes), *options, features=False)
 
 
 def ranks(folder):
+    """The default model on the edges of a million nodes, from a prepared graph to Parquet parts."""
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
-    print("| Nodes | Method | One rank s | Two ranks s | Gain |")
-    for nodes, job in [
-        (1_000_000, "auto"),
-        (1_000_000, "gbt"),
-    ]:
-        selfgraph("prepare", *planted(folder, nodes), "-o", ready := folder / "prepared")
-        command = ["-m", "selfgraph", "embed", ready, "--method", *job.split(), "--quiet", "-o"]
-        command.append(folder / "vectors.parquet")
-        one, two = (
-            run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")[0]
-            for count in (1, 2)
-        )
-        print(f"| {nodes:,} | {job} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
+    ready, output = folder / "prepared", folder / "parts.parquet"
+    selfgraph("prepare", planted(folder, 1_000_000)[0], "-o", ready)
+    command = ["-m", "selfgraph", "embed", ready, "--parts", "--quiet", "-o", output]
+    print("| Ranks | Seconds | Largest peak GB | GB exchanged |")
+    for count in (1, 2, 4):
+        before = loopback_bytes()
+        seconds, peak = run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")
+        exchanged = (loopback_bytes() - before) / 1e9
+        print(f"| {count} | {seconds:.1f} | {peak:.2f} | {exchanged:.1f} |", flush=True)
+        shutil.rmtree(output)
+
+
+def loopback_bytes():
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
 def strategies(folder):
@@ -120,10 +136,12 @@ def strategies(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, huge, ranks, strategies)}
+    parts = {part.__name__: part for part in (million, papers, huge, ranks, strategies)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=parts)
+    parser.add_argument("--beside")
     options = parser.parse_args()
+    parts["million"] = partial(million, beside=options.beside)
     for part in options.parts:
         parts[part](options.folder)

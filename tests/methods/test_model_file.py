@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 import selfgraph as sg
 from selfgraph.features.state import Saved, saved_as
+from selfgraph.memory import mapping_of
 from selfgraph.methods.embedder import recipe
 from selfgraph.methods.embedder.nodes import Diffused
 from selfgraph.methods.embedder.stages import Stage
@@ -120,3 +121,14 @@ def test_a_damaged_description_is_an_input_error(damage, message, tmp_path):
     description["features"] |= damage
     with pytest.raises(sg.InputError, match=message):
         sg.load(rewritten(path, tmp_path / "damaged", description, FORMAT))
+
+
+def test_large_arrays_are_mapped_from_a_copy(tmp_path, monkeypatch):
+    graph = random_graph(200).undirected()
+    model = sg.Embedder(dim=8, epochs=1, random_state=0).fit(graph)
+    model.save(path := tmp_path / "model")
+    monkeypatch.setattr("selfgraph.methods.array_file._MAX_LOADED_BYTES", 1000)
+    loaded = sg.load(path)
+    path.write_bytes(b"")
+    assert mapping_of(loaded.features_.positional.vectors) is not None
+    np.testing.assert_array_equal(loaded.transform(graph), model.transform(graph))

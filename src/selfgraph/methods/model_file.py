@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet
 from selfgraph.features.state import State, put_array, take_arrays
 from selfgraph.graph import Array
-from selfgraph.io import existing_file, replacing
+from selfgraph.io import existing_file
+from selfgraph.methods.array_file import read_arrays, write_arrays
 from selfgraph.methods.migrations import FORMAT, migrate
 from selfgraph.methods.snapshot import Snapshot
 from selfgraph.methods.space import Space
@@ -83,9 +83,7 @@ def write_model(path: str | PathLike[str], description: State, weights: dict[str
     plain = {key: take_arrays(part, key, arrays) for key, part in description.items()}
     # An array, because the header's size is limited and a description may list every node.
     arrays["description"] = np.frombuffer(json.dumps(plain, default=_as_json).encode(), np.uint8)
-    arrays = {name: np.array(value, order="C", copy=None) for name, value in arrays.items()}
-    with replacing(path) as file:
-        file.write(save(arrays, metadata={_FORMAT_KEY: str(FORMAT)}))
+    write_arrays(path, arrays, {_FORMAT_KEY: str(FORMAT)})
 
 
 def read_model(path: str | PathLike[str]) -> tuple[State, dict[str, Array]]:
@@ -93,7 +91,7 @@ def read_model(path: str | PathLike[str]) -> tuple[State, dict[str, Array]]:
     try:
         with safe_open(existing_file(path), framework="numpy") as file:
             version = _check_format(path, (file.metadata() or {}).get(_FORMAT_KEY, ""))
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        arrays = read_arrays(existing_file(path))
     except SafetensorError:
         raise InputError(f"{path} is not a selfgraph model, or it was cut short.") from None
     description, weights = json.loads(arrays.pop("description").tobytes()), {}

@@ -112,6 +112,7 @@ class Embedder(Estimator[StagedModel]):
     ) -> Vectors:
         settings.refuse({"`batch_size=` must be two walks or more": self.batch_size < 2})
         data = node_data(features, encoded, task)
+        data.finished = trainer.finished
         tools = FitTools(trainer, Walks(data.edges, trainer.seed), self.batch_size)
         vectors = nodes = method.nodes.fit_transform(data, tools)
         data.blocks.clear()  # What the vectors still read stays.

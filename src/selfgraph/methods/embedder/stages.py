@@ -20,6 +20,7 @@ from selfgraph.methods.embedder.maps import FittedModule
 from selfgraph.methods.embedder.walks import Walks
 from selfgraph.sparse import BlockStore, RowSource, StoredAdjacency, StoredMatrix
 from selfgraph.training import Trainer
+from selfgraph.training.finished import FinishedStages
 
 
 @dataclass(eq=False)
@@ -35,6 +36,8 @@ class StageData:
     """The earlier stages' blocks, and "positions" if the model has them."""
     node_vectors: RowSource | None = None
     """For graph stages: the result of the node stages, unless there are no nodes."""
+    finished: FinishedStages | None = None
+    """Where a fit keeps the blocks that took long."""
 
     def stored(self, name: str) -> StoredMatrix:
         """A block as a stored matrix, which propagation needs."""
@@ -102,11 +105,11 @@ class Stage(Saved, FittedModule, ABC):
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
         self.fit(data, tools)
         data.store.context.group.broadcast_state(self)
-        return self.transform_or_resume(data, tools)
+        return self.transform_or_resume(data)
 
-    def transform_or_resume(self, data: StageData, tools: FitTools) -> RowSource:
+    def transform_or_resume(self, data: StageData) -> RowSource:
         """The block, which a stopped run may have finished and left on disk."""
-        if (finished := tools.trainer.finished) is None or data.node_vectors:
+        if (finished := data.finished) is None:
             return self.transform(data)
 
         def restore(state: State) -> RowSource:
@@ -136,7 +139,7 @@ class Pipeline(torch.nn.Module):
     def fit_transform(self, data: StageData, tools: FitTools) -> RowSource:
         for stage in self.stages:
             if tools.trainer.refitting and not stage.refitted:
-                data.blocks[stage.name] = stage.transform_or_resume(data, tools)
+                data.blocks[stage.name] = stage.transform_or_resume(data)
             else:
                 data.blocks[stage.name] = stage.fit_transform(data, tools)
         return data.blocks[self.stages[-1].name]

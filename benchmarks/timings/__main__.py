@@ -18,9 +18,13 @@ import warnings
 # isort: off
 import readers  # noqa: F401
 import collection_readers  # noqa: F401
+import database_readers  # noqa: F401
+import schemas  # noqa: F401
 import writers  # noqa: F401
 import features  # noqa: F401
 import methods  # noqa: F401
+import service  # noqa: F401
+import link_prediction  # noqa: F401
 import checks  # noqa: F401
 from harness import CASES, INTERFACES, SIZES, print_table
 

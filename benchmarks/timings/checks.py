@@ -7,10 +7,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from harness import Trial, case
+from inputs import CLASSES
+from rdkit import Chem
+from rdkit.Chem import Descriptors
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
+from usearch.index import Index
 
 import selfgraph as sg
 from selfgraph import evaluation
@@ -60,6 +65,15 @@ def baseline(variant, data):
     return Trial(data.count, "vectors", partial(make, getattr(data, source)), None)
 
 
+@case("baseline morgan", 300)
+def morgan(data):
+    def bare():
+        return [Descriptors.CalcMolDescriptors(Chem.MolFromSmiles(each)) for each in data.smiles]
+
+    python = partial(evaluation.morgan_features, data.molecules)
+    return Trial(data.count, "graphs", python, None, "RDKit's descriptors", bare)
+
+
 TASKS = {
     "classification": ("classification", ["label"], LogisticRegression()),
     "multi-label": ("multi-label", ["odd", "low", "third"], Ridge()),
@@ -78,6 +92,29 @@ def evaluating(variant, data):
     cli = f"evaluate {vectors} --labels {labels} --task {task} --label {' --label '.join(names)}"
     bare = partial(model.fit, data.matrix(DIM), table[names].squeeze())
     return Trial(data.count, "vectors", python, cli, f"1 {type(model).__name__}", bare)
+
+
+SPLIT_COLUMNS = {
+    "group": lambda data: data.nodes["town"],
+    "time": lambda data: data.dates(data.count),
+    "scaffold": lambda data: data.smiles,
+}
+
+
+@case("evaluate split by", 5_000, {"scaffold": ("scaffold", None)})
+@case("evaluate split by", 20_000, {"group": ("group", "town"), "time": ("time", "date")})
+def splitting(variant, data):
+    split, column = variant
+    table = data.nodes[["id", "label"]].assign(**{column or "smiles": SPLIT_COLUMNS[split](data)})
+    vectors, labels = (
+        vector_file(data),
+        data.file(f"{split}.csv", partial(table.to_csv, index=False)),
+    )
+    python = partial(sg.evaluate, vectors, labels, "label", split=split, split_column=column)
+    cli = f"evaluate {vectors} --labels {labels} --label label --split {split}"
+    cli += f" --split-column {column}" * bool(column)
+    bare = partial(sg.evaluate, vectors, labels, "label", split="random")
+    return Trial(data.count, "vectors", python, cli, "A random split", bare)
 
 
 @case("compare", 1_000, {"graphs": ("collection", "classification")})
@@ -110,35 +147,59 @@ def similar(variant, data):
     return Trial(data.count, "vectors", python, cli, "scikit-learn, in memory", bare)
 
 
-@case("cluster", 20_000, {"vectors alone": False, "with the graph": True})
-def clustering(with_graph, data):
-    path = vector_file(data)
-    python = partial(sg.cluster, path, data.graph if with_graph else None)
-    cli = f"cluster {path} -o out.parquet" + f" --graph {data.prepared('graph')}" * with_graph
+@case("similar among", 10_000)
+def similar_among(data):
+    path, rows = vector_file(data), normalize(data.matrix(DIM))
+    python, cli = (
+        partial(sg.similar, path, among=path),
+        f"similar {path} --among {path} -o out.parquet",
+    )
+    bare = partial(NearestNeighbors(n_neighbors=11).fit(rows).kneighbors, rows)
+    return Trial(data.count, "vectors", python, cli, "scikit-learn, in memory", bare)
+
+
+@case("similar approximate", 30_000)
+def approximate(data):
+    """Learned vectors lie near a space of few dimensions. In plain noise no index helps."""
+    rows = data.matrix(12) @ data.random().standard_normal((12, DIM), np.float32)
+    path = data.file("low-rank.parquet", lambda path: write_vectors(path, data.ids, rows))
+
+    def bare():
+        index = Index(ndim=DIM, metric="cos")
+        index.add(None, rows)
+        return index.search(rows, 11)
+
+    python, cli = partial(sg.similar, path), f"similar {path} -o out.parquet"
+    return Trial(data.count, "vectors", python, cli, "USearch, in memory", bare)
+
+
+GROUPINGS = {
+    "vectors alone": (False, None),
+    "with the graph": (True, None),
+    "into a given number": (False, CLASSES),
+}
+
+
+@case("cluster", 20_000, GROUPINGS)
+def clustering(variant, data):
+    (with_graph, count), path = variant, vector_file(data)
+    python = partial(sg.cluster, path, data.tabular if with_graph else None, clusters=count)
+    cli = f"cluster {path} -o out.parquet" + f" --graph {data.prepared('tabular')}" * with_graph
+    cli += f" --clusters {count}" * bool(count)
     bare = partial(KMeans(6, random_state=0).fit, data.matrix(DIM))
     return Trial(data.count, "vectors", python, cli, "1 KMeans", bare)
 
 
-@case("recommend", 20_000)
-def recommend(data):
-    def python():
-        return sg.LinkPredictor(random_state=0).fit(data.bare).recommend()
-
-    def bare():
-        return data.bare.adjacency @ data.bare.adjacency
-
-    cli = f"recommend {data.prepared('bare')} -o out.parquet"
-    return Trial(data.count, "nodes", python, cli, "Counting common neighbours", bare)
-
-
-@case("report", 10_000)
-def report(data):
-    model = sg.DGI(dim=DIM, epochs=2, random_state=0)
-    python = partial(
-        sg.write_report, "out.html", data.graph, model, model.fit_transform(data.graph)
-    )
+@case("report", 500, {"of molecules": "molecules"})
+@case("report", 10_000, {"with labels": "graph", "without labels": "unlabelled"})
+def report(source, data):
+    graphs, model = getattr(data, source), sg.DGI(dim=DIM, epochs=2, random_state=0)
+    vectors = model.fit_transform(graphs)
+    python = partial(sg.write_report, "out.html", graphs, model, vectors)
     options = f"--method dgi --dim {DIM} --set epochs=2 --report out.html -o out.parquet"
-    return Trial(data.count, "vectors", python, f"embed {data.prepared('graph')} {options}")
+    cli = f"embed {data.prepared(source)} {options}"
+    bare = partial(NearestNeighbors(n_neighbors=11).fit(vectors).kneighbors, vectors)
+    return Trial(data.count, "vectors", python, cli, "scikit-learn's neighbours", bare)
 
 
 def process(*words):

@@ -13,6 +13,8 @@ from sklearn.utils.extmath import randomized_svd
 import selfgraph as sg
 from selfgraph.features import FeatureSet
 
+TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
 
 def encoding(data, name, graph, choice, beside, bare):
     def python():
@@ -24,13 +26,11 @@ def encoding(data, name, graph, choice, beside, bare):
 
 
 def phrases(data, length, separator, vocabulary):
-    words = data.words(length * data.count, vocabulary).reshape(-1, length)
-    return pd.DataFrame({"cell": list(map(separator.join, words))})
+    return pd.DataFrame({"cell": data.phrases(length, separator, vocabulary)})
 
 
 def times(data, form):
-    seconds = data.random().integers(10**9, 17 * 10**8, data.count)
-    return pd.DataFrame({"cell": pd.to_datetime(seconds, unit="s").strftime(form)})
+    return pd.DataFrame({"cell": data.dates(data.count).strftime(form)})
 
 
 def dates(form):
@@ -104,6 +104,21 @@ def edge_columns(data):
     graph = sg.read_graph(edges, edge_features=["weight", "relation"])
     bare = partial(OneHotEncoder().fit_transform, edges[["relation"]])
     return encoding(data, "relations", graph, "edges", "scikit-learn, not pooled", bare)
+
+
+@case("encode with a text model", 500)
+def text_model(data):
+    from sentence_transformers import SentenceTransformer
+
+    graph = sg.Graph(sparse.eye_array(data.count, k=1), table := phrases(data, 12, " ", 9000))
+    python = partial(sg.DGI(dim=8, epochs=0, text_model=TEXT_MODEL).fit, graph)
+    options = f"--method dgi --dim 8 --set epochs=0 --text-model {TEXT_MODEL}"
+    cli = f"embed {data.prepared('prose', graph)} {options} -o out.npz"
+
+    def bare():
+        return SentenceTransformer(TEXT_MODEL, device="cpu").encode([*table["cell"]])
+
+    return Trial(data.count, "rows", python, cli, "sentence-transformers", bare)
 
 
 DERIVED = {

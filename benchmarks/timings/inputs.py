@@ -68,6 +68,14 @@ class Inputs:
         spelled = ["".join(row) for row in random.choice([*"aeioudklmnprst"], (vocabulary, 6))]
         return np.array(spelled, object)[random.zipf(1.2, count) % vocabulary]
 
+    def phrases(self, length, separator=" ", vocabulary=9000):
+        """A cell of `length` words for each node."""
+        words = self.words(length * self.count, vocabulary).reshape(-1, length)
+        return list(map(separator.join, words))
+
+    def dates(self, count):
+        return pd.to_datetime(self.random().integers(10**9, 17 * 10**8, count), unit="s")
+
     def matrix(self, width):
         """A row for each node: its class's mark, in noise."""
         random = self.random(5)
@@ -83,8 +91,50 @@ class Inputs:
         return sg.read_graph(self.edges, self.nodes[["id", "label"]], features=self.matrix(48))
 
     @cached_property
+    def unlabelled(self):
+        return sg.read_graph(self.edges, self.nodes.drop(columns="label"))
+
+    @cached_property
     def directed(self):
         return sg.read_graph(self.edges, self.nodes, directed=True)
+
+    @cached_property
+    def tabular(self):
+        return sg.read_graph(self.edges, self.nodes)
+
+    @cached_property
+    def ratings(self):
+        """Each node is a user, and there are a quarter as many films. Their numbers overlap."""
+        users, films = self.ends
+        stars, dates = self.random(9).integers(1, 6, len(users)), self.dates(len(users))
+        return pd.DataFrame(dict(user_id=users, film_id=films // 4, rating=stars, date=dates))
+
+    @cached_property
+    def users(self):
+        return self.nodes.assign(id=range(self.count))
+
+    @cached_property
+    def films(self):
+        count, random = self.count // 4, self.random(10)
+        columns = {
+            "id": range(count),
+            "title": self.phrases(3)[:count],
+            "minutes": random.integers(70, 180, count),
+            "studio_id": np.arange(count) // 10,
+        }
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def relations(self):
+        return {
+            ("user", "rated", "film"): self.ratings,
+            ("user", "knows", "user"): pd.DataFrame(np.transpose(self.ends)[: self.count]),
+            ("film", "by", "studio"): self.films[["id", "studio_id"]],
+        }
+
+    @cached_property
+    def typed(self):
+        return sg.read_graph(self.relations, {"user": self.users, "film": self.films})
 
     @cached_property
     def networkx(self):
@@ -115,3 +165,7 @@ class Inputs:
     def smiles(self):
         random = self.random(8)
         return ["".join(random.choice(FRAGMENTS, 1 + size // 2)) for size in self.sizes]
+
+    @cached_property
+    def molecules(self):
+        return sg.read_graphs(pd.DataFrame({"smiles": self.smiles, "label": self.labels // 3}))

@@ -1,4 +1,4 @@
-"""Fitting every estimator, encoder, view, objective, mode and strategy; sampling; and `apply`."""
+"""Fitting every estimator, encoder, view, objective, mode and strategy; and sampling."""
 
 from functools import cache, partial
 
@@ -71,14 +71,19 @@ def plain_steps(graph, steps):
     return run
 
 
+def size_of(graphs):
+    return (
+        (len(graphs), "graphs") if isinstance(graphs, sg.Collection) else (graphs.n_nodes, "nodes")
+    )
+
+
 def fitting(source, variant, data, epochs=EPOCHS):
     method, settings = variant
     settings, graphs = dict(dim=DIM, epochs=epochs) | settings, getattr(data, source)
     model = estimator_class(method)(random_state=0, **settings)
     options = " ".join(f"--set {setting}" for setting in spelled(settings))
     return Trial(
-        data.count,
-        "graphs" if source == "collection" else "nodes",
+        *size_of(graphs),
         partial(model.fit_transform, graphs),
         f"embed {data.prepared(source)} --method {method} {options} -o out.parquet",
         f"{EPOCHS} plain GCN steps",
@@ -86,10 +91,15 @@ def fitting(source, variant, data, epochs=EPOCHS):
     )
 
 
-SOURCES = {"on a graph": "graph", "without features": "bare", "directed, few columns": "directed"}
+SOURCES = {
+    "on a graph": "graph",
+    "without features": "bare",
+    "directed, few columns": "directed",
+    "with types": "typed",
+}
 
 
-@case("fit auto", GRAPHS, {"on a collection": "collection"})
+@case("fit auto", GRAPHS, {"on a collection": "collection", "on molecules": "molecules"})
 @case("fit auto", NODES, SOURCES)
 def default_model(source, data):
     return fitting(source, ("auto", {}), data, epochs=None)
@@ -121,53 +131,3 @@ def sampling(kind, data):
         return edges[np.unique(edges[centres].indices)]
 
     return Trial(len(centres), "centres", python, None, "SciPy's rows, two hops", bare)
-
-
-APPLIED = {method: (method, "graph") for method in ("auto", *PAPERS)}
-
-
-@case("apply", GRAPHS, {"auto on a collection": ("auto", "collection")})
-@case("apply", NODES, APPLIED | {"auto without features": ("auto", "bare")})
-def applying(variant, data):
-    method, source = variant
-    graphs, model = (
-        getattr(data, source),
-        estimator_class(method)(dim=DIM, epochs=1, random_state=0),
-    )
-    path = data.file(f"{method}-{source}.model", lambda path: model.fit(graphs).save(path))
-    return Trial(
-        data.count,
-        "graphs" if source == "collection" else "nodes",
-        lambda: sg.load(path).transform(graphs),
-        f"apply {path} {data.prepared(source)} -o out.parquet",
-        "1 plain GCN step",
-        plain_steps(sg.Graph.of(graphs), 1),
-    )
-
-
-def fitted_model(data, source="graph"):
-    model = sg.Embedder(dim=DIM, epochs=1, random_state=0)
-    return data.file(f"auto-{source}.model", lambda p: model.fit(getattr(data, source)).save(p))
-
-
-@case("refit", NODES, {"auto": "graph", "auto without features": "bare"})
-def refitting(source, data):
-    graph, path = getattr(data, source), fitted_model(data, source)
-    return Trial(
-        data.count,
-        "nodes",
-        partial(sg.Embedder(epochs=50).fit_transform, graph, previous=path),
-        f"embed {data.prepared(source)} --previous {path} --set epochs=50 -o out.parquet",
-        "A new fit",
-        partial(sg.Embedder(dim=DIM).fit_transform, graph),
-    )
-
-
-@case("online batch", NODES)
-def new_nodes(data):
-    graph, model = data.graph, sg.load(fitted_model(data))
-    some = graph.subgraph(range(0, data.count, 10))
-    neighbors = [graph.ids[row].tolist() for row in graph.adjacency[::10].tolil().rows]
-    python = partial(model.online(graph).embed_batch, neighbors, some.features)
-    whole = partial(model.transform, graph)
-    return Trial(some.n_nodes, "nodes", python, None, "A whole transform", whole)

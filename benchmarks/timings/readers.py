@@ -41,8 +41,9 @@ def built(frame):
     return sparse.csr_array((frame.iloc[:, 2], codes.reshape(2, -1)), (len(ids), len(ids)))
 
 
-def reading(data, path, beside, bare):
-    python, cli = partial(sg.read_graph, path), f"prepare {path} -o out"
+def reading(data, path, beside, bare, **options):
+    flags = " ".join(f"--{key} {value}" for key, value in options.items())
+    python, cli = partial(sg.read_graph, path, **options), f"prepare {path} {flags} -o out"
     return Trial(len(data.edges), "edges", python, cli, beside, bare)
 
 
@@ -92,6 +93,33 @@ def edge_table(variant, data):
     return reading(data, path, "pandas, SciPy", lambda: built(read(path)))
 
 
+@case("read csv that is not UTF-8", 30_000)
+def other_encoding(data):
+    accented = data.edges.replace({"^u": "ü"}, regex=True)
+    path = data.file("latin.csv", partial(csv(encoding="cp1252"), accented))
+    read = partial(pd.read_csv, path, encoding="cp1252")
+    return reading(data, path, "pandas, SciPy", lambda: built(read()), encoding="cp1252")
+
+
+@case("read apoc export", 30_000)
+def apoc_export(data):
+    nodes = data.users.rename(columns={"id": "_id"}).assign(_labels=":User")
+    edges = Frame(dict(zip(["_start", "_end"], data.ends, strict=True))).assign(_type="KNOWS")
+    path = data.file(
+        "apoc.csv", partial(csv(), pd.concat(map(Frame.convert_dtypes, [nodes, edges])))
+    )
+    return reading(data, path, "pandas, not built", partial(pd.read_csv, path, low_memory=False))
+
+
+@case("read matrix in a table", 1_500)
+def matrix_table(data):
+    ids = data.bare.ids
+    path = data.file("square.csv", Frame(data.bare.adjacency.toarray(), ids, ids).to_csv)
+    return reading(
+        data, path, "pandas, SciPy", lambda: sparse.csr_array(pd.read_csv(path, index_col=0))
+    )
+
+
 def write_map(data, path):
     path.write_text(json.dumps(dict(zip(data.ids, data.matrix(16).round(3).tolist(), strict=True))))
 
@@ -121,6 +149,10 @@ def node_file(variant, data):
     return Trial(data.count, "nodes", python, cli, "pandas, SciPy, not joined", bare)
 
 
+def write_sif(graph, path):
+    path.write_text("".join(f"{source} pp {target}\n" for source, target in graph.edges))
+
+
 GRAPH_FILES = {
     "graphml": ("graphml", nx.write_graphml, nx.read_graphml),
     "gexf": ("gexf", nx.write_gexf, nx.read_gexf),
@@ -137,8 +169,13 @@ GRAPH_FILES = {
     ),
     "edge list with attributes": ("edgelist", nx.write_edgelist, nx.read_edgelist),
 }
+LISTS = {
+    "adjlist": ("adjlist", nx.write_adjlist, nx.read_adjlist),
+    "sif": ("sif", write_sif, nx.read_adjlist),
+}
 
 
+@case("read", 20_000, LISTS)
 @case("read", 4_000, GRAPH_FILES)
 def graph_file(variant, data):
     suffix, write, read = variant
@@ -173,6 +210,15 @@ def pyg(data):
     return Data(torch.from_numpy(data.matrix(48)), ends)
 
 
+def hetero_data(data):
+    from torch_geometric.data import HeteroData
+
+    graph, ends = HeteroData(), data.ratings[["user_id", "film_id"]].to_numpy()
+    graph["user"].x, graph["film"].num_nodes = torch.from_numpy(data.matrix(48)), len(data.films)
+    graph["user", "rated", "film"].edge_index = torch.tensor(ends.T)
+    return graph
+
+
 def anndata(data):
     from anndata import AnnData
 
@@ -185,6 +231,7 @@ OBJECTS = {
     "tuples": lambda data: list(data.edges.itertuples(index=False, name=None)),
     "scipy": lambda data: data.bare.adjacency,
     "pyg": pyg,
+    "pyg with types": hetero_data,
     "anndata": anndata,
 }
 

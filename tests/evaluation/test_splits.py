@@ -74,6 +74,13 @@ def test_what_was_learned_by_heart_does_not_count(split, column, tmp_path):
         assert accuracy(labels, split=split, split_column=column) < 50
 
 
+def test_a_file_may_give_the_time_of_day(tmp_path):
+    times = pd.Timestamp("2020-01-20 08:30") + pd.to_timedelta(SHOP, "h")
+    TABLE.assign(day=times).to_csv(path := tmp_path / "labels.csv", index=False)
+    options = {"split": "time", "split_column": "day"}
+    assert accuracy(path, **options) == accuracy(TABLE, **options)
+
+
 def test_a_graph_file_gives_the_column_as_one_more_label(tmp_path):
     networkx = pytest.importorskip("networkx")
     graph = networkx.path_graph(len(SHOP))

@@ -5,8 +5,9 @@ import re
 import pandas as pd
 import pyarrow as pa
 
+from selfgraph.cells.dates import DATE
 from selfgraph.cells.numbers import NUMBER, as_numbers, has_leading_zeros
-from selfgraph.cells.text import MISSING, CellError
+from selfgraph.cells.text import MISSING, CellError, fraction_matching
 
 _MAX_CLASSES = 20
 _CODE = re.compile(r"(?i)[a-z].*\d.*|\d[a-z\d/:.-]+")
@@ -37,7 +38,8 @@ def as_labels(column: pd.Series, from_text: bool = False, decimal_comma: bool = 
             return pd.Series(as_numbers(text, decimal_comma), column.index)
         except CellError as error:  # A word among a few numbers is a class; among many, a slip.
             is_code = _CODE.fullmatch(error.cell) and not re.fullmatch(NUMBER, error.cell)
-            if len(values) > min(_MAX_CLASSES, len(text) / 2) and not is_code:
+            are_dates = fraction_matching(pa.array(values), DATE) > 0.5
+            if len(values) > min(_MAX_CLASSES, len(text) / 2) and not (is_code or are_dates):
                 raise
     return _one_spelling(text).astype(object).mask(text.str.lower().isin(missing))
 

@@ -194,6 +194,15 @@ def test_naming_one_relations_ends_does_not_turn_another_around():
         sg.read_graph({RATED: RATINGS}, source="film", target="user")
 
 
+@pytest.mark.parametrize("last", ["2024-03-09T10:00:00.25", "2024-03-09 12:00:00.25+02:00"])
+def test_iso_times_are_read_with_or_without_a_zone(last):
+    graph = sg.read_graph(
+        {RATED: RATINGS.assign(date=["2024-01-05", None, "2024-02-01 18:00", last])}
+    )
+    expected = ["2024-01-05", "NaT", "2024-02-01T18:00", "2024-03-09T10:00:00.25"]
+    np.testing.assert_array_equal(graph.edges.times, np.array(expected, "datetime64[ms]"))
+
+
 def test_a_date_is_found_beside_a_time_of_day():
     graph = sg.read_graph({RATED: RATINGS.assign(time="noon")}, until="2024-01")
     assert graph.n_edges == 2

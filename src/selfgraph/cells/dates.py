@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
-from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.numbers import as_numbers, is_text
 from selfgraph.cells.text import CellError, as_text, fraction_matching, without_missing
 
 type Order = Literal["day first", "month first"] | None
@@ -44,6 +44,8 @@ _FORMS = [
 
 def as_times(column: pd.Series) -> Array:
     """Dates and Unix times as UTC timestamps. Smaller numbers, such as years, stay numbers."""
+    if is_text(column) and column.count():
+        column = _iso_timestamps(column)
     try:
         numbers = None if column.dtype.kind == "M" else as_numbers(column)
     except CellError:
@@ -87,6 +89,16 @@ def as_days(column: pd.Series, order: Order = None) -> tuple[Array, Order]:
         which = f", which have the {order}" if order else ""
         raise CellError(strays[0], f"among the dates of {column.name!r}{which}")
     return cells.per_row(days), order
+
+
+def _iso_timestamps(column: pd.Series) -> pd.Series:
+    """The fast path: timestamps if Arrow can cast every cell, and otherwise the text as it is."""
+    text = pa.array(column)
+    try:
+        text[:100].cast(pa.timestamp("us"))  # A cast that fails is slow, so it is tried on a few.
+        return pd.Series(np.asarray(text.cast(pa.timestamp("us"))))
+    except pa.ArrowInvalid:
+        return column
 
 
 def _order(column: pd.Series, text: pa.Array) -> Order:

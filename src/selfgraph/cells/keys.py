@@ -45,7 +45,7 @@ def _column_values(column: pd.Series, from_text: bool) -> pa.Array:
         return pa.nulls(len(column), pa.int64())
     values = as_ids(column[present])
     values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    if not pa.types.is_integer(values.type):
+    if not pa.types.is_integer((values := as_integers(values)).type):
         text = values.cast(_TEXT)
         # Pandas saves a column of integers with gaps as 1.0, 2.0 and so on.
         digits = pc.replace_substring_regex(without_missing(text), r"^(\d+)\.0$", r"\1")

@@ -64,13 +64,13 @@ def _filled_share(column: pd.Series) -> float:
 def _holds_dates(column: pd.Series, name: str) -> bool:
     if column.dtype.kind == "M":
         return True
-    if is_nested(column):
+    is_named = bool(TIME_WORDS & {*words_of(name)})
+    if is_nested(column) or (column.dtype.kind in "biuf" and not is_named):
         return False
     column = column.dropna()
     cells = without_missing(as_text(column.iloc[sample_rows(len(column), 2000)]).values).drop_null()
     if not len(cells):
         return False
-    is_named = bool(TIME_WORDS & {*words_of(name)})
     digits = rf"^\d{{{len(str(UNIX_TIMES))},19}}(\.\d+)?$|^(19|20)\d\d[01]\d[0-3]\d$"
     return fraction_matching(cells, DATE) > 0.5 or (
         is_named and fraction_matching(cells, digits) == 1

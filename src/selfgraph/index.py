@@ -123,7 +123,7 @@ class NodeIndex:
             self._check_numbering(other, title)
         if self.ids.dtype.kind == other.ids.dtype.kind == "i":
             return pd.Index(self.ids).get_indexer(pd.Index(other.ids))
-        return np.array(pc.index_in(other.text, self.text).fill_null(-1), np.int64)
+        return _positions(other.text, self.text)
 
     def find(self, ids: Any, noun: str, node_type: str | None = None) -> Array:
         """The rows of an id or of several, all of which must be here. They may lack `node_type`.
@@ -187,3 +187,12 @@ class NodeIndex:
                 "are counted from 0: give the input the same ids, or put those row numbers in "
                 "this table, starting with 0."
             )
+
+
+def _positions(wanted: pa.Array, known: pa.Array) -> Array:
+    """Each wanted id's row among the known, or −1."""
+    if 4 * len(wanted) >= len(known):
+        return np.array(pc.index_in(wanted, known).fill_null(-1), np.int64)
+    # Filling a hash table takes several times as long as probing it, so only the few fill one.
+    rows = np.flatnonzero(pc.is_in(known, wanted))
+    return np.append(rows, -1).take(np.asarray(pc.index_in(wanted, known.take(rows)).fill_null(-1)))

@@ -38,3 +38,11 @@ def test_directed_edges_keep_their_direction():
 def test_bad_parts_are_named(arguments, message):
     with pytest.raises(sg.InputError, match=message):
         sg.Graph(**{"adjacency": np.ones((2, 2))} | arguments)
+
+
+@pytest.mark.parametrize("count", [8, 100])
+def test_ids_are_found_among_few_or_many(count):
+    graph = sg.Graph(sparse.eye_array(count), ids=[f"n{row}" for row in range(count)])
+    assert graph.index.align(["n7", "other", "n0", "n7"]).tolist() == [7, -1, 0, 7]
+    assert graph.index.align(["other"]).tolist() == [-1]
+    assert graph.index.align([]).tolist() == []

@@ -54,6 +54,11 @@ def test_rows_outside_the_sample_join_their_group(monkeypatch, clusters):
     assert found(vectors, clusters=clusters) == labels.tolist()
 
 
+def test_one_group_takes_the_rows_outside_the_sample(monkeypatch):
+    monkeypatch.setattr("selfgraph.evaluation.groups.partition._MIN_SAMPLE", 100)
+    assert found(blobs([300])[0], clusters=1) == [0] * 300
+
+
 def test_edges_help_and_unrelated_ones_do_no_harm():
     vectors, labels = blobs([100] * 3, noise=3)
     random, sources = np.random.default_rng(0), np.arange(300).repeat(5)

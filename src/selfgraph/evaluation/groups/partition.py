@@ -1,6 +1,8 @@
 """Finding the groups: Leiden on a graph of nearest neighbours, at the resolution that fits best."""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import graspologic_native
 import numpy as np
@@ -64,23 +66,30 @@ def _of_number(distinct: Array, counts: Array, clusters: int, seed: int) -> Iter
     yield k_means(distinct, clusters, seed, 3 if clusters <= 100 else 1, counts)
 
 
-def _communities(points: Array, seed: int) -> Iterator[Array]:
+def _communities(points: Array, seed: int) -> list[Array]:
     """Leiden's, from coarse to fine. NetworkX takes over twenty times as long to find them."""
     if (size := len(points)) < 3:
-        return
+        return []
     top = int(np.clip(np.sqrt(size) / 2.5, min(_MIN_NEIGHBORS, size // 3), _MAX_NEIGHBORS))
     rows, cosines = nearest(points, np.arange(size), top)
     weights = cosines.ravel().clip(1e-3).astype(float)
     links = sparse.csr_array((weights, rows.ravel(), np.arange(size + 1) * top), (size, size))
     links = (links + links.T).sorted_indices()
     parts = links.indptr.astype(np.int64), links.indices.astype(np.int32), links.data
-    for resolution in _RESOLUTIONS:
+
+    def leiden(resolution: float) -> Array:
         _, found = graspologic_native.leiden_csr(*parts, size, resolution, seed=seed)
-        yield pd.factorize(np.array([found[row] for row in range(size)]))[0]
+        return pd.factorize(np.array([found[row] for row in range(size)]))[0]
+
+    # A run uses one core, but releases the interpreter's lock.
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        return [*pool.map(leiden, _RESOLUTIONS)]
 
 
 def _extended(points: Points, sample: Array, groups: Array, seed: int) -> Array:
     """The group of each point's nearest centre. Each group has centres by its size."""
+    if not groups.any():
+        return np.zeros(len(points), groups.dtype)
     centers, owners = [], []
     for group in np.unique(groups):
         own = sample[groups == group]

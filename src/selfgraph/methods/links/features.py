@@ -109,12 +109,14 @@ class PairFeatures:
         if self.graph.symmetric:  # Both orders of a pair must get the same score.
             sources, targets = self._lower_degree_first(sources, targets)
         table = np.zeros((len(names), len(sources)), np.float32)
+        by_source = np.argsort(sources, kind="stable")  # Pairs in one block then share their paths.
 
         def fill(start: int) -> None:
-            block = slice(start, start + _BLOCK_PAIRS)
+            block = by_source[start : start + _BLOCK_PAIRS]
+            pairs = sources[block], targets[block]
             for row, name in zip(table, names, strict=True):
                 if feature := self.by_name.get(name):
-                    row[block] = feature(sources[block], targets[block])
+                    row[block] = feature(*pairs)
 
         in_threads(fill, range(0, len(sources), _BLOCK_PAIRS))
         return table.T

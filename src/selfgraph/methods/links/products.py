@@ -94,7 +94,7 @@ class DenseProduct(DotProduct):
     _longest: list[Tensor] = field(default_factory=list, init=False)
 
     def __call__(self, sources: Array, targets: Array) -> Array:
-        return np.asarray(np.vecdot(self.left[sources], self.right[targets]))
+        return np.asarray(np.vecdot(self.left.take(sources, 0), self.right.take(targets, 0)))
 
     def rows(self, sources: Array) -> Array:
         return np.asarray(self.left[sources] @ self.right.T)

@@ -9,7 +9,7 @@ import pandas as pd
 from harness import Trial, case
 from inputs import CLASSES
 from rdkit import Chem
-from rdkit.Chem import Descriptors
+from rdkit.Chem import Descriptors, rdDepictor
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import NearestNeighbors
@@ -28,6 +28,12 @@ def vector_file(data):
     return data.file(
         "vectors.parquet", lambda path: write_vectors(path, data.ids, data.matrix(DIM))
     )
+
+
+def low_rank(data):
+    """Vectors of few directions, as learned ones are, and their file. Noise has no neighbours."""
+    rows = data.matrix(12) @ data.random().standard_normal((12, DIM), np.float32)
+    return rows, data.file("low-rank.parquet", lambda path: write_vectors(path, data.ids, rows))
 
 
 def by_paper(probe):
@@ -160,9 +166,7 @@ def similar_among(data):
 
 @case("similar approximate", 30_000)
 def approximate(data):
-    """Learned vectors lie near a space of few dimensions. In plain noise no index helps."""
-    rows = data.matrix(12) @ data.random().standard_normal((12, DIM), np.float32)
-    path = data.file("low-rank.parquet", lambda path: write_vectors(path, data.ids, rows))
+    rows, path = low_rank(data)
 
     def bare():
         index = Index(ndim=DIM, metric="cos")
@@ -182,24 +186,34 @@ GROUPINGS = {
 
 @case("cluster", 20_000, GROUPINGS)
 def clustering(variant, data):
-    (with_graph, count), path = variant, vector_file(data)
+    (with_graph, count), (rows, path) = variant, low_rank(data)
     python = partial(sg.cluster, path, data.tabular if with_graph else None, clusters=count)
     cli = f"cluster {path} -o out.parquet" + f" --graph {data.prepared('tabular')}" * with_graph
     cli += f" --clusters {count}" * bool(count)
-    bare = partial(KMeans(6, random_state=0).fit, data.matrix(DIM))
+    bare = partial(KMeans(CLASSES, random_state=0).fit, rows)
     return Trial(data.count, "vectors", python, cli, "1 KMeans", bare)
 
 
-@case("report", 500, {"of molecules": "molecules"})
+def reporting(data, source):
+    graphs, model = getattr(data, source), sg.DGI(dim=DIM, epochs=2, random_state=0)
+    python = partial(sg.write_report, "out.html", graphs, model, model.fit_transform(graphs))
+    options = f"--method dgi --dim {DIM} --set epochs=2 --report out.html -o out.parquet"
+    return data.count, "vectors", python, f"embed {data.prepared(source)} {options}"
+
+
 @case("report", 10_000, {"with labels": "graph", "without labels": "unlabelled"})
 def report(source, data):
-    graphs, model = getattr(data, source), sg.DGI(dim=DIM, epochs=2, random_state=0)
-    vectors = model.fit_transform(graphs)
-    python = partial(sg.write_report, "out.html", graphs, model, vectors)
-    options = f"--method dgi --dim {DIM} --set epochs=2 --report out.html -o out.parquet"
-    cli = f"embed {data.prepared(source)} {options}"
-    bare = partial(NearestNeighbors(n_neighbors=11).fit(vectors).kneighbors, vectors)
-    return Trial(data.count, "vectors", python, cli, "scikit-learn's neighbours", bare)
+    rows = data.matrix(DIM)
+    bare = partial(NearestNeighbors(n_neighbors=11).fit(rows).kneighbors, rows)
+    return Trial(*reporting(data, source), "scikit-learn's neighbours", bare)
+
+
+@case("report of molecules", 500)
+def molecule_report(data):
+    def bare():
+        return [rdDepictor.Compute2DCoords(Chem.MolFromSmiles(each)) for each in data.smiles]
+
+    return Trial(*reporting(data, "molecules"), "RDKit's coordinates", bare)
 
 
 def process(*words):

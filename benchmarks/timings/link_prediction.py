@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 import selfgraph as sg
 
-NODES, RANK, TOP = 5_000, 64, 10
+NODES, RANK, TOP = 2_000, 64, 10
 SOURCES = {"on a graph": "bare", "with types, times and columns": "typed"}
 
 

@@ -195,4 +195,4 @@ def _positions(wanted: pa.Array, known: pa.Array) -> Array:
         return np.array(pc.index_in(wanted, known).fill_null(-1), np.int64)
     # Filling a hash table takes several times as long as probing it, so only the few fill one.
     rows = np.flatnonzero(pc.is_in(known, wanted))
-    return np.append(rows, -1).take(np.asarray(pc.index_in(wanted, known.take(rows)).fill_null(-1)))
+    return np.asarray(np.append(rows, -1)[pc.index_in(wanted, known.take(rows)).fill_null(-1)])

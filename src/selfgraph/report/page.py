@@ -11,7 +11,9 @@ from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.graph import Array, Embeddings, Items
 from selfgraph.io import as_graph, check_destination, replacing
+from selfgraph.memory import return_freed_memory
 from selfgraph.methods import Estimator
+from selfgraph.report.budget import check_report_memory
 from selfgraph.report.drawing import map_data
 from selfgraph.report.hidden_edges import link_panel
 from selfgraph.report.labels import labels_of
@@ -43,6 +45,8 @@ def write_report(
     """
     check_report_file(path)
     data = as_graph(data)
+    check_report_memory(data, model)
+    return_freed_memory()
     noun = "graph" if model.embeds_graphs(data) else "node"
     # From here on, the graph is a collection if and only if the vectors are of graphs.
     graph = data.replace(membership=data.graphs)
@@ -52,6 +56,7 @@ def write_report(
     labels, notes = labels_of(graph)
     evaluators = [label.evaluator for label in labels]
     panels = label_panels(graph, vectors, evaluators) if labels else [link_panel(graph, model)]
+    return_freed_memory()
     facts = {
         "title": title,
         "noun": noun if graph.graphs.smiles is None else "molecule",

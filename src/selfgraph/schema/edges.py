@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.cells.dates import as_times
+from selfgraph.cells.distinct import HASH_BYTES
 from selfgraph.cells.ids import factorize_ids
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import CellError
@@ -202,6 +203,7 @@ def _are_two_types(table: Table, source: str, target: str) -> bool:
     ends = [factorize_ids(_filled(table.frame[name]), True)[0] for name in (source, target)]
     integers = all(pa.types.is_integer(ids.type) for ids in ends)
     first, second = (ids if integers else ids.cast(pa.large_string()) for ids in ends)
+    require(HASH_BYTES * len(second) / 2)
     common = first.filter(pc.is_in(first, second))
     if names.person_and_thing([source, target]):
         return integers or len(common) > 0

@@ -10,6 +10,7 @@ from selfgraph.arrays import Array
 from selfgraph.cells.dates import DATE
 from selfgraph.cells.numbers import as_numbers, is_text
 from selfgraph.cells.text import MISSING, CellError, holds, is_nested
+from selfgraph.memory import require
 from selfgraph.schema.table import Table
 
 _REMEDY = "correct it, leave the column out with `drop=`, or set its type with `types=`"
@@ -114,6 +115,7 @@ def _read_label(table: Table, column: pd.Series) -> pd.Series:
         return pd.to_numeric(column, downcast="integer")
     if column.dtype.kind == "i" and not column.hasnans:
         return column.astype(np.int64)  # Without an object for each.
+    require(column.nbytes + 80 * len(column))
     labels = column.astype(object).where(column.notna())
     if table.separator is None:
         return labels.infer_objects()

@@ -120,7 +120,7 @@ def number(groups: Sequence[Sequence[IdColumn]]) -> tuple[Array, list[Array]]:
     places[order] = codes
     tables = iter(np.split(places, starts[1:-1]))
     found = [renumbered([(next(tables), column.codes) for column in group]) for group in groups]
-    require(ids.nbytes + (0 if integers else _STRING_BYTES * len(ids)))
+    require(ids.nbytes if integers else 4 * ids.nbytes + _STRING_BYTES * len(ids))
     is_text = any(column.is_text for column in columns)
     return np.array(ids) if is_text else cells.from_text(ids), found
 

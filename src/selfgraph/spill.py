@@ -68,7 +68,7 @@ class Spool:
         with _naming_the_folder():
             self.file.flush()
         size = self.file.tell()
-        array = mapped_input(np.memmap(self.file, self.dtype, "r")) if size else []
+        array = mapped_input(np.memmap(self.file, self.dtype, "r")) if size else np.empty(0)
         self.close()
         return np.asarray(array, self.dtype)
 
@@ -107,14 +107,17 @@ def spilled_array(array: Array) -> Array:
 
 def spilled_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """The same frame, with its floats and its Arrow columns in files."""
-    floats = [
-        n for n, kind in frame.dtypes.items() if isinstance(kind, np.dtype) and kind.kind == "f"
-    ]
-    arrow = [n for n, kind in frame.dtypes.items() if getattr(kind, "storage", None) == "pyarrow"]
-    parts = [frame.drop(columns=[*floats, *arrow])]
-    for _, kinds in frame.dtypes[floats].groupby(frame.dtypes[floats].map(str)):
-        matrix = spilled_array(frame[kinds.index].to_numpy())
-        parts.append(pd.DataFrame(matrix, frame.index, kinds.index, copy=False))
+    floats: dict[np.dtype, list[Any]] = {}
+    arrow, others = list[Any](), list[Any]()
+    for name, kind in frame.dtypes.items():
+        if isinstance(kind, np.dtype) and kind.kind == "f":
+            floats.setdefault(kind, []).append(name)
+        else:
+            (arrow if getattr(kind, "storage", None) == "pyarrow" else others).append(name)
+    parts = [frame[others]]
+    for names in floats.values():
+        matrix = spilled_array(frame[names].to_numpy())
+        parts.append(pd.DataFrame(matrix, frame.index, names, copy=False))
     if arrow:
         table = pa.table({name: pa.array(frame[name]) for name in arrow})
         table = spooled_table(table.to_batches(), table.schema)

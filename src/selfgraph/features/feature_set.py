@@ -13,6 +13,7 @@ from selfgraph.errors import InputError
 from selfgraph.features.affinity import StructuralFeatures
 from selfgraph.features.base import FeatureMap, edgeless, features_of
 from selfgraph.features.columns import TableEncoder
+from selfgraph.features.columns.terms import Terms
 from selfgraph.features.degrees import DegreeFeatures, RoleFeatures
 from selfgraph.features.edges import PooledEdges, edge_columns, edge_values
 from selfgraph.features.given import GivenFeatures, Scaling
@@ -29,6 +30,8 @@ from selfgraph.memory import check_budget, release
 from selfgraph.sparse import BlockStore, baseline_memory
 
 _BLOCK_CELLS = 2**23
+_MANY_ROWS = 50_000
+_BYTES_PER_TERM = 24  # An index and a weight, which are copied twice as blocks are joined.
 _MAX_MISSING = 0.1  # If a larger share of the nodes has no features, structure is added.
 _BYTES_PER_POSITION = 3000  # As part of the feature matrix, positions are held whole, with copies.
 
@@ -182,6 +185,8 @@ class FeatureSet(Saved, kind="feature set"):
             whole[sentences] = sentences.transform(graph, encoder)
             width += sentences.width
         whole |= {p: p.transform(graph) for p in self.parts if not (p.row_wise or p in whole)}
+        if store is not None and graph.n_nodes > _MANY_ROWS and isinstance(given, pd.DataFrame):
+            self._check_size(graph, given, store.context.budget)
         step = 1 + _BLOCK_CELLS // width
         if store is None or graph.n_nodes <= 2 * step or sparse.issparse(given):
             return hstack([p.transform(graph) if p.row_wise else whole[p] for p in self.parts])
@@ -215,6 +220,14 @@ class FeatureSet(Saved, kind="feature set"):
     def recognizes(self, graph: Graph, refit: bool = False) -> bool:
         """Whether it has positions, and these show the graph to be a version of the fitted one."""
         return any(isinstance(p, Positions) and p.recognizes(graph, refit) for p in self.maps)
+
+    def _check_size(self, graph: Graph, table: pd.DataFrame, budget: int) -> None:
+        """Terms are encoded in memory, so a sample tells first whether they will fit."""
+        encodings = [e for p in self.parts if isinstance(p, TableEncoder) for e in p.encodings]
+        sample = table.iloc[spaced_rows(len(table))]
+        entries = sum(each.encode(sample).nnz for each in encodings if isinstance(each, Terms))
+        needed = _BYTES_PER_TERM * entries * len(table) / len(sample)
+        check_budget(baseline_memory(graph) + needed, budget, ", or `drop=` a column of text")
 
     def _describes_few(self, graph: Graph) -> bool:
         """Whether this is one graph, many of whose nodes have no features."""

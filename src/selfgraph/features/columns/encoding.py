@@ -1,14 +1,18 @@
 """The base class of the encodings of all kinds of column."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Matrix
+from selfgraph.spill import slices
 
 CONSTANT = "the same in every row"
+COLUMNS_AT_ONCE = 512
 
 
 class Unusable(Exception):
@@ -33,8 +37,13 @@ class Encoding(Saved, ABC):
 
     def count_gaps(self, frame: pd.DataFrame) -> dict[str, int]:
         """How many cells of each column are missing, or hold nothing that was seen at fit."""
-        counts = frame[list(self.columns)].isna().to_numpy().sum(axis=0)
+        counts = np.hstack([each.isna().to_numpy().sum(axis=0) for each in self.parts_of(frame)])
         return dict(zip(self.columns, counts.tolist(), strict=True))
+
+    def parts_of(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        """Its columns, some at a time, as reading a few rows of a file maps many around them."""
+        own = frame[list(self.columns)]
+        return (own.iloc[:, some] for some in slices(own.shape[1], COLUMNS_AT_ONCE))
 
     def changed_units(self, frame: pd.DataFrame) -> list[str]:
         """The columns that seem to be in another unit than at fit."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import sample_rows
-from selfgraph.features.columns.encoding import Encoding
+from selfgraph.features.columns.encoding import COLUMNS_AT_ONCE, Encoding
 from selfgraph.features.given import FAR
 from selfgraph.features.matrices import (
     FEW_ROWS,
@@ -23,11 +24,13 @@ from selfgraph.features.matrices import (
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 from selfgraph.memory import release
+from selfgraph.spill import Spool, slices
 
 _MAX_SCORE = 5  # Standard deviations.
 _MIN_STD = 0.05  # Scores that vary less than this suggest a smaller unit than at fit.
 _SKEWED = np.e  # How much longer the upper tail is than the lower. No ratio of counts ties with it.
 _BLOCK_CELLS = 2**16
+_SAMPLE_ROWS, _MAX_SAMPLED_CELLS = 20_000, 2**24  # More cells than this go to a file.
 
 
 def fit_curves(samples: Array) -> tuple[Array, list[str]]:
@@ -93,6 +96,7 @@ class Numbers(Encoding, kind="numbers"):
             for start in range(0, len(indices), step):
                 block = indices[start : start + step]
                 curves[block], words[block] = fit_curves(np.array([arrays[i] for i in block]))
+                release()
         return cls(dict(zip(samples, words, strict=True)), curves)
 
     @property
@@ -100,7 +104,7 @@ class Numbers(Encoding, kind="numbers"):
         return len(self.curves)
 
     def encode(self, frame: pd.DataFrame) -> Array:
-        matrix = frame_matrix(numeric(frame[list(self.columns)]))
+        matrix = self._matrix(frame)
         refuse_infinities(matrix, list(self.columns))
         return apply_curves(matrix, self.curves)
 
@@ -108,7 +112,7 @@ class Numbers(Encoding, kind="numbers"):
         """The columns whose scores lie far out, or bunch together although they differ."""
         if len(frame) < FEW_ROWS:
             return []
-        matrix = frame_matrix(numeric(frame[list(self.columns)]).iloc[spaced_rows(len(frame))])
+        matrix = self._matrix(frame, spaced_rows(len(frame)))
         scores = np.ascontiguousarray(apply_curves(matrix, self.curves).T)
         changed = abs(np.median(scores, axis=1)) > FAR
         scores[np.isnan(matrix.T)] = np.nan
@@ -116,21 +120,43 @@ class Numbers(Encoding, kind="numbers"):
         changed[varied] |= np.nanstd(scores[varied], axis=1, ddof=1) < _MIN_STD
         return [name for name, is_changed in zip(self.columns, changed, strict=True) if is_changed]
 
+    def _matrix(self, frame: pd.DataFrame, rows: slice = slice(None)) -> Array:
+        parts = (frame_matrix(numeric(part).iloc[rows]) for part in self.parts_of(frame))
+        if len(self.columns) <= COLUMNS_AT_ONCE:
+            return next(parts)
+        return np.hstack([np.array(part) for part in parts])
+
 
 def number_samples(frame: pd.DataFrame) -> dict[str, Array]:
     """Each column's numbers: those of some rows, or all if those are too few or all alike."""
-    rows, samples = sample_rows(len(frame)), {}
+    if min(len(frame), _SAMPLE_ROWS) * frame.shape[1] <= _MAX_SAMPLED_CELLS:
+        return dict(zip(frame.columns, _samples(frame), strict=True))
+    spool, sizes = Spool(), []
+    for sample in _samples(frame):
+        spool.append(sample)
+        sizes.append(len(sample))
+    return dict(zip(frame.columns, np.split(spool.finish(), np.cumsum(sizes)[:-1]), strict=True))
+
+
+def each_sample(samples: dict[str, Array]) -> Iterator[tuple[str, Array]]:
+    """The items. Samples that are in a file do not stay in memory."""
+    items = [*samples.items()]
+    for some in slices(len(items), COLUMNS_AT_ONCE):
+        yield from items[some]
+
+
+def _samples(frame: pd.DataFrame) -> Iterator[Array]:
+    rows = sample_rows(len(frame), _SAMPLE_ROWS)
     for block in column_blocks(frame):
         values = np.ascontiguousarray(frame_matrix(numeric(block)).T)
         refuse_infinities(values.T, list(block.columns))
-        for name, column in zip(block.columns, values, strict=True):
+        for column in values:
             sample = column if len(rows) == len(column) else column[rows]
             sample = sample[~np.isnan(sample)]
             if len(rows) < len(column) and (len(sample) < 100 or not np.ptp(sample)):
                 sample = column[~np.isnan(column)]
-            samples[name] = sample.astype(float, copy=False)
+            yield sample.astype(float, copy=False)
         release()
-    return samples
 
 
 def numeric(frame: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap, features_of
 from selfgraph.features.columns.dates import Dates
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
-from selfgraph.features.columns.numbers import Numbers, number_samples
+from selfgraph.features.columns.numbers import Numbers, each_sample, number_samples
 from selfgraph.features.columns.terms import Category, Tags, Terms, Text
 from selfgraph.features.columns.vectors import ColumnMatrix, MatrixEncoding, fit_vectors
 from selfgraph.features.given import Scaling, check_width, unit_warnings
@@ -223,7 +223,7 @@ def _fit_numbers(
     """
     matrix = _sparse_columns(samples) if scaling == "auto" else samples
     rest = {name: sample for name, sample in samples.items() if name not in matrix}
-    varied = {name: sample for name, sample in rest.items() if (sample != sample[0]).any()}
+    varied = {name: sample for name, sample in each_sample(rest) if (sample != sample[0]).any()}
     encodings: list[Encoding] = [Numbers.fit(varied)] if varied else []
     if matrix:
         with _recording(left_out, list(matrix)):
@@ -239,8 +239,8 @@ def _fit_numbers(
 
 def _sparse_columns(samples: dict[str, Array]) -> dict[str, Array]:
     """The flags and mostly zero columns, if together they make a sparse matrix."""
-    density = {name: np.count_nonzero(sample) / len(sample) for name, sample in samples.items()}
-    thin = {name: each for name, each in samples.items() if density[name] <= 0.5 or each.max() == 1}
+    density = {name: np.count_nonzero(each) / len(each) for name, each in each_sample(samples)}
+    thin = {n: each for n, each in each_sample(samples) if density[n] <= 0.5 or each.max() == 1}
     return thin if thin and sparse_enough(len(thin), fmean(density[name] for name in thin)) else {}
 
 

@@ -19,6 +19,7 @@ from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
 from selfgraph.features.matrices import one_hot
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
+from selfgraph.memory import return_freed_memory
 from selfgraph.schema.column_types import MAX_CATEGORIES, tag_separator
 from selfgraph.spill import slices
 
@@ -73,12 +74,18 @@ class Terms(Encoding):
 
     def encode(self, frame: pd.DataFrame) -> sparse.csr_array:
         blocks = [*map(self._encode_cells, _in_blocks(self.column(frame)))]
-        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+        if len(blocks) == 1:
+            return blocks[0]
+        matrix = sparse.vstack(blocks, format="csr")
+        del blocks
+        return_freed_memory()
+        return matrix
 
     def _encode_cells(self, cells: pd.Series) -> sparse.csr_array:
         matrix, terms = self.bags(cells, self.separator)
         known = self.indices(terms).fill_null(-1)
         rows = matrix @ one_hot(np.asarray(known if len(known) else [-1]), len(self.vocabulary))
+        rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows, np.int32)
         rows.sort_indices()
         rows.data *= self.idf.astype(np.float32)[rows.indices]
         return sparse.csr_array(normalize(rows, copy=False)) if rows.nnz else rows

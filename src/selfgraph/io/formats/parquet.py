@@ -95,7 +95,7 @@ def _streamed(parts: ParquetDataset, n_rows: int) -> pd.DataFrame:
     about = parts.schema.pandas_metadata or {}
     index = [name for name in about.get("index_columns", ()) if isinstance(name, str)]
     floats: dict[pa.DataType, list[str]] = {}
-    others = []
+    others: list[str] = []
     for field in parts.schema:
         is_float = pa.types.is_floating(field.type) and field.name not in index
         (floats.setdefault(field.type, []) if is_float else others).append(field.name)

@@ -6,7 +6,7 @@ from selfgraph.methods import Estimator
 from selfgraph.report.drawing import MAX_POINTS
 
 # Measured, and rounded up.
-_LIBRARY_BYTES = 0.7e9
+_LIBRARY_BYTES = 1e9  # With what a fit leaves behind.
 _BYTES_PER_ENTRY = 48  # Groups are found with copies of the adjacency.
 _BYTES_PER_POINT = 1000
 _COPIES = 4  # Of the vectors that are scored or drawn.

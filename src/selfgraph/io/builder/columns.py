@@ -172,7 +172,7 @@ def _is_large(table: Table) -> bool:
 
 
 def _matrix_rows(matrices: list[Any], rows: Array) -> Any:
-    size = sum((each.data if sparse.issparse(each) else each).nbytes for each in matrices)
+    size = sum(int(each.size * each.dtype.itemsize) for each in matrices)
     if len(matrices) > 1 or not np.array_equal(rows, np.arange(matrices[0].shape[0])):
         require(2 * size)
     matrix = take_rows(_side_by_side(matrices), rows)

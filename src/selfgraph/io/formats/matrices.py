@@ -36,7 +36,7 @@ def from_matrix(
     title: str, matrix: Any, bipartite: bool = False, rows: Any = 0, columns: Any = None
 ) -> Source:
     """An adjacency. `rows` and `columns` are their ids, or `rows` is the first node's number."""
-    require(48 * (matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)))
+    require(48 * int(matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)))
     entries = sparse.coo_array(matrix)
     height, width = entries.shape
     if columns is None:

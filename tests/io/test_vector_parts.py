@@ -15,9 +15,9 @@ IDS = np.array(["film:1", "film:2", "film:3", "user:1", "user:2"], object)
 VECTORS = np.arange(10, dtype=np.float32).reshape(5, 2)
 
 
-def write(folder, ranks, count, space="a"):
+def write(folder, ranks, count, vectors=VECTORS):
     for rank in ranks:
-        write_part(folder, Embeddings(NodeIndex.typed(IDS), VECTORS, {"space": space}), rank, count)
+        write_part(folder, Embeddings(NodeIndex.typed(IDS), vectors, {"space": "a"}), rank, count)
 
 
 def test_parts_are_read_as_one_file_and_replace_those_of_an_earlier_run(tmp_path):
@@ -29,12 +29,12 @@ def test_parts_are_read_as_one_file_and_replace_those_of_an_earlier_run(tmp_path
     assert [*read.index.type_names] == ["film", "user"]
 
 
-def test_missing_parts_and_parts_of_two_fits_are_refused(tmp_path):
+def test_missing_parts_and_parts_of_two_runs_are_refused(tmp_path):
     write(folder := tmp_path / "v.parquet", [0], 2)
     with pytest.raises(sg.InputError, match="not the 2 of one run"):
         read_vectors(folder)
-    write(folder, [1], 2, space="b")
-    with pytest.raises(sg.InputError, match="from different fits"):
+    write(folder, [1], 2, vectors=VECTORS + 1)
+    with pytest.raises(sg.InputError, match="from different runs"):
         read_vectors(folder)
 
 
@@ -43,6 +43,7 @@ def test_the_commands_write_and_read_parts(run, tmp_path):
     assert run("apply m edges.csv --parts -o v.parquet")[0] == 0
     assert run("cluster v.parquet -o groups.csv")[0] == 0
     assert len(pd.read_csv("groups.csv")) == 150
+    assert "add --parts" in run("apply m edges.csv -o v.parquet")[2]
     assert "must end in .parquet" in run("embed edges.csv --parts -o v.csv")[2]
     (tmp_path / "v.parquet" / "notes.txt").touch()
     assert "holds something else" in run("embed edges.csv --parts -o v.parquet")[2]

@@ -12,12 +12,12 @@ from sklearn.metrics import adjusted_rand_score
 import selfgraph as sg
 from selfgraph.memory import mapping_of
 from selfgraph.parallel import Context, Partition, ProcessGroup
-from selfgraph.sparse import Adjacency, BlockStore, Series, StoredAdjacency, row_ranges, store
+from selfgraph.sparse import Adjacency, BlockStore, Series, StoredAdjacency, store, streaming
 
 
 @pytest.fixture(params=[2**33, 2**10], ids=["in memory", "in files"])
 def budget(request, monkeypatch):
-    monkeypatch.setattr(row_ranges, "_RANGE_ENTRIES", 70)
+    monkeypatch.setattr(streaming, "_RANGE_ENTRIES", 70)
     return request.param
 
 
@@ -55,14 +55,14 @@ def test_components_are_scipys(budget, edges_a_node):
     given = sparse.coo_array((np.ones(len(sources)), (sources, targets)), (300, 300))
     adjacency = sg.Graph(given).adjacency
     expected = connected_components(adjacency)[1]
-    assert adjusted_rand_score(row_ranges.components(adjacency), expected) == 1
+    assert adjusted_rand_score(streaming.components(adjacency), expected) == 1
 
 
 def test_a_matrix_changed_by_ranges_is_the_matrix_changed_whole(budget):
     matrix = random_graph(90, weighted=True).adjacency
     mask = sparse.csr_array(np.random.default_rng(0).random((90, 90)) < 0.5)
     blocks = BlockStore(90, Context(torch.device("cpu"), budget))
-    changed = row_ranges.map_ranges(lambda rows, part: part.multiply(mask[rows]), matrix, blocks)
+    changed = streaming.map_ranges(lambda rows, part: part.multiply(mask[rows]), matrix, blocks)
     assert_array_equal(changed.toarray(), matrix.multiply(mask).toarray())
 
 

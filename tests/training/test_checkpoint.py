@@ -105,7 +105,23 @@ def test_finished_stages_are_not_computed_again(eager, tmp_path, monkeypatch):
     )
     assert diffused == ["near"]
     assert model.worth_.equals(worth)
-    assert [each.name for each in tmp_path.iterdir()] == ["run"]
+
+
+def test_a_stage_is_computed_again_if_what_it_read_was_fitted_otherwise(tmp_path, monkeypatch):
+    model, graph = sg.Embedder(dim=16, epochs=20, random_state=0), planted()
+    vectors = model.fit_transform(graph)
+    monkeypatch.setattr(finished, "_MIN_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "_MIN_INTERVAL", 1e9)
+    model.fit(graph, callback=lambda epoch, loss: epoch == 2, checkpoint=tmp_path / "run")
+    assert_array_equal(
+        model.fit_transform(graph, checkpoint=tmp_path / "run", resume=True), vectors
+    )
+
+
+def test_the_command_removes_its_stages_when_it_is_done(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(finished, "_MIN_SECONDS", 0)
+    assert run("embed edges.csv --dim 4 -o out.csv")[0] == 0
+    assert [each.name for each in tmp_path.glob("out*")] == ["out.csv"]
 
 
 def test_another_runs_finished_stages_are_not_used(tmp_path, monkeypatch):

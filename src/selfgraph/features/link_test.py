@@ -13,7 +13,7 @@ from selfgraph.features.spectral import Spectrum, log_weighted, spectrum
 from selfgraph.graph import Array, Graph
 from selfgraph.graph.edges import adjacency_of
 from selfgraph.sparse import BlockStore, StoredAdjacency
-from selfgraph.sparse.row_ranges import map_ranges
+from selfgraph.sparse.streaming import map_ranges
 
 _RANK, _ROUNDS = 32, 3
 _HIDDEN_SHARE, _MAX_HIDDEN, _MIN_TESTED = 0.1, 4096, 50

@@ -20,7 +20,7 @@ from selfgraph.features.state import saved_as
 from selfgraph.features.versions import edge_keys, refusal, structure_phrase, why_unrelated
 from selfgraph.graph import Array, Graph
 from selfgraph.sparse import BlockStore, RowIndex, RowSource, StoredAdjacency, aligning_map
-from selfgraph.sparse.row_ranges import row_ranges
+from selfgraph.sparse.streaming import row_ranges
 
 RANK = 128
 _ROUNDS, _GUESSED_ROUNDS, _REFIT_ROUNDS = 4, 2, 1

@@ -19,9 +19,9 @@ from selfgraph.sparse import (
     leading_eigenvectors,
     strengths,
 )
-from selfgraph.sparse.row_ranges import components as all_components
-from selfgraph.sparse.row_ranges import map_ranges
 from selfgraph.sparse.storage import read_rows
+from selfgraph.sparse.streaming import components as all_components
+from selfgraph.sparse.streaming import map_ranges
 
 _OVERSAMPLING = 16
 _SAMPLED_WEIGHTS = 2**22

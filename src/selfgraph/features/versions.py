@@ -7,7 +7,7 @@ import numpy as np
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Graph
-from selfgraph.sparse.row_ranges import entries_of
+from selfgraph.sparse.streaming import entries_of
 
 _MIN_SHARED_FRACTION = 0.5  # Of nodes, or of edges.
 _MIN_SHARED_IN_REFIT = 0.1  # Of nodes. A refit computes the positions of the others.

@@ -15,7 +15,7 @@ from selfgraph.graph.edges import EdgeList, checked_adjacency, mirrored
 from selfgraph.graph.features import MATRIX_COLUMN, all_types, checked_matrix, inverse
 from selfgraph.graph.items import Items, Membership
 from selfgraph.index import NodeIndex
-from selfgraph.memory import row_chunks
+from selfgraph.memory import mapping_of, row_chunks
 from selfgraph.schema import Options, Schema, Table, TableSchema
 from selfgraph.schema.display import name_columns
 from selfgraph.schema.nodes import infer_nodes
@@ -212,7 +212,13 @@ class Graph:
 
     def undirected(self) -> Graph:
         """Its edges alone, taken both ways. If they are so already, nothing is copied."""
-        edges = mirrored(self.adjacency) if self.directed else self.adjacency
+        if not self.directed:
+            return Graph.from_parts(self.adjacency, self.index)
+        source, edges = vars(self).get("_mirrored", (None, None))
+        if source is not self.adjacency:
+            edges = mirrored(self.adjacency)
+            if mapping_of(edges.data) is not None:  # It was slow to make, and takes no memory.
+                self._mirrored = self.adjacency, edges
         return Graph.from_parts(edges, self.index)
 
     def __str__(self) -> str:

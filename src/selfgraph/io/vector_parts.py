@@ -1,11 +1,13 @@
 """Vectors as a folder of Parquet files, of which each rank writes one."""
 
+import zlib
 from pathlib import Path
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Embeddings
 from selfgraph.io.vectors import write_embeddings
 
+_HASHED_ROWS = 32
 _PATTERN = "part-*-of-*.parquet"
 
 
@@ -29,7 +31,11 @@ def write_part(folder: Path, embeddings: Embeddings, rank: int, count: int) -> l
     names = _names(folder, count)
     for stale in set(folder.glob(_PATTERN)) - {*names}:
         stale.unlink(missing_ok=True)
-    part = Embeddings(embeddings.index[rows], embeddings.vectors[rows], embeddings.metadata)
+    # Refits and `apply` keep the space, so it cannot tell their parts from those of an earlier run.
+    run = f"{size}-{zlib.crc32(embeddings.vectors[:: 1 + size // _HASHED_ROWS].tobytes()):08x}"
+    part = Embeddings(
+        embeddings.index[rows], embeddings.vectors[rows], embeddings.metadata | {"run": run}
+    )
     return write_embeddings(names[rank], part)
 
 

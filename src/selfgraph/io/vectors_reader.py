@@ -57,8 +57,8 @@ def read_vectors(path: str | PathLike[str]) -> Embeddings:
 
 def _read_parts(parts: list[Path]) -> _Contents:
     ids, vectors, metadata = zip(*map(_read_parquet, parts), strict=True)
-    if len({each.get("space") for each in metadata}) > 1:
-        raise ValueError("its parts are from different fits")
+    if len({each.pop("run", None) for each in metadata}) > 1:
+        raise ValueError("its parts are from different runs")
     return np.concatenate(ids), np.concatenate(vectors), metadata[0]
 
 

@@ -13,6 +13,7 @@ from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph
 from selfgraph.memory import row_chunks
 from selfgraph.sparse.storage import read_rows
+from selfgraph.sparse.streaming import row_ranges
 from selfgraph.wording import counted
 
 _MAX_BYTES, _MIN_WIDTH = 2**24, 32
@@ -113,6 +114,6 @@ def _directions(vectors: Array, center: Array, width: int) -> Array:
 def _degrees(graph: Graph) -> Array:
     adjacency = graph.adjacency
     degrees = np.diff(adjacency.indptr).astype(np.int32)
-    if graph.directed:
-        degrees += np.bincount(adjacency.indices, minlength=graph.n_nodes).astype(np.int32)
+    for _, part in row_ranges(adjacency) if graph.directed else ():
+        np.add.at(degrees, part.indices, np.int32(1))
     return degrees

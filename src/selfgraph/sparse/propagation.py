@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from selfgraph.graph import Array
 from selfgraph.sparse.diffusion import Diffusion
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator
@@ -19,6 +21,7 @@ from selfgraph.sparse.pattern import Pattern
 from selfgraph.sparse.polynomials import Polynomial
 from selfgraph.sparse.storage import Storage, write_rows
 from selfgraph.sparse.store import BlockStore, StoredMatrix
+from selfgraph.sparse.streaming import cut_by_entries
 
 _ONE_STEP = Polynomial.from_series((0, 1))
 
@@ -44,17 +47,15 @@ class SparseRows:
     @classmethod
     def of(cls, matrix: SparseMatrix, store: BlockStore) -> Self:
         """Nothing is copied."""
-        pattern, ranges = matrix.pattern, []
-        for rows in store.partition.blocks:
-            offsets = pattern.offsets[rows.start : rows.stop + 1]
-            own = slice(int(offsets[0]), int(offsets[-1]))
-            ranges.append(
-                RowRange(rows, offsets - own.start, pattern.columns[own], matrix.values[own])
-            )
+        pattern = matrix.pattern
+        ranges = [
+            RowRange(rows, offsets, pattern.columns[entries], matrix.values[entries])
+            for rows, offsets, entries in own_ranges(pattern.offsets.cpu().numpy(), store)
+        ]
         return cls(ranges, torch.zeros(1, device=store.device).expand(store.n_rows))
 
     def norm(self, store: BlockStore) -> float:
-        """Frobenius's, if the ranges hold nothing on the diagonal."""
+        """The Frobenius norm. The ranges must hold no entry of the diagonal."""
         values = (store.read(each.values, slice(None)) for each in self.ranges)
         squares = torch.stack([each.square().sum().double() for each in values]).sum()
         return math.sqrt(store.context.group.all_reduce(squares) + self.diagonal.square().sum())
@@ -95,6 +96,22 @@ class SparseRows:
             weights = (gain * store.read(values, slice(None))).to(dense.dtype)
             diagonal = (gain * (self.diagonal[rows, None] - shift)).to(dense.dtype)
             yield rows, pattern.multiply(dense, weights).addcmul_(dense[rows], diagonal)
+
+
+def own_ranges(offsets: Array, store: BlockStore) -> Iterator[tuple[slice, Tensor, slice]]:
+    """This rank's rows of a CSR matrix as ranges, each with its offsets from zero and its entries.
+
+    A block of hubs may hold much of a graph, so it is cut further.
+    """
+    for block in store.partition.blocks:
+        own = offsets[block.start : block.stop + 1]
+        for rows in cut_by_entries(own):
+            some = np.asarray(own[rows.start : rows.stop + 1])
+            yield (
+                slice(block.start + rows.start, block.start + rows.stop),
+                torch.from_numpy(some - some[0]).to(store.device),
+                slice(int(some[0]), int(some[-1])),
+            )
 
 
 def propagate(view: Operator, matrix: StoredMatrix) -> StoredMatrix:

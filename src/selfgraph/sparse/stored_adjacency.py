@@ -10,12 +10,12 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
-from selfgraph.graph import Array, Graph
+from selfgraph.graph import Graph
 from selfgraph.graph.edges import transposed
-from selfgraph.sparse.propagation import RowRange, SparseRows
-from selfgraph.sparse.row_ranges import weight_range
+from selfgraph.sparse.propagation import RowRange, SparseRows, own_ranges
 from selfgraph.sparse.storage import Storage, write_rows
 from selfgraph.sparse.store import BlockStore
+from selfgraph.sparse.streaming import weight_range
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +122,7 @@ class StoredAdjacency:
 
     @cached_property
     def _ranges(self) -> list[tuple[slice, Tensor, slice]]:
-        """This rank's ranges of rows, each with its offsets from zero and its range of entries."""
-        ranges = []
-        for rows in self.store.partition.blocks:
-            offsets: Array = self.edges.indptr[rows.start : rows.stop + 1]
-            own = torch.from_numpy(np.asarray(offsets - offsets[0])).to(self.store.device)
-            ranges.append((rows, own, slice(int(offsets[0]), int(offsets[-1]))))
-        return ranges
+        return [*own_ranges(self.edges.indptr, self.store)]
 
     @cached_property
     def _columns(self) -> list[Storage]:

@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
+from selfgraph import __version__
 from selfgraph.errors import warn
 from selfgraph.features.state import State, put_array, take_arrays
 from selfgraph.io import replacing
@@ -35,8 +36,17 @@ class FinishedStages:
     log: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
-        if not self.resume:
-            self.discard()
+        self._inputs = hashlib.sha256(__version__.encode())
+        if self.folder is not None and not self.resume:
+            discard_stages(self.folder, self.group.rank)
+
+    def depend_on(self, module: torch.nn.Module) -> None:
+        """Later results are used again only if this module was fitted to the same values.
+
+        On another CPU, say, an SVD's axes may have other signs.
+        """
+        for values in module.state_dict().values() if self.folder else ():
+            self._inputs.update(values.cpu().numpy().tobytes())
 
     def run[Result](
         self,
@@ -48,7 +58,7 @@ class FinishedStages:
         """The saved result if every rank has it, and otherwise a new one."""
         if self.folder is None:
             return compute()
-        found = self.resume and self._own.exists() and self._path(name).exists()
+        found = self.resume and self.folder.exists() and self._path(name).exists()
         if all(self.group.all_gather_object(found)):
             if self.log:
                 self.log(f"Resuming with the finished stage {name!r}.")
@@ -59,23 +69,24 @@ class FinishedStages:
             try:
                 _write(self._path(name), state)
             except OSError as error:
-                self.discard()
+                discard_stages(self.folder, self.group.rank)
                 warn(f"Could not keep the stage {name!r} in {self.folder}: {error.strerror}.")
         return result
 
-    def discard(self) -> None:
-        if self.folder is not None:
-            shutil.rmtree(self._own, ignore_errors=True)
-            with suppress(OSError):  # The last rank to get here removes it.
-                self.folder.rmdir()
-
-    @cached_property
-    def _own(self) -> Path:
-        return Path(self.folder or "", f"rank-{self.group.rank}")
-
     def _path(self, name: str) -> Path:
-        key = hashlib.sha256(f"{self.fingerprint()} {name}".encode()).hexdigest()[:16]
-        return self._own / f"{key}.json"
+        digest = self._inputs.copy()
+        digest.update(f"{self.fingerprint()} {name}".encode())
+        return Path(self.folder or "", f"rank-{self.group.rank}", f"{digest.hexdigest()[:16]}.json")
+
+
+def stages_folder(checkpoint: Path) -> Path:
+    return Path(f"{checkpoint}.stages")
+
+
+def discard_stages(folder: Path, rank: int) -> None:
+    shutil.rmtree(folder / f"rank-{rank}", ignore_errors=True)
+    with suppress(OSError):  # The last rank to get here removes it.
+        folder.rmdir()
 
 
 def _write(path: Path, state: State) -> None:

@@ -111,6 +111,7 @@ class Stage(Saved, FittedModule, ABC):
         """The block, which a stopped run may have finished and left on disk."""
         if (finished := data.finished) is None:
             return self.transform(data)
+        finished.depend_on(self)
 
         def restore(state: State) -> RowSource:
             return StoredMatrix([each["values"] for each in state["panels"]], data.store)

@@ -13,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet, Scaling
 from selfgraph.features.text_encoder import TextEncoder
 from selfgraph.graph import Graph
@@ -119,7 +120,13 @@ class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
         return_freed_memory()
         check_budget(baseline_memory(graph, self.streams_edges), budget)
         device = choose_device(self.device)
-        return BlockStore(graph.n_nodes, Context(device, budget, group, device_budget(device)))
+        # The ranks must cut their matrices alike.
+        kinds, free = zip(
+            *group.all_gather_object((device.type, device_budget(device))), strict=True
+        )
+        if len(set(kinds)) > 1:
+            raise InputError("Only some of the ranks have a GPU: pass `device='cpu'` to all.")
+        return BlockStore(graph.n_nodes, Context(device, budget, group, min(free)))
 
     def _text_encoder(self, store: BlockStore) -> TextEncoder | None:
         if self.text_model is None:

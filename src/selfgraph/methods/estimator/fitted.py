@@ -32,6 +32,7 @@ from selfgraph.methods.task import Task
 from selfgraph.parallel import Context
 from selfgraph.schema import Schema
 from selfgraph.sparse import BlockStore
+from selfgraph.sparse.storage import read_rows
 from selfgraph.training import (
     EncodedGraph,
     Health,
@@ -90,9 +91,9 @@ class FittedEstimator[Networks: torch.nn.Module](
         if not graph.index.is_enumeration or self.features_.recognizes(graph):
             return reason
         rows, anchors = snapshot.anchors_in(graph)
-        return (
-            reason if vectors is not None and snapshot.describes(vectors[rows], anchors) else None
-        )
+        if vectors is None or not snapshot.describes(read_rows(vectors, rows).numpy(), anchors):
+            return None
+        return reason
 
     @property
     def space_(self) -> str:

@@ -35,7 +35,7 @@ from selfgraph.training import (
     Trainer,
     choose_precision,
 )
-from selfgraph.training.finished import FinishedStages
+from selfgraph.training.finished import FinishedStages, stages_folder
 from selfgraph.training.hardware import gpu_memory_errors
 
 
@@ -110,7 +110,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
 
         `callback(epoch, loss)` stops training by returning true. Progress is saved to the file
         `checkpoint` every few seconds, and long stages to the folder `checkpoint` + ".stages".
-        With `resume` the fit goes on from there.
+        With `resume` the fit goes on from there. Neither is removed afterwards.
         """
         graph = as_graph(X)
         refit = None if previous is None else self._refit_of(previous, graph)
@@ -126,7 +126,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         dtype = choose_precision(self.precision, store.device)
         log = self._say if self.verbose else None
         finished = FinishedStages(
-            path and Path(f"{path}.stages"),
+            path and stages_folder(path),
             resume,
             lambda: f"{fingerprint()} {store.device.type} {dtype}",
             group,
@@ -156,7 +156,6 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
             finished,
         )
         vectors = self.fit_embed(method, feature_set, encoded, task, trainer)
-        finished.discard()
         if not all_finite(vectors):
             raise TrainingError(
                 "Training diverged: the vectors are not finite, "

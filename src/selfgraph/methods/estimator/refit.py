@@ -14,6 +14,7 @@ from selfgraph.methods.model_file import SavedModel
 from selfgraph.methods.snapshot import Snapshot, cosine_distances
 from selfgraph.methods.space import Space
 from selfgraph.sparse import BlockStore
+from selfgraph.sparse.storage import read_rows
 from selfgraph.wording import counted, listed
 
 _EPOCH_SHARE = 1 / 8  # Of those of a first fit.
@@ -75,8 +76,8 @@ class Refit:
             rows, targets = snapshot.anchors_in(graph)
         else:
             before, rows = self.transform(), BlockStore.sample_of(np.arange(len(outputs)))
-            targets = before[rows]
-        space = self.space.aligned(outputs[rows], targets)
+            targets = read_rows(before, rows).numpy()
+        space = self.space.aligned(read_rows(outputs, rows).numpy(), targets)
         vectors = space.place(outputs)
         if reason := self.why_a_fragment(graph, vectors):
             warn(f"{reason}. A refit needs the old edges as well as the new ones.")
@@ -91,7 +92,8 @@ class Refit:
             return None
         rows, anchors = snapshot.anchors_in(graph)
         # The networks have changed little, so the last alignment still shows who is who.
-        return snapshot if snapshot.describes(self.space.place(outputs[rows]), anchors) else None
+        placed = self.space.place(read_rows(outputs, rows).numpy())
+        return snapshot if snapshot.describes(placed, anchors) else None
 
 
 def drift_sentence(drift: pd.DataFrame) -> str:

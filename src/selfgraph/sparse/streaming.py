@@ -15,15 +15,20 @@ from selfgraph.sparse.store import BlockStore
 _RANGE_ENTRIES = 2**20
 
 
+def cut_by_entries(offsets: Array) -> list[slice]:
+    """The rows at these CSR offsets, as one or more ranges of about a million entries at most."""
+    cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _RANGE_ENTRIES)[1:])
+    inner = np.unique(cuts[cuts < len(offsets) - 1]).tolist()
+    return [slice(*ends) for ends in pairwise([0, *inner, len(offsets) - 1])]
+
+
 def row_ranges(matrix: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
-    """Consecutive rows, with about a million entries at a time."""
-    cuts = matrix.indptr.searchsorted(np.arange(_RANGE_ENTRIES, matrix.nnz, _RANGE_ENTRIES))
-    for start, stop in pairwise(np.unique([0, *cuts, matrix.shape[0]]).tolist()):
-        offsets = matrix.indptr[start : stop + 1]
+    for rows in cut_by_entries(matrix.indptr):
+        offsets = matrix.indptr[rows.start : rows.stop + 1]
         own = slice(int(offsets[0]), int(offsets[-1]))
         values, columns = (read_rows(part, own).numpy() for part in (matrix.data, matrix.indices))
         parts = values, columns, offsets - offsets[0]
-        yield slice(start, stop), sparse.csr_array(parts, (stop - start, matrix.shape[1]))
+        yield rows, sparse.csr_array(parts, (len(offsets) - 1, matrix.shape[1]))
 
 
 def map_ranges(

@@ -35,10 +35,11 @@ def compare(name):
     graph = sg.datasets.load(name)
     adjacency = nn.Adjacency.from_graph(graph, torch.float64)
     exact, ours = nn.ppr(adjacency, ALPHA, tolerance=1e-10), nn.ppr(adjacency, ALPHA)
-    appnp, csr = APPNP(peer.APPNP_STEPS, ALPHA, cached=True), peer.to_csr(graph.adjacency).double()
+    appnp = APPNP(peer.APPNP_STEPS, ALPHA, cached=True)
+    edges = torch.tensor(np.array(graph.adjacency.nonzero())).long()
     weights = np.random.default_rng(0).normal(size=(graph.features.shape[1], 64))
     features = torch.tensor(graph.features @ weights)
-    theirs = errors(lambda x: appnp(x, csr), exact, features)
+    theirs = errors(lambda x: appnp(x, edges), exact, features)
     rounded = nn.ppr(nn.Adjacency.from_graph(graph, torch.bfloat16), ALPHA) @ features
     rounding = (rounded - exact @ features).norm() / (exact @ features).norm()
     print(f"| {name} | {theirs} | {errors(ours.multiply, exact, features)} | {rounding:.4f} |")

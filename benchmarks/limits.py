@@ -1,6 +1,6 @@
 """How far each training step of speed.py is from what this machine could do.
 
-    python benchmarks/limits.py [--precision bf16]
+    python benchmarks/limits.py [--precision fp32]
 
 The limit is the step's dense products at the rate of one large product, plus its sparse products
 at the rate of one large copy, if each read its operands and wrote its result just once. All else,
@@ -70,7 +70,7 @@ def step_of(method, dataset, precision):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--precision", default="bf16")
+    parser.add_argument("--precision", default="auto")
     precision = parser.parse_args().precision
     rate, bandwidth = peak_rates(choose_precision(precision, torch.device("cpu")))
     print(f"Peak: {rate / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s\n")

@@ -4,12 +4,12 @@ from itertools import pairwise, permutations
 
 import numpy as np
 import torch
-from peer import barlow_loss, train
+from peer import Convolution, barlow_loss, train
 from torch import nn
-from torch.nn.functional import softplus
+from torch.nn.functional import binary_cross_entropy_with_logits
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
-from torch_geometric.nn import GATConv, GCNConv, global_add_pool
+from torch_geometric.nn import GATConv, global_add_pool
 from torch_geometric.utils import dense_to_sparse, dropout_edge, mask_feature, to_torch_csr_tensor
 
 
@@ -32,8 +32,7 @@ class GraphMVGRL(nn.Module):
         widths = [n_features] + [settings.dim] * settings.layers
         self.stacks = nn.ModuleList(
             nn.ModuleList(
-                nn.ModuleList([GCNConv(*shape, normalize=False), nn.PReLU()])
-                for shape in pairwise(widths)
+                nn.ModuleList([Convolution(*shape), nn.PReLU()]) for shape in pairwise(widths)
             )
             for _ in range(2)
         )
@@ -58,9 +57,13 @@ class GraphMVGRL(nn.Module):
             )
         ]
         sides = [self.encode(s, batch, view) for s, view in zip(self.stacks, views, strict=True)]
-        own = nn.functional.one_hot(batch.batch, batch.num_graphs).bool()
+        own = nn.functional.one_hot(batch.batch, batch.num_graphs).float()
+        weights = (own + (1 - own) / (batch.num_graphs - 1)) / len(own)
         scores = [nodes @ graphs.T for (nodes, _), (_, graphs) in permutations(sides)]
-        return sum(softplus(-each[own]).mean() + softplus(each[~own]).mean() for each in scores) / 2
+        losses = (
+            binary_cross_entropy_with_logits(each, own, weights, reduction="sum") for each in scores
+        )
+        return sum(losses) / 2
 
     @staticmethod
     def prepare(graph, features, settings):

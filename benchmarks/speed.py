@@ -18,22 +18,29 @@ from statistics import geometric_mean
 
 import numpy as np
 import peer
+import torch
 from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import GivenFeatures
 from selfgraph.memory import reserved_heap
-from selfgraph.training import choose_device
+from selfgraph.training import choose_device, choose_precision
 
 METHODS, DATASETS = ["dgi", "mvgrl", "gbt"], ["cora", "pubmed", "photo"]
 WARM_UP = 4
 
 
+def precisions():
+    """Those that the hardware has instructions for."""
+    native = choose_precision("auto", choose_device("auto")) == torch.bfloat16
+    return ["bf16", "fp32"] if native else ["fp32"]
+
+
 def estimator(method, dataset, steps):
     """The recipe, at the width of the comparison and for a fixed number of steps."""
     model = sg.recipe(method, dataset).set_params(epochs=WARM_UP + steps, random_state=0)
-    if method == "gbt":
-        return model.set_params(dim=256)
+    if method == "gbt":  # Photo's recipe drops no edges, which would spare both sides that work.
+        return model.set_params(dim=256, feature_mask=0.3, edge_drop=0.4)
     return model.set_params(dim=256 if dataset == "pubmed" else 512, patience=None)
 
 
@@ -66,7 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--datasets", nargs="+", default=DATASETS)
-    parser.add_argument("--precisions", nargs="+", default=["bf16", "fp32"])
+    parser.add_argument("--precisions", nargs="+", default=precisions())
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument(
         "--lend-allocator", action="store_true", help="give PyG selfgraph's reserved heap too"

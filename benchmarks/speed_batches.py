@@ -12,6 +12,7 @@ import torch
 from inductive import facebook_parts
 from scipy import sparse
 from sklearn.base import clone
+from speed import precisions
 
 import selfgraph as sg
 from selfgraph.features.matrices import as_dense
@@ -32,7 +33,7 @@ def compare(title, model, graphs):
         lambda tick: peer_graphs.fit_collection(model, graphs, features, device, tick)
     )
     row = f"| {title} | {1000 * theirs:.0f} |"
-    for precision in ("bf16", "fp32"):
+    for precision in precisions():
         model.set_params(precision=precision)
         ours = epoch_seconds(lambda tick: model.fit(graphs, callback=tick))
         row += f" {1000 * ours:.0f} | {theirs / ours:.1f} |"
@@ -63,7 +64,8 @@ def sampling_rates(size=1_000_000, edges=10_000_000):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print("| Model | PyG fp32 ms | bf16 ms | × PyG | fp32 ms | × PyG |\n|---|--:|--:|--:|--:|--:|")
+    sides = " | ".join(f"{name} ms | × PyG" for name in precisions())
+    print(f"| Model | PyG fp32 ms | {sides} |\n|---|" + "--:|" * (1 + 2 * len(precisions())))
     for name, epochs in (("mutag", 20), ("ptc-mr", 10), ("imdb-b", 4)):
         model = sg.recipe("mvgrl", name).set_params(epochs=epochs)
         compare(f"MVGRL, {name}", model, sg.datasets.load(name))

@@ -28,10 +28,23 @@ from selfgraph.sparse.polynomials import Polynomial, shorten
 from selfgraph.training import Batch
 
 
+@pytest.fixture(params=[False, True], ids=["AVX2", "AVX-512"])
+def either_cpu(request, monkeypatch):
+    monkeypatch.setattr("selfgraph.sparse.dense._HAS_AVX512", request.param)
+
+
 @precisions
+@pytest.mark.parametrize("rows", [901, 9001])
 @pytest.mark.parametrize("columns", [1, 3])
-def test_tall_products(dtype, columns, either_kernel):
-    agree(matmul, torch.matmul, dtype, drawn(9001, 130), drawn(130, columns))
+def test_tall_products(dtype, rows, columns, either_kernel, either_cpu):
+    agree(matmul, torch.matmul, dtype, drawn(rows, 130), drawn(130, columns))
+
+
+@precisions
+def test_a_dense_matrix_that_may_keep_its_transpose(dtype, either_cpu):
+    values = drawn(901, 130)
+    matrix = DenseMatrix(values.to(dtype), cache_transpose=True)
+    agree(matrix.__matmul__, values.matmul, dtype, drawn(130, 3))
 
 
 @precisions
@@ -57,7 +70,7 @@ def test_an_empty_sparse_matrix(shape):
     assert_close(matrix.multiply_transposed(torch.ones(shape[0], 2)), torch.zeros(shape[1], 2))
 
 
-def test_products_can_be_changed_in_place():
+def test_products_can_be_changed_in_place(either_cpu):
     graph, values = Segments(torch.tensor([5])), drawn(900, 200)
     agree(lambda x: graph.sum(x).div_(5), lambda x: x.mean(0)[None], torch.float32, drawn(5, 3))
     wide = DenseMatrix(values.float().T)
@@ -136,7 +149,9 @@ def test_many_shapes_take_little_memory_and_leave_the_environment_as_it_was():
 import os, psutil, torch
 
 before = dict(os.environ)
-from selfgraph.sparse import product
+from selfgraph.sparse import dense, product
+
+dense._HAS_AVX512 = True  # So that any CPU takes oneDNN's kernels.
 
 def multiply(counts):
     for count in counts:

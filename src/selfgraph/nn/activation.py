@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from selfgraph.sparse import column_sums, kernels
+from selfgraph.sparse import column_sums, is_large, kernels
 
 
 class PReLU(nn.Module):
@@ -49,6 +49,9 @@ class _RowDots(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, direction: Tensor) -> Tensor:
         ctx.save_for_backward(hidden, direction)
+        if hidden.dtype == torch.float32 and is_large(hidden):  # Twice as fast as MKL's.
+            kernels.limit_kernel_caches()
+            return kernels.float32_product(hidden, direction.T)
         return hidden @ direction.T
 
     @staticmethod

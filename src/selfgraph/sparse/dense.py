@@ -12,13 +12,22 @@ from selfgraph.sparse.operator import Operator
 
 _MAX_PLAIN_VALUES, _STRIPE_ROWS = 2**16, 2048
 _MAX_PADDED_VALUES, _ROW_STEP = 2**20, 128
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def _plain_is_fastest(left: Tensor) -> bool:
+    """Whether to use torch's own product. In float32, oneDNN leads only by its use of AVX-512.
+
+    Without that it loses, as it copies a transposed factor and compiles a kernel for each shape.
+    """
+    return left.is_cpu and left.dtype == torch.float32 and not _HAS_AVX512
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, outside autograd, by the fastest kernel."""
     kernels.limit_kernel_caches()
     right = right.to(left.dtype)
-    if not left.is_cpu or left.numel() <= _MAX_PLAIN_VALUES:
+    if _plain_is_fastest(left) or not left.is_cpu or left.numel() <= _MAX_PLAIN_VALUES:
         return left @ right
     if left.dtype == torch.float32:
         return kernels.float32_product(left, right)
@@ -61,6 +70,8 @@ def _first_rows(rows: Tensor, count: int) -> Tensor:
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right` in `left`'s precision, so that float32 weights follow bfloat16 activations."""
+    if _plain_is_fastest(left):
+        return left @ right.to(left.dtype)
     result: Tensor = _Matmul.apply(left, right)
     return result
 
@@ -85,7 +96,8 @@ class DenseMatrix(Operator):
         return product(self.values, dense)
 
     def multiply_transposed(self, dense: Tensor) -> Tensor:
-        return product(self._transpose if self.cache_transpose else self.values.T, dense)
+        cached = self.cache_transpose and not _plain_is_fastest(self.values)
+        return product(self._transpose if cached else self.values.T, dense)
 
     def to_dense(self) -> Tensor:
         return self.values

@@ -44,7 +44,7 @@ def limit_kernel_caches() -> None:
 
 
 def float32_product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right` on a CPU by oneDNN, which on AMD is twice as fast as torch's MKL."""
+    """`left @ right` by oneDNN: twice as fast as torch's MKL on an AMD CPU with AVX-512."""
     if not (operator := OPERATORS.get("_linear_pointwise")):
         return left @ right
     linear = partial(operator, B=None, attr="none", scalars=[], algorithm="")

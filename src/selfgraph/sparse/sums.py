@@ -13,7 +13,7 @@ _MAX_PLAIN_VALUES, _STRIPE_ROWS = 2**19, 256
 
 
 def is_large(rows: Tensor) -> bool:
-    """Whether `column_sums` is faster for this matrix than torch's own sum."""
+    """Whether this matrix is summed faster by special kernels than by torch's own."""
     return rows.is_cpu and rows.numel() > _MAX_PLAIN_VALUES
 
 

@@ -39,10 +39,8 @@ def prepare(estimator, data, stored=np.asarray):
 
 @pytest.fixture(params=["narrow", "wide", "sparse", "weighted and directed"])
 def one_graph(request):
-    special, width = (
-        request.param == "weighted and directed",
-        3 if request.param == "narrow" else 80,
-    )
+    special = request.param == "weighted and directed"
+    width = {"narrow": 3, "wide": 300}.get(request.param, 80)
     graph = random_graph(width=width, density=0.4, weighted=special, directed=special)
     return graph, sparse.csr_array if request.param == "sparse" else np.asarray
 

@@ -161,6 +161,23 @@ def test_first_layer_in_either_order(stored_sparse, columns, width, masked):
         assert_same(ours.propagate(view, weight), dense(view) @ rows @ weight, [weight])
 
 
+@pytest.mark.parametrize("fixed", [False, True])
+@pytest.mark.parametrize("rate", [0, 0.2, 0.9])
+@pytest.mark.parametrize("width", [3, 500])
+def test_paired_masks_share_their_common_columns(fixed, rate, width):
+    graph, generator = random_graph(width=400), torch.Generator().manual_seed(0)
+    view, x = exact(graph).normalized(), torch.tensor(graph.features)
+    features = nn.NodeFeatures.from_matrix(graph.features, torch.float64)
+    features = features.with_fixed_views((view,)) if fixed else features
+    masks = torch.rand(3, 400, generator=generator) >= rate
+    first, second = features.masked(masks[0]).paired_with(features.masked(masks[1]))
+    sides = (first, masks[0]), (second, masks[1]), (first.masked(masks[2]), masks[0] & masks[2])
+    weights = [variable(400, width), variable(400, width + 1)]
+    found = [ours.propagate(view, weight) for ours, _ in sides for weight in weights]
+    expected = [dense(view) @ (x * keep) @ weight for _, keep in sides for weight in weights]
+    assert_same(torch.cat(found, 1), torch.cat(expected, 1), weights)
+
+
 def test_a_feature_mask_drops_whole_columns_at_its_rate():
     features = nn.NodeFeatures.from_matrix(np.ones((5, 2000)))
     masked = nn.mask_features(features, 0.3, torch.Generator().manual_seed(0)) @ torch.eye(2000)

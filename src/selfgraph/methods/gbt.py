@@ -28,10 +28,12 @@ class BarlowTwinsMethod(EncoderMethod):
         self.feature_mask, self.edge_drop, self.redundancy = feature_mask, edge_drop, redundancy
 
     def loss(self, batch: Batch, generator: torch.Generator) -> Tensor:
-        views = (
+        (left, left_view), (right, right_view) = (
             self.random_view(batch, self.feature_mask, self.edge_drop, generator) for _ in range(2)
         )
-        first, second = (self.encoder(*view, generator) for view in views)
+        left, right = left.paired_with(right)
+        first = self.encoder(left, left_view, generator)
+        second = self.encoder(right, right_view, generator)
         return nn.barlow_twins_loss(first, second, self.redundancy)
 
 

@@ -16,6 +16,7 @@ from selfgraph.sparse.operator import Chain, Gather, Operator
 
 _SPARSE_PENALTY = 8  # The cost of a multiplication in a sparse product, relative to a dense one.
 _COLUMN_STEP = 32  # Each new shape of product compiles and keeps a kernel, so shapes are kept few.
+_MIN_COMMON_COLUMNS = 128  # Sharing fewer saves less than adding up the two parts costs.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,19 @@ class HiddenFeatures:
 
 
 @dataclass(frozen=True, eq=False)
+class _CommonColumns:
+    """The columns that two masks both keep, and their part of XW for each X and W."""
+
+    mask: Tensor
+    projections: dict[tuple[DenseMatrix, Tensor], Tensor] = field(default_factory=dict)
+
+    def project(self, matrix: DenseMatrix, weight: Tensor) -> Tensor:
+        if (matrix, weight) not in self.projections:
+            self.projections[matrix, weight] = _project_columns(matrix, self.mask, weight)
+        return self.projections[matrix, weight]
+
+
+@dataclass(frozen=True, eq=False)
 class NodeFeatures:
     """A dense or sparse feature matrix X. Gathering rows or masking columns does not copy it."""
 
@@ -54,6 +68,7 @@ class NodeFeatures:
         default_factory=WeakKeyDictionary
     )
     """A cache of MX for each view M, for as long as that view lives."""
+    _common: _CommonColumns | None = None
 
     @classmethod
     def from_matrix(
@@ -99,7 +114,16 @@ class NodeFeatures:
     def masked(self, keep: Tensor) -> Self:
         """These features with zeros in the columns where `keep` is false."""
         keep = keep if self.column_mask is None else keep & self.column_mask
-        return replace(self, column_mask=keep, _projections=None)
+        return replace(self, column_mask=keep, _projections=None, _common=None)
+
+    def paired_with(self, other: Self) -> tuple[Self, Self]:
+        """These and `other`, to be used within one step. Columns in both are multiplied once."""
+        if self.column_mask is None or other.column_mask is None or not self.column_mask.is_cpu:
+            return self, other
+        common = _CommonColumns(self.column_mask & other.column_mask)
+        if common.mask.sum() < _MIN_COMMON_COLUMNS:
+            return self, other
+        return replace(self, _common=common), replace(other, _common=common)
 
     def to_dense(self) -> Tensor:
         values = self.matrix.to_dense()
@@ -122,7 +146,9 @@ class NodeFeatures:
             if view not in self._propagations:
                 propagated = view @ self.matrix.values
                 self._propagations[view] = DenseMatrix(propagated, view in self.fixed_views)
-            return NodeFeatures(self._propagations[view], column_mask=self.column_mask) @ weight
+            common = self._common if view in self.fixed_views else None
+            features = NodeFeatures(self._propagations[view], column_mask=self.column_mask)
+            return replace(features, _common=common) @ weight
         stored, rows = replace(self, gather=None), self.gather
         if rows is None:
             operator = view
@@ -153,10 +179,10 @@ class NodeFeatures:
         # On a GPU, counting the kept columns would make the host wait.
         if isinstance(self.matrix, SparseMatrix) or mask is None or not mask.is_cpu:
             return self.matrix @ self._masked(weight)
-        # Masked columns are cut out of a dense product instead of being multiplied by zero.
-        count = (int(mask.sum()) // _COLUMN_STEP + 1) * _COLUMN_STEP
-        columns = mask.argsort(descending=True, stable=True)[:count]
-        return self.matrix.select_columns(columns) @ self._masked(weight).index_select(0, columns)
+        if self._common is None:
+            return _project_columns(self.matrix, mask, weight)
+        own = _project_columns(self.matrix, mask & ~self._common.mask, weight)
+        return own.add_(self._common.project(self.matrix, weight))
 
     def _masked(self, weight: Tensor) -> Tensor:
         """Zeroing X's columns is zeroing W's rows, and W is far smaller."""
@@ -166,6 +192,14 @@ class NodeFeatures:
 
 
 type LayerInput = NodeFeatures | HiddenFeatures
+
+
+def _project_columns(matrix: DenseMatrix, mask: Tensor, weight: Tensor) -> Tensor:
+    """XW for the columns in `mask`. The others are cut out instead of being multiplied by zero."""
+    count = (int(mask.sum()) // _COLUMN_STEP + 1) * _COLUMN_STEP
+    columns = mask.argsort(descending=True, stable=True)[:count]
+    rows = weight.index_select(0, columns).to(matrix.values.dtype) * mask[columns, None]
+    return matrix.select_columns(columns) @ rows
 
 
 def _view_shrinks(view: Operator, weight: Tensor) -> bool:

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import selfgraph as sg
 from selfgraph.methods.registry import ESTIMATORS
-from selfgraph.training import Method, Plan, choose_precision, train
+from selfgraph.training import Batch, Method, Plan, choose_precision, train
 from selfgraph.training.adam import Adam
 
 
@@ -35,6 +35,17 @@ def run(losses, callbacks=(), batches=1, **plan):
 
 def test_early_stopping_restores_the_best_epoch():
     assert run([5, 3, 4, 3, 4, 1], patience=3) == ([5, 3, 4, 3, 4], pytest.approx(2))
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.05])
+def test_views_cut_from_a_collections_are_those_of_the_batch(threshold):
+    graph, chosen = sg.Graph.of(sg.Collection.of(molecules())), torch.tensor([5, 0, 3])
+    method = sg.MVGRL(dim=4, epochs=0, threshold=threshold).fit(graph).method_
+    whole = Batch.whole(graph, graph.features, torch.float64)
+    cut = method.prepare(whole).select_graphs(chosen)
+    built = method.prepare(whole.select_graphs(chosen))
+    for ours, expected in zip(cut.views, built.views, strict=True):
+        torch.testing.assert_close(ours.to_dense(), expected.to_dense())
 
 
 def test_without_patience_every_epoch_runs():

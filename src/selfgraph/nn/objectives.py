@@ -65,8 +65,11 @@ def contrastive_loss(scores: Tensor, positive: Tensor, objective: Objective = "j
     """
     n_positive, n_negative = all_reduce(torch.stack([positive.sum(), (~positive).sum()])).unbind()
     if objective == "jsd":
-        losses = functional.softplus(torch.where(positive, -scores, scores))
-        return all_reduce((losses / torch.where(positive, n_positive, n_negative)).sum())
+        truth = positive.to(scores.dtype)
+        weights = truth / n_positive.clamp(min=1) + (1 - truth) / n_negative.clamp(min=1)
+        return all_reduce(
+            functional.binary_cross_entropy_with_logits(scores, truth, weights, reduction="sum")
+        )
     negatives = scores.masked_fill(positive, _MASKED_SCORE).logsumexp(0)
     negatives = all_gather(negatives[None]).logsumexp(0)
     if objective == "dv":

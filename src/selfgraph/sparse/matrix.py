@@ -96,7 +96,9 @@ class SparseMatrix(Operator):
         index = nodes.new_full((self.shape[1],), -1)
         index[nodes] = torch.arange(len(nodes), device=nodes.device)
         rows = self.select_rows(nodes).times_gather(Gather(index, len(nodes)))
-        return replace(rows.select_entries(rows.pattern.columns >= 0), symmetric=self.symmetric)
+        inside = rows.pattern.columns >= 0
+        rows = rows if inside.all() else rows.select_entries(inside)
+        return replace(rows, symmetric=self.symmetric)
 
     def times_gather(self, gather: Gather) -> Self:
         """The product with `gather`, which is a renumbering of the columns."""
@@ -107,7 +109,7 @@ class SparseMatrix(Operator):
 
     def select_rows(self, rows: Tensor) -> SparseMatrix:
         pattern, entries = self.pattern.select_rows(rows)
-        return SparseMatrix(pattern, self.values[entries])
+        return SparseMatrix(pattern, self.values.index_select(0, entries))
 
     def select_entries(self, keep: Tensor) -> SparseMatrix:
         columns = self.pattern.columns

@@ -102,7 +102,8 @@ class Pattern:
         starts = self.offsets[rows]
         counts = self.offsets[rows + 1] - starts
         entries = ranges(starts, counts)
-        return Pattern.from_counts(counts, self.columns[entries], self.shape[1]), entries
+        columns = self.columns.index_select(0, entries)
+        return Pattern.from_counts(counts, columns, self.shape[1]), entries
 
 
 def ranges(starts: Tensor, counts: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ class Batch:
 
     def select_graphs(self, graphs: Tensor) -> Batch:
         sizes = self.graphs.sizes[graphs]
-        return self._induced(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
+        return self._restricted(ranges(self.graphs.starts[graphs], sizes), Segments(sizes))
 
     def reordered_for_locality(self) -> Batch:
         """One graph, renumbered so that a sparse product finds more of its rows in the cache."""
@@ -62,8 +62,7 @@ class Batch:
 
     def select_nodes(self, nodes: Tensor) -> Batch:
         """These nodes, with the edges and the part of each view that lie among them."""
-        views = tuple(view.restricted(nodes) for view in self.views)
-        return replace(self._induced(nodes, Segments.shard(nodes)), views=views)
+        return self._restricted(nodes, Segments.shard(nodes))
 
     def sample_neighbors(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
@@ -93,6 +92,10 @@ class Batch:
 
     def _induced(self, nodes: Tensor, graphs: Segments) -> Batch:
         return Batch(self.features.select(nodes), self.adjacency.subgraph(nodes), graphs)
+
+    def _restricted(self, nodes: Tensor, graphs: Segments) -> Batch:
+        views = tuple(view.restricted(nodes) for view in self.views)
+        return replace(self._induced(nodes, graphs), views=views)
 
     @cached_property
     def _sampler(self) -> NeighborSampler:

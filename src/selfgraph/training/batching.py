@@ -9,11 +9,14 @@ from torch import Tensor
 
 from selfgraph.errors import InputError
 from selfgraph.parallel import ProcessGroup
+from selfgraph.sparse import SparseMatrix
 from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 from selfgraph.training.rows import RowPool
 from selfgraph.training.strategy import Strategy
+
+_MAX_STORED_ENTRIES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +92,7 @@ def training_batches(
         )
     if strategy.name == "graphs":
         items = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0]
-        select: Callable[[Tensor], Batch] = whole.select_graphs
+        select: Callable[[Tensor], Batch] = _with_stored_views(method, whole).select_graphs
     else:
         items = torch.arange(count, device=device)
         source = method.prepare(whole) if method.samples_views else whole
@@ -97,3 +100,12 @@ def training_batches(
     return MiniBatches(
         items, size, lambda some: method.prepare(select(some)), generator, group, strategy.steps
     )
+
+
+def _with_stored_views(method: Method, whole: Batch) -> Batch:
+    """A small collection with its views, if they are matrices from which batches can be cut."""
+    sizes = whole.graphs.sizes
+    if not method.separable_views or sizes.sum() * sizes.max() > _MAX_STORED_ENTRIES:
+        return whole
+    prepared = method.prepare(whole)
+    return prepared if all(isinstance(view, SparseMatrix) for view in prepared.views) else whole

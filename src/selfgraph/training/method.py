@@ -38,6 +38,8 @@ class Method(Learner[Batch]):
     """The steps in an epoch with the `rows` strategy, if the graph is large."""
     samples_views = False
     """Whether `sample` cuts down the whole graph's views, which must then be built first."""
+    separable_views = False
+    """Whether a graph's part of each view is the same in any batch, and is worth building once."""
     propagates_once = False
     """Whether its loss reads the graph only through each view's product with the features."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import permutations
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 from torch import Tensor
@@ -37,6 +37,7 @@ class MVGRLMethod(Method):
 
     max_seed_nodes = 256  # Every node of a region is encoded, not its centre alone.
     row_steps = 4  # The diffusion's encoder needs more steps to ignore each node's own noise.
+    separable_views = True
 
     def __init__(
         self,
@@ -74,6 +75,10 @@ class MVGRLMethod(Method):
         self.samples_views, self.fanouts = sub_samples, () if pooling else (10, 5)
         fixed = not any(view.name in RANDOM for view in views)
         self.propagates_once = fixed and not pooling and encoders[0].propagates_once
+
+    @property
+    def branches(self) -> list[nn.Encoder]:
+        return cast("list[nn.Encoder]", list(self.encoders))  # Each step asks, so do not search.
 
     def views(self, batch: Batch) -> tuple[Operator, ...]:
         pairs = zip(self.view_settings, self.branches, strict=True)

@@ -7,7 +7,9 @@ Scores are the common probe's, on the test rows, in percent. `time` needs an idl
 """
 
 import argparse
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from statistics import mean, pstdev
 from types import SimpleNamespace
 
@@ -110,8 +112,9 @@ def timing(seeds):
     print("| Set | Default s | PyG's MVGRL step s | Steps |")
     for name in ("cora", "pubmed", "photo"):
         options = SimpleNamespace(steps=8, lend_allocator=False)
-        step = speed.in_new_process(speed.measure, "pyg", "mvgrl", name, options)[0] / 1000
-        ours = speed.in_new_process(first_fit, name)
+        step = speed.take_turns([speed.start("pyg", "mvgrl", name, options)])[0][0] / 1000
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            ours = pool.submit(first_fit, name).result()
         print(f"| {name} | {ours:.2f} | {step:.2f} | {ours / step:.1f} |", flush=True)
 
 

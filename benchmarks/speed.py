@@ -3,7 +3,8 @@
     python benchmarks/speed.py [--methods dgi] [--datasets cora] [--steps 20]
 
 Each figure comes from a process of its own that fits and embeds. Both sides import both libraries,
-so neither is charged for the size of its code. It needs Linux and an idle machine.
+so neither is charged for the size of its code. The processes take turns, so that a drift in the
+machine's speed affects all alike. It needs Linux and an idle machine.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import multiprocessing
 import re
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from statistics import geometric_mean
@@ -27,7 +27,7 @@ from selfgraph.memory import reserved_heap
 from selfgraph.training import choose_device, choose_precision
 
 METHODS, DATASETS = ["dgi", "mvgrl", "gbt"], ["cora", "pubmed", "photo"]
-WARM_UP = 4
+WARM_UP, TURN = 4, 4
 
 
 def precisions():
@@ -44,14 +44,18 @@ def estimator(method, dataset, steps):
     return model.set_params(dim=256 if dataset == "pubmed" else 512, patience=None)
 
 
-def measure(side, method, dataset, options):
-    """The median milliseconds of a step, and the process's peak megabytes."""
+def measure(pipe, side, method, dataset, options):
+    """Send None after each turn, and at last a step's median ms and the process's peak MB."""
     warnings.simplefilter("ignore")
     graph, model = sg.datasets.load(dataset), estimator(method, dataset, options.steps)
-    stamps = []
+    starts, ends = [time.perf_counter()], []
 
     def stamp(epoch, loss):
-        stamps.append(time.perf_counter())
+        ends.append(time.perf_counter())
+        if epoch % TURN == 0 or epoch == model.epochs:
+            pipe.send(None)
+            pipe.recv()
+        starts.append(time.perf_counter())
 
     if side == "pyg":
         features = GivenFeatures.fit(graph, model.scaling).transform(graph)
@@ -61,12 +65,25 @@ def measure(side, method, dataset, options):
     else:
         model.set_params(precision=side).fit_transform(graph, callback=stamp)
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-    return 1000 * np.median(np.diff(stamps[WARM_UP - 1 :])), int(peak) / 1024
+    seconds = np.subtract(ends, starts[:-1])[WARM_UP:]
+    pipe.send((1000 * np.median(seconds), int(peak) / 1024))
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def start(*arguments):
+    """A pipe to a new process that runs `measure`."""
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=measure, args=(theirs, *arguments)).start()
+    return ours
+
+
+def take_turns(pipes):
+    """Let each process run in turn, and return their results."""
+    replies = [pipe.recv() for pipe in pipes]
+    while not any(replies):
+        for index, pipe in enumerate(pipes):
+            pipe.send(None)
+            replies[index] = pipe.recv()
+    return replies
 
 
 def main():
@@ -86,10 +103,10 @@ def main():
     ratios = {precision: [] for precision in options.precisions}
     for method in options.methods:
         for dataset in options.datasets:
-            theirs, memory = in_new_process(measure, "pyg", method, dataset, options)
+            pipes = [start(side, method, dataset, options) for side in ("pyg", *ratios)]
+            (theirs, memory), *results = take_turns(pipes)
             row = f"| {method} | {dataset} | {theirs:.0f} | {memory:.0f} |"
-            for precision, found in ratios.items():
-                ours, memory = in_new_process(measure, precision, method, dataset, options)
+            for found, (ours, memory) in zip(ratios.values(), results, strict=True):
                 found.append(theirs / ours)
                 row += f" {ours:.1f} | {found[-1]:.1f} | {memory:.0f} |"
             print(row, flush=True)

@@ -3,7 +3,8 @@
     python benchmarks/speed.py [--methods dgi] [--datasets cora] [--steps 20]
 
 Each figure comes from a process of its own that fits and embeds. Both sides import both libraries,
-so neither is charged for the size of its code. It needs Linux and an idle machine.
+so neither is charged for the size of its code. The processes take turns, so that a drift in the
+machine's speed affects all alike. It needs Linux and an idle machine.
 """
 
 import argparse
@@ -11,40 +12,50 @@ import multiprocessing
 import re
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 import peer
+import torch
 from scipy import sparse
 
 import selfgraph as sg
 from selfgraph.features import GivenFeatures
 from selfgraph.memory import reserved_heap
-from selfgraph.training import choose_device
+from selfgraph.training import choose_device, choose_precision
 
 METHODS, DATASETS = ["dgi", "mvgrl", "gbt"], ["cora", "pubmed", "photo"]
-WARM_UP = 4
+WARM_UP, TURN = 4, 4
+
+
+def precisions():
+    """Those that the hardware has instructions for."""
+    native = choose_precision("auto", choose_device("auto")) == torch.bfloat16
+    return ["bf16", "fp32"] if native else ["fp32"]
 
 
 def estimator(method, dataset, steps):
     """The recipe, at the width of the comparison and for a fixed number of steps."""
     model = sg.recipe(method, dataset).set_params(epochs=WARM_UP + steps, random_state=0)
-    if method == "gbt":
-        return model.set_params(dim=256)
+    if method == "gbt":  # Photo's recipe drops no edges, which would spare both sides that work.
+        return model.set_params(dim=256, feature_mask=0.3, edge_drop=0.4)
     return model.set_params(dim=256 if dataset == "pubmed" else 512, patience=None)
 
 
-def measure(side, method, dataset, options):
-    """The median milliseconds of a step, and the process's peak megabytes."""
+def measure(pipe, side, method, dataset, options):
+    """Send None after each turn, and at last a step's median ms and the process's peak MB."""
     warnings.simplefilter("ignore")
     graph, model = sg.datasets.load(dataset), estimator(method, dataset, options.steps)
-    stamps = []
+    starts, ends = [time.perf_counter()], []
 
     def stamp(epoch, loss):
-        stamps.append(time.perf_counter())
+        ends.append(time.perf_counter())
+        if epoch % TURN == 0 or epoch == model.epochs:
+            pipe.send(None)
+            pipe.recv()
+        starts.append(time.perf_counter())
 
     if side == "pyg":
         features = GivenFeatures.fit(graph, model.scaling).transform(graph)
@@ -54,19 +65,32 @@ def measure(side, method, dataset, options):
     else:
         model.set_params(precision=side).fit_transform(graph, callback=stamp)
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-    return 1000 * np.median(np.diff(stamps[WARM_UP - 1 :])), int(peak) / 1024
+    seconds = np.subtract(ends, starts[:-1])[WARM_UP:]
+    pipe.send((1000 * np.median(seconds), int(peak) / 1024))
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def start(*arguments):
+    """A pipe to a new process that runs `measure`."""
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=measure, args=(theirs, *arguments)).start()
+    return ours
+
+
+def take_turns(pipes):
+    """Let each process run in turn, and return their results."""
+    replies = [pipe.recv() for pipe in pipes]
+    while not any(replies):
+        for index, pipe in enumerate(pipes):
+            pipe.send(None)
+            replies[index] = pipe.recv()
+    return replies
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--datasets", nargs="+", default=DATASETS)
-    parser.add_argument("--precisions", nargs="+", default=["bf16", "fp32"])
+    parser.add_argument("--precisions", nargs="+", default=precisions())
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument(
         "--lend-allocator", action="store_true", help="give PyG selfgraph's reserved heap too"
@@ -79,10 +103,10 @@ def main():
     ratios = {precision: [] for precision in options.precisions}
     for method in options.methods:
         for dataset in options.datasets:
-            theirs, memory = in_new_process(measure, "pyg", method, dataset, options)
+            pipes = [start(side, method, dataset, options) for side in ("pyg", *ratios)]
+            (theirs, memory), *results = take_turns(pipes)
             row = f"| {method} | {dataset} | {theirs:.0f} | {memory:.0f} |"
-            for precision, found in ratios.items():
-                ours, memory = in_new_process(measure, precision, method, dataset, options)
+            for found, (ours, memory) in zip(ratios.values(), results, strict=True):
                 found.append(theirs / ours)
                 row += f" {ours:.1f} | {found[-1]:.1f} | {memory:.0f} |"
             print(row, flush=True)

@@ -121,7 +121,7 @@ def spilled_frame(frame: pd.DataFrame) -> pd.DataFrame:
     if arrow:
         table = pa.table({name: pa.array(frame[name]) for name in arrow})
         table = spooled_table(table.to_batches(), table.schema)
-        columns: dict[Any, Any] = {n: frame[n].dtype.__from_arrow__(table[n]) for n in arrow}  # type: ignore[union-attr]
+        columns: dict[Any, Any] = {n: frame[n].dtype.__from_arrow__(table[n]) for n in arrow}
         parts.append(pd.DataFrame(columns, frame.index, copy=False))
     return pd.concat(parts, axis=1)[frame.columns]
 

@@ -16,12 +16,8 @@ SELECT table_name, constraint_column_names, referenced_table, referenced_column_
 FROM duckdb_constraints()
 WHERE schema_name = 'main' AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
 """
-# It is asked for nothing but this file. Scans need no spill folder, which a kill would leave.
-_SETTINGS = {
-    "temp_directory": "",
-    "enable_external_access": False,
-    "autoinstall_known_extensions": False,
-}
+# It is asked for nothing but this file.
+_SETTINGS = {"enable_external_access": False, "autoinstall_known_extensions": False}
 
 
 def read_duckdb(path: Path) -> Database:

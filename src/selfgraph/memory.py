@@ -60,7 +60,7 @@ def check_budget(needed: float, budget: float, remedy: str = "") -> None:
 def memory_limit(budget: int) -> Iterator[None]:
     """Within this block, `selfgraph.spill` keeps to the budget, and `require` refuses by it."""
     outer = _limit.get()
-    uncounted = outer[1] if outer else max(0, _resident() - _MAX_LIBRARY_BYTES)
+    uncounted = outer[1] if outer else max(0, resident_memory() - _MAX_LIBRARY_BYTES)
     token = _limit.set((budget, uncounted))
     try:
         require(_NEGLIGIBLE_BYTES)
@@ -78,13 +78,15 @@ def require(size: float, remedy: str = "") -> None:
     if size < _NEGLIGIBLE_BYTES or (limit := _limit.get()) is None:
         return
     budget, uncounted = limit
-    if 2 * (_resident() - uncounted + size) > budget:  # Pages that are freed are slow to get again.
+    if (
+        2 * (resident_memory() - uncounted + size) > budget
+    ):  # Pages that are freed are slow to get again.
         release()
         return_freed_memory()
-        check_budget(_resident() - uncounted + size, budget, remedy)
+        check_budget(resident_memory() - uncounted + size, budget, remedy)
 
 
-def _resident() -> int:
+def resident_memory() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
@@ -99,7 +101,7 @@ def budget_of(size: str | None) -> int:
             raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
         return given
     ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    machine = psutil.virtual_memory().available // ranks + _resident()
+    machine = psutil.virtual_memory().available // ranks + resident_memory()
     return int(min([machine, *(limit // ranks for limit in _container_limits())]))
 
 

@@ -227,7 +227,9 @@ class FeatureSet(Saved, kind="feature set"):
         sample = table.iloc[spaced_rows(len(table))]
         entries = sum(each.encode(sample).nnz for each in encodings if isinstance(each, Terms))
         needed = _BYTES_PER_TERM * entries * len(table) / len(sample)
-        check_budget(baseline_memory(graph) + needed, budget, ", or `drop=` a column of text")
+        check_budget(
+            baseline_memory(graph, streamed=True) + needed, budget, ", or `drop=` a column of text"
+        )
 
     def _describes_few(self, graph: Graph) -> bool:
         """Whether this is one graph, many of whose nodes have no features."""

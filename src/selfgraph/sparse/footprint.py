@@ -7,8 +7,9 @@ MIN_PANEL_BYTES = 32
 """For each row of a panel."""
 
 # Measured, and rounded up.
-_LIBRARY_BYTES = 0.6e9
-_BYTES_PER_NODE = 80  # Ids, degrees, components and so on.
+_LIBRARY_BYTES = 0.7e9
+_BYTES_PER_NODE = 60  # Ids, degrees, components and so on.
+_BYTES_PER_SAMPLED_NODE, _MAX_SAMPLE_BYTES = 20e3, 0.35e9  # For training and statistics.
 _BYTES_PER_ENTRY = 20  # Each direction's index and weight, normalised and shifted, and one more.
 
 
@@ -18,13 +19,18 @@ def baseline_memory(graph: Graph, streamed: bool = False) -> float:
     entries = (adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
     if streamed and mapping_of(adjacency.data) is not None and not _is_copied(graph):
         entries = 0
-    per_node = _BYTES_PER_NODE + 2 * MIN_PANEL_BYTES
-    return _LIBRARY_BYTES + _BYTES_PER_ENTRY * entries + per_node * graph.n_nodes
+    return _BYTES_PER_ENTRY * entries + held_memory(graph.n_nodes) + working_memory(graph.n_nodes)
 
 
-def spare_memory(n_nodes: int, budget: float) -> float:
-    """What is left of the budget for matrices."""
-    return budget - _LIBRARY_BYTES - _BYTES_PER_NODE * n_nodes
+def held_memory(n_nodes: int) -> float:
+    """What stays in memory from start to end."""
+    return _LIBRARY_BYTES + _BYTES_PER_NODE * n_nodes
+
+
+def working_memory(n_nodes: int) -> float:
+    """What one stage takes for a while: a sample of rows, or the narrowest panels."""
+    sample = min(_BYTES_PER_SAMPLED_NODE * n_nodes, _MAX_SAMPLE_BYTES)
+    return max(sample, 2 * MIN_PANEL_BYTES * n_nodes)
 
 
 def _is_copied(graph: Graph) -> bool:

@@ -17,11 +17,11 @@ import torch
 from torch import Tensor
 
 from selfgraph.graph import Array, Matrix
-from selfgraph.memory import mapped_array, mapping_of
+from selfgraph.memory import mapped_array, mapping_of, resident_memory
 from selfgraph.parallel import Context, Partition
 from selfgraph.sparse.dense import product
 from selfgraph.sparse.features import NodeFeatures
-from selfgraph.sparse.footprint import MIN_PANEL_BYTES, spare_memory
+from selfgraph.sparse.footprint import MIN_PANEL_BYTES, held_memory, working_memory
 from selfgraph.sparse.storage import RowIndex, Storage, aligned_array, read_rows, write_rows
 
 type RowSource = Callable[[RowIndex], Tensor]
@@ -33,6 +33,7 @@ A rank may ask by itself for a slice of its own rows. All ranks must ask togethe
 _MAX_PANEL_BYTES = 256  # For each row. Wider panels are no faster.
 _MATRICES_AT_ONCE = 12
 _MAX_BYTES_IN_MEMORY, _MAX_COPIED_BYTES = 2**29, 2**24
+_SMALL_BYTES = 2**20
 _MAX_FLOAT32_ROWS = 2**16
 _SAMPLE_ROWS = 2**14
 
@@ -115,6 +116,11 @@ class BlockStore:
     def sample_of(rows: Array, most: int = _SAMPLE_ROWS) -> Array:
         size = min(len(rows), most, _SAMPLE_ROWS)
         return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+
+    def take(self, matrix: RowSource, rows: Array) -> Tensor:
+        """`matrix(rows)`, a block at a time, as computing rows may take far more than they do."""
+        count = math.ceil(len(rows) / self.partition.block_rows)
+        return torch.cat([*map(matrix, np.array_split(rows, count or 1))])
 
     def read(self, array: Storage, rows: RowIndex) -> Tensor:
         """These rows of an array, which may be in a file."""
@@ -206,12 +212,15 @@ class BlockStore:
         return torch.from_numpy(aligned_array(shape, _numpy_dtype(dtype)))
 
     def _fits(self, size: float, most: float) -> bool:
-        spare = spare_memory(self.n_rows, self.context.budget)
-        return size <= max(0, min(most, spare / _MATRICES_AT_ONCE))
+        """Whether a matrix may stay in memory, beside the others and a stage's work."""
+        room = self.context.budget - working_memory(self.n_rows)
+        if size > min(most, (room - held_memory(self.n_rows)) / _MATRICES_AT_ONCE):
+            return not size
+        return size < _SMALL_BYTES or resident_memory() + 2 * size <= room
 
     def _panel_widths(self, width: int) -> list[int]:
         """A product holds one panel whole, and that may take half of the spare memory."""
-        spare = spare_memory(self.n_rows, self.context.budget)
+        spare = self.context.budget - held_memory(self.n_rows)
         spare = min(spare, self.context.device_budget / 2 or math.inf)
         row_bytes = _MAX_PANEL_BYTES if self.dtype == torch.float32 else _MAX_PANEL_BYTES // 2
         while row_bytes > MIN_PANEL_BYTES and row_bytes * self.n_rows > spare / 2:

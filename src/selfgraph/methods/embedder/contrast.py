@@ -1,13 +1,16 @@
 """The trained stage: a small network that keeps what a node shares with the nodes near it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from selfgraph import nn
 from selfgraph.features.state import saved_as
+from selfgraph.graph import Array
 from selfgraph.methods.embedder.maps import SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
 from selfgraph.nn.parts import Linear, dropout
@@ -42,14 +45,14 @@ class Contrast(Stage, kind="contrast"):
     def fit(self, data: StageData, tools: FitTools) -> None:
         block = data.blocks[self.source]
         if data.graph.n_edges:
-            self._train(block, tools)
+            self._train(partial(data.store.take, block), tools)
         self.scale.fit(self.network.embed(block(data.store.sample)))
 
     def transform(self, data: StageData) -> RowSource:
         block = data.blocks[self.source]
         return lambda rows: self.scale(self.network.embed(block(rows)))
 
-    def _train(self, block: RowSource, tools: FitTools) -> None:
+    def _train(self, block: Callable[[Array], Tensor], tools: FitTools) -> None:
         walks, trainer = tools.walks, tools.trainer
         starts, ends = block(walks.starts), block(walks.ends(walks.starts, self.walk_length))
         # Two walks a node, in whole groups, are enough for a step. More would repeat one another.

@@ -14,16 +14,18 @@ from selfgraph.features.matrices import are_sparse
 from selfgraph.features.positions import Positions
 from selfgraph.features.relations import relation_weights, reweighted, with_weak_hubs
 from selfgraph.graph import Graph
+from selfgraph.memory import check_budget
 from selfgraph.methods import settings
 from selfgraph.methods.embedder import recipe
 from selfgraph.methods.embedder.balance import needs_positions
+from selfgraph.methods.embedder.nodes import sample_memory
 from selfgraph.methods.embedder.relevance import measure
 from selfgraph.methods.embedder.stages import FitTools, StageData, StagedModel
 from selfgraph.methods.embedder.walks import Walks
 from selfgraph.methods.embedder.worth import worth_sentences, worth_table
 from selfgraph.methods.estimator import Estimator, Vectors
 from selfgraph.methods.task import Task
-from selfgraph.sparse import BlockStore, RowSource
+from selfgraph.sparse import BlockStore, RowSource, baseline_memory
 from selfgraph.training import EncodedGraph, Plan, Trainer
 
 
@@ -72,6 +74,8 @@ class Embedder(Estimator[StagedModel]):
 
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
         """Measure what the relations and the columns are worth, and add positions if they help."""
+        needed = baseline_memory(encoded.graph, streamed=True) + sample_memory(encoded.features)
+        check_budget(needed, encoded.store.context.budget)
         features, task = super().inspect(features, encoded)
         if len(encoded.graph.index.type_names) > 2:  # With two, a hub is just a popular item.
             task = replace(task, weak_hubs=True)

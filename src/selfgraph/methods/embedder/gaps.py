@@ -84,7 +84,7 @@ class LoneNodes(Stage, kind="lone nodes"):
     source: str = saved_as("source")
 
     def fit(self, data: StageData, tools: FitTools) -> None:
-        rows = data.blocks[self.source](data.store.sample)
+        rows = data.store.take(data.blocks[self.source], data.store.sample)
         self.length = rows.square().sum(1).mean().sqrt().clamp(min=1)
 
     def transform(self, data: StageData) -> RowSource:

@@ -49,7 +49,8 @@ class IsolatedNodes(Stage, kind="isolated nodes"):
         if len(linked) < _MIN_LINKED:
             return
         most = max(_MIN_LINKED, _MAX_VALUES * data.store.n_rows // data.features.size)
-        rows = data.blocks[self.source](sample := data.store.sample_of(linked, most))
+        sample = data.store.sample_of(linked, most)
+        rows = data.store.take(data.blocks[self.source], sample)
         codes, types = pd.factorize(_type_names(data.graph, sample))
         self.types, owners = [*types], torch.from_numpy(codes).to(rows.device)
         self.means = torch.stack([rows[owners == code].mean(0) for code in range(len(types))])

@@ -7,14 +7,26 @@ import torch
 
 from selfgraph.features.matrices import scale_columns
 from selfgraph.features.state import saved_as
-from selfgraph.graph import Array
-from selfgraph.memory import check_budget
+from selfgraph.graph import Array, Matrix
 from selfgraph.methods.embedder.maps import Reduction, SoftNormalize
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import NodeFeatures, RowIndex, RowSource, Series, baseline_memory
+from selfgraph.sparse import NodeFeatures, RowIndex, RowSource, Series
 
 # The most rows, and the most stored values, from which the features' axes are found.
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES = 2**18, 2**26
+_BYTES_PER_SAMPLED_VALUE = 8  # With its copies, beyond what any stage takes.
+
+
+def sample_memory(features: Matrix) -> float:
+    """The bytes that `OwnFeatures` takes to find its axes, with sparse features themselves."""
+    share = min(1, _max_sample_rows(features) / features.shape[0])
+    held = 0 if isinstance(features, np.ndarray) else features.data.nbytes + features.indices.nbytes
+    return held + _BYTES_PER_SAMPLED_VALUE * share * features.size
+
+
+def _max_sample_rows(features: Matrix) -> float:
+    values_per_row = max(1, features.size) / features.shape[0]
+    return float(min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row))
 
 
 @dataclass(eq=False)
@@ -30,16 +42,10 @@ class OwnFeatures(Stage, kind="own features"):
 
     def fit(self, data: StageData, tools: FitTools) -> None:
         features, store = data.features, data.store
-        sample_bytes = 4 * min(features.size, _MAX_SAMPLE_VALUES)
-        check_budget(
-            baseline_memory(data.graph, streamed=True) + sample_bytes, store.context.budget
-        )
-        values_per_row = max(1, features.size) / store.n_rows
-        max_rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_VALUES / values_per_row)
         sample = store.sample
         if data.missing.any() and not data.missing.all() and not data.graph.is_collection:
             sample = store.sample_of(np.flatnonzero(~data.missing))
-        nodes, means = tools.walks.neighborhoods(sample, max_rows)
+        nodes, means = tools.walks.neighborhoods(sample, _max_sample_rows(features))
         self.reduction.fit(self._read(data, nodes), tools.trainer.seed, means)
         self.scale.fit(self.reduction(self._read(data, sample)))
 

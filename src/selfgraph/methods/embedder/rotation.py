@@ -31,7 +31,7 @@ class Rotation(Stage, kind="rotation"):
     def fit(self, data: StageData, tools: FitTools) -> None:
         hashes = data.graph.index.hashes
         anchors = np.sort(hashes.argsort()[:_MAX_ANCHORS])  # Mostly the same nodes in every fit.
-        rows = data.blocks[self.source](anchors)
+        rows = data.store.take(data.blocks[self.source], anchors)
         targets = random_vectors(hashes[anchors], rows.shape[1]).to(rows)
         places = (torch.arange(rows.shape[1]).to(rows) + _OFFSET).log()
         mixing = ((places[:, None] - places) / _BANDWIDTH).square().div(-2).exp()

@@ -14,6 +14,8 @@ from selfgraph.features.matrices import column_blocks, frame_matrix
 from selfgraph.graph import Array, Graph
 from selfgraph.memory import release, row_chunks
 
+_CELLS_AT_ONCE = 2**14  # Hashing text takes several copies of it.
+
 
 def checksum(graph: Graph) -> str:
     """It covers all but the labels. It hashes the input, as features differ between processors."""
@@ -42,7 +44,9 @@ def _arrays(part: Any) -> Iterator[Array]:
             yield frame_matrix(block).T
             release()
         for _, column in part.loc[:, ~numeric].items():
-            yield from _arrow_arrays(_as_arrow(column))
+            for start in range(0, len(column), _CELLS_AT_ONCE):
+                yield from _arrow_arrays(_as_arrow(column.iloc[start : start + _CELLS_AT_ONCE]))
+                release()
     elif part is not None:
         values = np.atleast_1d(part)
         yield values if values.dtype.kind in "biuf" else pd.util.hash_array(values.astype(object))

@@ -78,9 +78,8 @@ def require(size: float, remedy: str = "") -> None:
     if size < _NEGLIGIBLE_BYTES or (limit := _limit.get()) is None:
         return
     budget, uncounted = limit
-    if (
-        2 * (resident_memory() - uncounted + size) > budget
-    ):  # Pages that are freed are slow to get again.
+    # Freed pages are slow to get again, so they are kept until half the budget is used.
+    if 2 * (resident_memory() - uncounted + size) > budget:
         release()
         return_freed_memory()
         check_budget(resident_memory() - uncounted + size, budget, remedy)

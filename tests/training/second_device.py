@@ -19,8 +19,7 @@ from torch.utils.backend_registration import _setup_privateuseone_for_python_bac
 import selfgraph as sg
 from selfgraph.methods.estimator import base, fitting
 
-_setup_privateuseone_for_python_backend("simulated")
-DEVICE, CPU, aten = torch.device("simulated", 0), torch.device("cpu"), torch.ops.aten
+DEVICE, CPU, aten = torch.device("privateuseone", 0), torch.device("cpu"), torch.ops.aten
 TAKE_CPU_INDICES = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
 to_host = []
 """The number of values in each copy to the CPU."""
@@ -112,6 +111,7 @@ def as_index(index):
 
 
 def main():
+    _setup_privateuseone_for_python_backend("simulated")
     torch.Generator = Generator
     base.choose_device = lambda name: CPU if name == "cpu" else DEVICE
     base.device_budget = lambda device: 2**33 * (device == DEVICE)

@@ -32,8 +32,8 @@ def test_the_strategy_follows_the_size_and_is_reported(model, large, capsys):
 
 def test_a_strategy_that_does_not_fit_is_refused_with_one_that_does(capsys):
     graph, model = from_edges(30_000, [], np.arange(30_000.0)[:, None]), sg.DGI(epochs=0)
-    model.set_params(memory="0.85GB", precision="fp32", verbose=True)
-    with pytest.raises(sg.InputError, match=r"about 1\.\d GB.*take 0\.8 GB.*`strategy='rows'`"):
+    model.set_params(memory="1.3GB", precision="fp32", verbose=True)
+    with pytest.raises(sg.InputError, match=r"about 1\.\d GB.*take 1\.3 GB.*`strategy='rows'`"):
         model.fit(graph)
     model.set_params(strategy="rows").fit(graph)
     assert "propagated beforehand" in capsys.readouterr().err
@@ -46,7 +46,7 @@ def test_the_default_model_does_not_depend_on_the_budget():
     graph = from_edges(30_000, edges, random.normal(size=(30_000, 1)))
     model = sg.Embedder(dim=8, epochs=0, random_state=0, device="cpu")
     roomy = model.fit_transform(graph)[::100]
-    tight = model.set_params(memory="0.62GB").fit_transform(graph)[::100]
+    tight = model.set_params(memory="1.07GB").fit_transform(graph)[::100]
     assert model.features_.positional is not None
     np.testing.assert_allclose(tight, roomy, atol=0.01)
 

@@ -50,6 +50,6 @@ def read_arrays(path: Path) -> dict[str, Array]:
                 return np.asarray(file.get_tensor(name))
             content = np.memmap(raw, np.uint8, "r", _LENGTH_BYTES + length + start, end - start)
             dtype = file.get_slice(name)[:1].dtype
-            return spooled(row_chunks(content)).view(dtype).reshape(header[name]["shape"])
+            return np.reshape(spooled(row_chunks(content)).view(dtype), header[name]["shape"])
 
         return {name: read(name) for name in file.keys()}  # noqa: SIM118

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,8 @@ from selfgraph.io.labels import SPLIT_KEY
 from selfgraph.methods.links.metrics import TOP
 from selfgraph.schema import Column
 from selfgraph.wording import counted
+
+_LUCK = 0.025  # The chance that worthless candidates seem to beat a trivial guess.
 
 
 def compare(
@@ -95,8 +98,9 @@ def compare(
     if not (usable := [name for name in embedders if name not in errors]):
         raise TrainingError(f"Every method failed, the first with: {next(iter(errors.values()))}")
     result = _score_table(runs, seconds, errors, ["recall", "ndcg"] if rankers else [])
-    # At least twice a percentage's standard error.
-    noise = 100 / (trial.n_validation * seeds) ** 0.5
+    # An AUC's standard error, which is above a percentage's. The best of several strays further.
+    standard_error = 100 / (3 * trial.n_validation * seeds) ** 0.5
+    noise = standard_error * NormalDist().inv_cdf(1 - _LUCK / len(usable))
     best, verdict = choose_candidate(
         result.loc[usable],
         [*baselines_for(data), MORGAN, UNTRAINED],

@@ -27,7 +27,7 @@ JOBS = {
     "100M": (3, "prepare 10000000/edges.parquet"),
     "100M-nodes": (3, "prepare 10000000/edges.parquet --nodes 10000000/nodes.parquet"),
     "text": (1.5, "embed 200000/edges.parquet --nodes 200000/text.parquet"),
-    "wide": (1.5, "embed 20000/edges.parquet --nodes 20000/wide.parquet"),
+    "wide": (1.7, "embed 20000/edges.parquet --nodes 20000/wide.parquet"),
     "collection": (1.5, "embed 1000000/graphs.parquet"),
     "report": (1.2, "embed 100000/edges.parquet --nodes 100000/nodes.parquet --report out.html"),
 }

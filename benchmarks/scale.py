@@ -101,14 +101,14 @@ def huge(folder):
         embed(f"{10 * nodes:,}, {budget}", planted(folder, nodes), *options, features=False)
 
 
-def ranks(folder):
+def ranks(folder, counts=(1, 2, 1, 2, 1, 2, 4)):
     """The default model on the edges of a million nodes, from a prepared graph to Parquet parts."""
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
     ready, output = folder / "prepared", folder / "parts.parquet"
     selfgraph("prepare", planted(folder, 1_000_000)[0], "-o", ready)
     command = ["-m", "selfgraph", "embed", ready, "--parts", "--quiet", "-o", output]
     print("| Ranks | Seconds | Largest peak GB | GB exchanged |")
-    for count in (1, 2, 4):
+    for count in counts:
         before = loopback_bytes()
         seconds, peak = run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")
         exchanged = (loopback_bytes() - before) / 1e9

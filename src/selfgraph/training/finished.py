@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from selfgraph import __version__
 from selfgraph.errors import warn
 from selfgraph.features.state import State, put_array, take_arrays
 from selfgraph.io import replacing
@@ -31,12 +30,12 @@ class FinishedStages:
     folder: Path | None
     resume: bool
     fingerprint: Callable[[], str]
-    """It identifies the data, the settings, the device and the precision."""
+    """It identifies the data, the settings, the device, the precision and the model format."""
     group: ProcessGroup
     log: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
-        self._inputs = hashlib.sha256(__version__.encode())
+        self._inputs = hashlib.sha256()
         if self.folder is not None and not self.resume:
             discard_stages(self.folder, self.group.rank)
 

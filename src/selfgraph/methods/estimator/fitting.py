@@ -22,6 +22,7 @@ from selfgraph.methods.estimator.base import Vectors
 from selfgraph.methods.estimator.checksum import checksum
 from selfgraph.methods.estimator.fitted import FittedEstimator, text_hints, weights_of
 from selfgraph.methods.estimator.refit import Refit
+from selfgraph.methods.migrations import FORMAT
 from selfgraph.methods.snapshot import Snapshot
 from selfgraph.methods.space import Space
 from selfgraph.methods.task import Task
@@ -128,7 +129,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         finished = FinishedStages(
             path and stages_folder(path),
             resume,
-            lambda: f"{fingerprint()} {store.device.type} {dtype}",
+            lambda: f"{fingerprint()} {store.device.type} {dtype} {FORMAT}",
             group,
             log,
         )

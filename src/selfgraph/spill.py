@@ -86,6 +86,13 @@ def by_blocks(count: int, compute: Callable[[slice], Array]) -> Array:
     return spooled(map(compute, blocks(count))) if is_large(count) else compute(slice(0, count))
 
 
+def filtered(array: Array, kept: Array, step: int) -> Array:
+    """`array[kept]`, which is in a file if there are more than `step` rows to go through."""
+    if len(array) <= step:
+        return np.asarray(array[kept])
+    return spooled(array[rows][kept[rows]] for rows in slices(len(array), step))
+
+
 def spooled_table(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     spool = Spool()
     with _naming_the_folder(), pa.ipc.new_stream(spool.file, schema) as writer:

@@ -114,7 +114,7 @@ def test_an_error_names_its_row_in_the_whole_file(tmp_path, in_blocks, column, c
 def test_a_mapped_graph_is_made_undirected_in_files(in_blocks, monkeypatch):
     graph = in_blocks(EDGES.assign(weight=WEIGHTS), directed=True)
     expected = graph.adjacency.maximum(graph.adjacency.T)
-    monkeypatch.setattr(edge_lists, "_MIRRORED_AT_ONCE", 50)
+    monkeypatch.setattr(edge_lists, "_SORTED_AT_ONCE", 50)
     assert_same_matrix(graph.undirected().adjacency, expected)
 
 

@@ -1,15 +1,16 @@
 """Vectors as a folder of Parquet files."""
 
+import os
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 import selfgraph as sg
-from selfgraph.graph import Embeddings
 from selfgraph.index import NodeIndex
-from selfgraph.io import read_vectors
-from selfgraph.io.vector_parts import write_part
+from selfgraph.io import read_vectors, write_vectors
 
 IDS = np.array(["film:1", "film:2", "film:3", "user:1", "user:2"], object)
 VECTORS = np.arange(10, dtype=np.float32).reshape(5, 2)
@@ -17,7 +18,8 @@ VECTORS = np.arange(10, dtype=np.float32).reshape(5, 2)
 
 def write(folder, ranks, count, vectors=VECTORS):
     for rank in ranks:
-        write_part(folder, Embeddings(NodeIndex.typed(IDS), vectors, {"space": "a"}), rank, count)
+        with patch.dict(os.environ, RANK=str(rank), WORLD_SIZE=str(count), MASTER_ADDR="localhost"):
+            write_vectors(folder, NodeIndex.typed(IDS), vectors, {"space": "a"}, parts=True)
 
 
 def test_parts_are_read_as_one_file_and_replace_those_of_an_earlier_run(tmp_path):
@@ -44,6 +46,9 @@ def test_the_commands_write_and_read_parts(run, tmp_path):
     assert run("cluster v.parquet -o groups.csv")[0] == 0
     assert len(pd.read_csv("groups.csv")) == 150
     assert "add --parts" in run("apply m edges.csv -o v.parquet")[2]
+    for given in ("v.parquet", "v.parquet/part-00000-of-00001.parquet"):
+        line = f"embed edges.csv --nodes {given} --parts -o v.parquet"
+        assert "would overwrite" in run(line)[2]
     assert "must end in .parquet" in run("embed edges.csv --parts -o v.csv")[2]
     (tmp_path / "v.parquet" / "notes.txt").touch()
     assert "holds something else" in run("embed edges.csv --parts -o v.parquet")[2]

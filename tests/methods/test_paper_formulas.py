@@ -13,7 +13,8 @@ from scipy import sparse
 import selfgraph as sg
 from selfgraph import nn
 from selfgraph.methods.task import Task
-from selfgraph.training import Batch
+from selfgraph.sparse import BlockStore
+from selfgraph.training import Batch, BatchSampler, EncodedGraph
 
 
 def seeded(seed=0):
@@ -35,6 +36,11 @@ def prepare(estimator, data, stored=np.asarray):
     method = nudged(estimator.build(Task.of(graphs, features.shape[1]), seeded()))
     batch = method.prepare(Batch.whole(graphs, stored(features), torch.float64))
     return method, batch, formulas.with_loops(graphs), torch.tensor(features)
+
+
+def sampler_of(graph, stored):
+    data = EncodedGraph(graph, stored(graph.features), False, BlockStore.in_memory(graph.n_nodes))
+    return BatchSampler(data, torch.float64)
 
 
 @pytest.fixture(params=["narrow", "wide", "sparse", "weighted and directed"])
@@ -98,8 +104,10 @@ def test_dgi_with_another_graph_as_the_negative():
 
 def test_dgi_on_patches_that_are_shuffled_within_themselves(one_graph):
     estimator = sg.DGI(dim=6, encoder="mean-pool", batch_size=4, neighbors=(2, 2, 3))
-    method, whole, _, x = prepare(estimator, *one_graph)
-    batch = method.prepare(method.sample(whole, torch.tensor([3, 29, 8, 0]), seeded()))
+    method, _, _, x = prepare(estimator, *one_graph)
+    batch = method.prepare(
+        method.sample(sampler_of(*one_graph), torch.tensor([3, 29, 8, 0]), seeded())
+    )
     assert batch.patches.shape == (4, 1 + 2 + 4 + 12)
     block, order = batch.adjacency, nn.random_order(76, seeded(), batch.patches)
     assert torch.equal(order[batch.patches].sort().values, batch.patches)
@@ -253,9 +261,10 @@ def test_graph_barlow_twins(one_graph, redundancy, layers):
 def test_a_block_with_all_neighbours_gives_the_whole_graphs_vectors(one_graph, encoder):
     method, whole, _, _ = prepare(sg.DGI(dim=5, encoder=encoder, layers=3), *one_graph)
     centres = torch.tensor([3, 29, 8])
-    batch = method.prepare(whole.sample_neighbors(centres, [99] * 3, seeded()))
+    batch = method.prepare(sampler_of(*one_graph).neighbors(centres, [99] * 3, seeded()))
     ours = method.encoder(batch.features, *batch.views)
-    assert_same(ours, method.embed(whole)[centres], method.encoder.parameters())
+    # A sample's weights are float32.
+    assert_same(ours, method.embed(whole)[centres], method.encoder.parameters(), tolerance=1e-6)
 
 
 @pytest.mark.parametrize("slope", [0.25, 1e-6, 0.0, -0.5, 2.0])

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from graphs import accuracy, molecules, planted, random_graph
+from graphs import accuracy, encoded, molecules, planted, random_graph
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import selfgraph as sg
-from selfgraph.training import Batch
+from selfgraph.training import BatchSampler
 
 GBT = sg.GraphBarlowTwins
 
@@ -183,8 +183,9 @@ def test_a_pyg_gcn_sees_its_true_degrees_in_a_full_block(pyg):
         device="cpu",
     )
     vectors, encoder = model.fit_transform(graph), model.method_.encoder
-    whole = Batch.whole(sg.Graph.of(graph), graph.features, torch.float32)
-    block = model.method_.sample(whole, centres, torch.Generator())
+    block = model.method_.sample(
+        BatchSampler(encoded(graph), torch.float32), centres, torch.Generator()
+    )
     assert_allclose(
         encoder(block.features, encoder.view(block.adjacency)).detach(), vectors[centres], atol=1e-5
     )

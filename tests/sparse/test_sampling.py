@@ -29,7 +29,8 @@ def sampler_of(graph):
 
 def in_whole_graph(block, matrix, size):
     """A block's matrix, with its columns put where their nodes are."""
-    return torch.zeros(matrix.shape[0], size).double().index_add_(1, block.nodes, matrix.to_dense())
+    dense = matrix.to_dense().double()
+    return dense.new_zeros(len(dense), size).index_add_(1, block.nodes, dense)
 
 
 @KINDS

@@ -12,7 +12,15 @@ from sklearn.metrics import adjusted_rand_score
 import selfgraph as sg
 from selfgraph.memory import mapping_of
 from selfgraph.parallel import Context, Partition, ProcessGroup
-from selfgraph.sparse import Adjacency, BlockStore, Series, StoredAdjacency, store, streaming
+from selfgraph.sparse import (
+    DEGREE_POWERS,
+    Adjacency,
+    BlockStore,
+    Series,
+    StoredAdjacency,
+    store,
+    streaming,
+)
 
 
 @pytest.fixture(params=[2**33, 2**10], ids=["in memory", "in files"])
@@ -33,8 +41,8 @@ def test_products_are_those_of_the_whole_adjacency(budget, weighted, directed, d
     stored = blocks.materialize(rows.to(device).__getitem__)
     assert (mapping_of(stored.panels[0]) is not None) == (budget == 2**10)
     for found, operator in [
-        (ours.mean().propagate(stored), whole.mean()),
-        (ours.normalized().propagate(stored, series.polynomial(not directed)), series.on(whole)),
+        *((ours.view(step).propagate(stored), step(whole)) for step in DEGREE_POWERS),
+        (ours.propagate(series, stored), series.on(whole)),
     ]:
         assert_allclose(blocks.collect(found), operator.multiply(rows), atol=1e-5)
     assert_array_equal(stored(some := np.array([80, 3, 3, 41])).cpu(), rows[some])

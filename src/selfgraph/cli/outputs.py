@@ -34,10 +34,17 @@ def check_outputs(inputs: Iterable[Path], *outputs: Path | None) -> None:
     """Refuse outputs that cannot be written, or that would replace an input or one another."""
     from selfgraph.io import check_destination
 
+    for path in filter(None, outputs):
+        check_destination(path)
+    check_apart(inputs, *outputs)
+
+
+def check_apart(inputs: Iterable[Path], *outputs: Path | None) -> None:
+    """Refuse files or folders that would replace an input or one another."""
     taken = [path.expanduser().resolve() for path in inputs]
     for path in filter(None, outputs):
-        place = check_destination(path).resolve()
-        if any(_is_same(place, other) for other in taken):
+        place = path.expanduser().resolve()
+        if any(_is_same(place, other) or place in other.parents for other in taken):
             raise InputError(f"Writing {path} would overwrite another file of this command.")
         for folder in (other for other in taken if other in place.parents):
             # A file like the others there is an input, or would be one next time.

@@ -13,9 +13,12 @@ from selfgraph.features.columns import TableEncoder
 from selfgraph.features.groups import ColumnGroup
 from selfgraph.features.matrices import hstack
 from selfgraph.features.state import saved_as
-from selfgraph.graph import Array, Graph, Matrix
+from selfgraph.graph import Array, EdgeList, Graph, Matrix
+from selfgraph.index import NodeIndex
+from selfgraph.spill import slices
 
 _RELATION = "(relation)"
+_EDGES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +99,22 @@ def edge_columns(graph: Graph) -> dict[str, str]:
     if (edges := graph.edges) is None:
         return {}
     types = {} if edges.features is None else graph.schema.edge_features()
-    if edges.relations is not None and len(edges.relations.categories) > 1:
-        codes = (
-            np.zeros(graph.n_nodes, int) if graph.index.types is None else graph.index.types.codes
-        )
-        pairs = codes[edges.sources].astype(int) << 16 | codes[edges.targets]
-        if pd.Series(edges.relations.codes).groupby(pairs).nunique().max() > 1:
-            types[_RELATION] = "category"
+    if edges.relations is not None and not _types_tell_relations(graph.index, edges):
+        types[_RELATION] = "category"
     return types
+
+
+def _types_tell_relations(index: NodeIndex, edges: EdgeList) -> bool:
+    """Whether no two relations join the same two types."""
+    assert edges.relations is not None
+    if len(edges.relations.categories) < 2:
+        return True
+    codes = np.zeros(len(index), np.int8) if index.types is None else index.types.codes
+    found = set[int]()
+    for rows in slices(len(edges), _EDGES_AT_ONCE):
+        pairs = codes[edges.sources[rows]].astype(int) << 16 | codes[edges.targets[rows]]
+        found |= {*pd.unique(pairs << 32 | edges.relations.codes[rows])}
+    return len({each >> 32 for each in found}) == len(found)
 
 
 def edge_values(graph: Graph) -> pd.DataFrame:

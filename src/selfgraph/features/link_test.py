@@ -1,6 +1,6 @@
 """Measure, without labels, how well each relation's hidden edges can be predicted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,19 +31,18 @@ class LinkTest:
     def run(cls, graph: Graph, store: BlockStore) -> Self:
         """The graph must have edges."""
         graph = log_weighted(graph, store)
-        relations = _by_relation(graph)
-        hidden = {name: _some_edges(graph, edges, store) for name, edges in relations.items()}
+        hidden, sizes = {}, {}
+        for name, edges in _by_relation(graph, store):
+            hidden[name] = _some_edges(graph, edges, store)
+            sizes[name] = max(edges.nnz, _MIN_TESTED / _HIDDEN_SHARE)
         first = cls._trial(graph, hidden, store)
-        if len(relations) == 1 or (
+        if len(hidden) == 1 or (
             all(s.gain for s in first.scores) and not relation_weights(first.scores)
         ):
             return first
         # A large random relation hides the pattern of a small one, so try them at equal weight too.
-        sizes = {
-            name: max(edges.nnz, _MIN_TESTED / _HIDDEN_SHARE) for name, edges in relations.items()
-        }
         equal = {name: min(sizes.values()) / size for name, size in sizes.items()}
-        trials = first, cls._trial(reweighted(graph, equal), hidden, store)
+        trials = first, cls._trial(reweighted(graph, equal, store), hidden, store)
         best = max(trials, key=lambda trial: sum(score.gain for score in trial.scores))
         both = zip(*(trial.scores for trial in trials), strict=True)
         return cls(best.spectrum, [max(pair, key=lambda score: score.auc) for pair in both])
@@ -65,21 +64,14 @@ class LinkTest:
         return cls(fitted, store.context.group.broadcast_object(scores))
 
 
-def _by_relation(graph: Graph) -> dict[str, sparse.csr_array]:
-    """Each relation's weighted edges, in both directions."""
-    adjacency, edges = graph.undirected().adjacency, graph.edges
-    if edges is None or edges.relations is None:
-        return {"edges": adjacency}
-    if len(names := edges.relations.categories) == 1:
-        return {names[0]: adjacency}
-    parts = {}
-    for code, name in enumerate(names):
-        own = edges.relations.codes == code
-        pattern = adjacency_of(
-            edges.sources[own], edges.targets[own], graph.n_nodes, both_ways=True
-        )
-        parts[name] = sparse.csr_array(adjacency.multiply(pattern))
-    return parts
+def _by_relation(graph: Graph, store: BlockStore) -> Iterator[tuple[str, sparse.csr_array]]:
+    """Each relation's name, and its weighted edges in both directions."""
+    edges = graph.undirected().replace(edges=graph.edges)
+    relations = None if graph.edges is None else graph.edges.relations
+    names = ["edges"] if relations is None else [*relations.categories]
+    for name in names:
+        others = {other: 0.0 for other in names if other != name}
+        yield name, reweighted(edges, others, store).adjacency
 
 
 def _some_edges(graph: Graph, edges: sparse.csr_array, store: BlockStore) -> Array:

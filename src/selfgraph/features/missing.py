@@ -40,7 +40,7 @@ def fill_from_neighbors(block: RowSource, missing: Array, edges: StoredAdjacency
     present = torch.from_numpy(~missing[:, None]).to(store.device)
     known = store.materialize(lambda rows: block(rows) * present[rows])
     sums, totals = (
-        edges.normalized().propagate(matrix, _NEARBY)
+        edges.normalized.propagate(matrix, _NEARBY)
         for matrix in (known, store.materialize(lambda rows: present[rows].float()))
     )
 

@@ -151,7 +151,7 @@ class Positions(FeatureMap, kind="positions"):
 def _weighted_edges(
     graph: Graph, relation_weights: Mapping[str, float] | None, store: BlockStore
 ) -> Graph:
-    return reweighted(log_weighted(graph, store), relation_weights or {}).undirected()
+    return reweighted(log_weighted(graph, store), relation_weights or {}, store).undirected()
 
 
 def _sampling_step(n_nodes: int) -> int:

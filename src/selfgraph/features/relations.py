@@ -9,7 +9,11 @@ from scipy import sparse
 
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, Graph
-from selfgraph.graph.edges import adjacency_of
+from selfgraph.graph.edges import adjacency_of, edges_at_once
+from selfgraph.graph.row_ranges import by_row_ranges
+from selfgraph.sparse import BlockStore
+from selfgraph.sparse.streaming import map_ranges, row_ranges
+from selfgraph.spill import filtered
 
 _MARGIN = 2.5  # Standard errors, by which an AUC must beat chance.
 _FULL_WEIGHT_GAIN = 0.1  # A relation that beats chance by this much AUC gets the full weight.
@@ -45,7 +49,7 @@ def relation_weights(scores: Sequence[RelationScore]) -> dict[str, float]:
     return {score.name: max(score.gain / full, _MIN_WEIGHT) for score in weak}
 
 
-def with_weak_hubs(graph: Graph) -> Graph:
+def with_weak_hubs(graph: Graph, store: BlockStore) -> Graph:
     """Less weight for an edge whose one end has many times the other's degree.
 
     That two tracks are on one album says much, but that both are MP3 files says little.
@@ -53,10 +57,16 @@ def with_weak_hubs(graph: Graph) -> Graph:
     if not (adjacency := graph.adjacency).nnz:
         return graph
     degrees = np.diff(graph.undirected().adjacency.indptr).astype(np.float32)
-    ends = degrees.repeat(np.diff(adjacency.indptr)), degrees[adjacency.indices]
-    factors = hub_factors(*ends)
-    parts = adjacency.data * (factors / factors.mean()), adjacency.indices, adjacency.indptr
-    return graph.replace(adjacency=sparse.csr_array(parts, adjacency.shape))
+
+    def factors(rows: slice, part: sparse.csr_array) -> Array:
+        return hub_factors(degrees[rows].repeat(np.diff(part.indptr)), degrees[part.indices])
+
+    def weakened(rows: slice, part: sparse.csr_array) -> sparse.csr_array:
+        weights = part.data * (factors(rows, part) / mean)
+        return sparse.csr_array((weights, part.indices, part.indptr), part.shape)
+
+    mean = sum(factors(*each).sum(dtype=float) for each in row_ranges(adjacency)) / adjacency.nnz
+    return graph.replace(adjacency=map_ranges(weakened, adjacency, store))
 
 
 def hub_factors(first: Array, second: Array) -> Array:
@@ -65,13 +75,30 @@ def hub_factors(first: Array, second: Array) -> Array:
     return factors
 
 
-def reweighted(graph: Graph, weights: Mapping[str, float]) -> Graph:
-    """The graph with each edge multiplied by the largest weight among its relations."""
-    if not weights or graph.edges is None or (relations := graph.edges.relations) is None:
+def reweighted(graph: Graph, weights: Mapping[str, float], store: BlockStore) -> Graph:
+    """The graph with each edge multiplied by the largest weight among its relations.
+
+    A relation that is not named has the weight 1.
+    """
+    if not weights or (edges := graph.edges) is None or (relations := edges.relations) is None:
         return graph
-    by_edge = np.array([weights.get(name, 1.0) for name in relations.categories])[relations.codes]
-    factors = sparse.csr_array(graph.adjacency.shape)
-    for weight in np.unique(by_edge):
-        ends = graph.edges.sources[by_edge == weight], graph.edges.targets[by_edge == weight]
-        factors = factors.maximum(weight * adjacency_of(*ends, graph.n_nodes, not graph.directed))
-    return graph.replace(adjacency=sparse.csr_array(graph.adjacency.multiply(factors)))
+    by_relation = np.array([weights.get(name, 1.0) for name in relations.categories])
+    size, both_ways = graph.n_nodes, not graph.directed
+
+    def largest(sources: Array, targets: Array, codes: Array) -> sparse.csr_array:
+        found = sparse.csr_array((size, size))
+        for weight in np.unique(by_relation[by_relation > 0]):
+            own = (by_relation == weight)[codes]
+            found = found.maximum(
+                weight * adjacency_of(sources[own], targets[own], size, both_ways)
+            )
+        return found
+
+    columns: Sequence[Array] = edges.sources, edges.targets, relations.codes
+    step = edges_at_once(graph.adjacency)
+    if not by_relation.all():  # Edges that count for nothing need not be sorted.
+        counted = (by_relation > 0)[relations.codes]
+        columns = [filtered(column, counted, step) for column in columns]
+    factors = by_row_ranges(largest, columns, size, both_ways, step)
+    adjacency = map_ranges(lambda rows, part: part.multiply(factors[rows]), graph.adjacency, store)
+    return graph.replace(adjacency=adjacency)

@@ -1,5 +1,6 @@
 """Edges as a list, and as an adjacency matrix."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
@@ -11,10 +12,19 @@ from scipy import sparse
 from selfgraph.arrays import Array
 from selfgraph.errors import InputError
 from selfgraph.graph.row_ranges import by_row_ranges
-from selfgraph.memory import mapping_of, require
-from selfgraph.spill import blocks, by_blocks, is_large, size_of, slices, spilled_frame, spooled
+from selfgraph.memory import mapping_of, require, row_chunks
+from selfgraph.spill import (
+    block_rows,
+    blocks,
+    filtered,
+    is_large,
+    size_of,
+    slices,
+    spilled_frame,
+    spooled,
+)
 
-_MIRRORED_AT_ONCE = 2**21
+_SORTED_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +60,15 @@ class EdgeList:
     def where(self, kept: Array) -> Self:
         """The edges for which `kept` is true. A large list's arrays are in files."""
 
-        def filtered(part: Any) -> Any:
+        def chosen(part: Any) -> Any:
             if isinstance(part, np.ndarray):
-                return by_blocks(len(self), lambda rows: part[rows][kept[rows]])
+                return filtered(part, kept, block_rows())
             if isinstance(part, pd.DataFrame):
                 require(2 * size_of(part) + 16 * len(self))
                 return spilled_frame(part[kept]) if is_large(len(self)) else part[kept]
             return None if part is None else part[kept]
 
-        return type(self)(**{name: filtered(part) for name, part in vars(self).items()})
+        return type(self)(**{name: chosen(part) for name, part in vars(self).items()})
 
     def among(self, rows: Array, n_nodes: int) -> Self:
         """The edges among these nodes, which are numbered anew in this order."""
@@ -126,6 +136,18 @@ def adjacency_of(
     return sparse.csr_array((ones, columns, starts), (size, size))
 
 
+def weight_range(matrix: sparse.csr_array) -> tuple[float, float]:
+    """The least and the greatest weight, or ones if there are no entries."""
+    ends = [end for some in row_chunks(matrix.data) for end in (some.min(), some.max())] or [1]
+    return float(min(ends)), float(max(ends))
+
+
+def edges_at_once(adjacency: sparse.csr_array) -> int:
+    """How many of a graph's edges to sort at a time: all, unless they are mapped from files."""
+    is_mapped = mapping_of(adjacency.indices) is not None
+    return max(_SORTED_AT_ONCE, adjacency.shape[0] // 2) if is_mapped else sys.maxsize
+
+
 def mirrored(adjacency: sparse.csr_array) -> sparse.csr_array:
     """Each edge both ways. One that was given both ways takes the larger weight."""
     return _reordered(adjacency, keep=True)
@@ -137,8 +159,8 @@ def transposed(adjacency: sparse.csr_array) -> sparse.csr_array:
 
 def _reordered(adjacency: sparse.csr_array, keep: bool) -> sparse.csr_array:
     """The reversed edges, and if `keep` the given ones. If large and mapped, it stays mapped."""
-    size, step = adjacency.shape[0], max(_MIRRORED_AT_ONCE, adjacency.shape[0] // 2)
-    if adjacency.nnz <= step or mapping_of(adjacency.indices) is None:
+    size, step = adjacency.shape[0], edges_at_once(adjacency)
+    if adjacency.nnz <= step:
         return sparse.csr_array(adjacency.maximum(adjacency.T) if keep else adjacency.T)
 
     def sources(entries: slice) -> Array:

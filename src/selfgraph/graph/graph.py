@@ -11,11 +11,11 @@ from scipy import sparse
 
 from selfgraph.arrays import Array, Features
 from selfgraph.errors import InputError
-from selfgraph.graph.edges import EdgeList, checked_adjacency, mirrored
+from selfgraph.graph.edges import EdgeList, checked_adjacency, mirrored, weight_range
 from selfgraph.graph.features import MATRIX_COLUMN, all_types, checked_matrix, inverse
 from selfgraph.graph.items import Items, Membership
 from selfgraph.index import NodeIndex
-from selfgraph.memory import mapping_of, row_chunks
+from selfgraph.memory import mapping_of
 from selfgraph.schema import Options, Schema, Table, TableSchema
 from selfgraph.schema.display import name_columns
 from selfgraph.schema.nodes import infer_nodes
@@ -155,8 +155,8 @@ class Graph:
     @property
     def weighted(self) -> bool:
         """Whether some edges weigh more than others."""
-        weights = self.adjacency.data
-        return any((some != weights[0]).any() for some in row_chunks(weights))
+        least, greatest = weight_range(self.adjacency)
+        return least < greatest
 
     @property
     def is_collection(self) -> bool:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Embeddings
-from selfgraph.io.vectors import write_embeddings
+from selfgraph.launch import launched_rank, launched_size
 
 _HASHED_ROWS = 32
 _PATTERN = "part-*-of-*.parquet"
 
 
 def check_parts_folder(folder: Path) -> None:
-    """Refuse a place that `write_part` would, or that holds anything but such parts."""
+    """Refuse a place that cannot hold parts, or that holds anything else."""
     if folder.suffix.lower() != ".parquet":
         raise InputError(f"Parts are Parquet files, so the name {folder} must end in .parquet.")
     if not folder.parent.is_dir():
@@ -22,8 +22,10 @@ def check_parts_folder(folder: Path) -> None:
         raise InputError(f"Cannot write parts to {folder}: it exists, and holds something else.")
 
 
-def write_part(folder: Path, embeddings: Embeddings, rank: int, count: int) -> list[str]:
-    """This rank's share of the rows. It removes the parts that another number of ranks wrote."""
+def own_part(folder: Path, embeddings: Embeddings) -> tuple[Path, Embeddings]:
+    """This rank's file and rows. It removes the parts that another number of ranks wrote."""
+    check_parts_folder(folder)
+    rank, count = launched_rank() or 0, launched_size()
     if (size := len(embeddings.index)) < count:
         raise InputError(f"There are too few vectors for {count} parts: write one file.")
     rows = slice(size * rank // count, size * (rank + 1) // count)
@@ -33,10 +35,8 @@ def write_part(folder: Path, embeddings: Embeddings, rank: int, count: int) -> l
         stale.unlink(missing_ok=True)
     # Refits and `apply` keep the space, so it cannot tell their parts from those of an earlier run.
     run = f"{size}-{zlib.crc32(embeddings.vectors[:: 1 + size // _HASHED_ROWS].tobytes()):08x}"
-    part = Embeddings(
-        embeddings.index[rows], embeddings.vectors[rows], embeddings.metadata | {"run": run}
-    )
-    return write_embeddings(names[rank], part)
+    metadata = embeddings.metadata | {"run": run}
+    return names[rank], Embeddings(embeddings.index[rows], embeddings.vectors[rows], metadata)
 
 
 def parts_in(folder: Path) -> list[Path]:

@@ -20,6 +20,7 @@ from selfgraph.errors import InputError
 from selfgraph.graph import Array, Embeddings
 from selfgraph.index import NodeIndex
 from selfgraph.io.files import check_destination, replacing
+from selfgraph.io.vector_parts import own_part
 from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
@@ -40,19 +41,27 @@ def write_vectors(
     ids: Array,
     vectors: Array,
     metadata: Mapping[str, Any] | None = None,
+    *,
+    parts: bool = False,
 ) -> list[str]:
     """Write one row per id, whole or not at all, and return notes for the summary.
 
     Parquet and npz files keep `metadata`, as JSON. The text formats have no place for it.
+    With `parts`, the path is a folder in which each of torchrun's ranks writes one Parquet file.
     """
     index = ids if isinstance(ids, NodeIndex) else NodeIndex(np.asarray(ids))
-    return write_embeddings(path, Embeddings(index, vectors, dict(metadata or {})))
+    return write_embeddings(path, Embeddings(index, vectors, dict(metadata or {})), parts=parts)
 
 
 def write_embeddings(
-    path: str | PathLike[str], embeddings: Embeddings, block_values: int = 2**22
+    path: str | PathLike[str],
+    embeddings: Embeddings,
+    block_values: int = 2**22,
+    parts: bool = False,
 ) -> list[str]:
     """It writes `block_values` numbers at a time, so that a mapped matrix is never loaded whole."""
+    if parts:
+        path, embeddings = own_part(Path(path).expanduser(), embeddings)
     index, kind, ids = embeddings.index, _format_of(path), _id_column(embeddings.ids)
     kind.check(path, ids)
     ids, escaped = escape_formulas(ids) if kind.spreadsheet and _is_text(ids) else (ids, 0)

@@ -12,7 +12,7 @@ from selfgraph.methods import settings
 from selfgraph.methods.encoder_estimator import EncoderEstimator
 from selfgraph.methods.task import Task
 from selfgraph.nn.activation import allow_low_rank_grad
-from selfgraph.training import Batch, EncoderMethod, Method, Plan
+from selfgraph.training import Batch, BatchSampler, EncoderMethod, Method, Plan
 
 type Corruption = Literal["shuffle", "edges", "both", "graph"]
 
@@ -61,8 +61,8 @@ class DGIMethod(EncoderMethod):
             *scores.gather(1, torch.cat([owners, negative_of])[:, None]).chunk(2)
         )
 
-    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
-        return whole.sample_patches(nodes, self.fanouts, generator)
+    def sample(self, sampler: BatchSampler, nodes: Tensor, generator: torch.Generator) -> Batch:
+        return sampler.patches(nodes, self.fanouts, generator)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

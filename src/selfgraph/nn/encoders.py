@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import torch
@@ -15,8 +15,8 @@ from selfgraph.sparse import (
     HiddenFeatures,
     LayerInput,
     NodeFeatures,
+    Normalization,
     Operator,
-    SparseMatrix,
 )
 
 _HEAD_WIDTH = 256
@@ -29,7 +29,7 @@ class Encoder(nn.Module, ABC):
     """How many hops it reads, or 0 if that is not known."""
     widths: list[int]
     """The width of each of its `outputs`."""
-    view: Callable[[Adjacency], SparseMatrix]
+    view: Normalization
     """The normalisation of the adjacency that it expects."""
     propagates_once = False
     """Whether it reads the graph only through MX, which can then be precomputed."""
@@ -53,7 +53,7 @@ class Stack(Encoder):
         self,
         layers: Iterable[Layer],
         widths: Sequence[int],
-        view: Callable[[Adjacency], SparseMatrix],
+        view: Normalization,
         dropout: float = 0.0,
     ) -> None:
         super().__init__()

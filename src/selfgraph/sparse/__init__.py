@@ -1,6 +1,6 @@
 """Linear operators (adjacencies, diffusions, samples, features) and blockwise matrix storage."""
 
-from selfgraph.sparse.adjacency import Adjacency
+from selfgraph.sparse.adjacency import DEGREE_POWERS, Adjacency, Normalization
 from selfgraph.sparse.alignment import aligning_map
 from selfgraph.sparse.attention import Attention, row_softmax
 from selfgraph.sparse.dense import DenseMatrix, matmul, product
@@ -13,7 +13,7 @@ from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Chain, Gather, Operator, at_least_float32
 from selfgraph.sparse.pattern import ranges, split_by_size
 from selfgraph.sparse.polynomials import Polynomial
-from selfgraph.sparse.propagation import SparseRows, propagate
+from selfgraph.sparse.propagation import SparseRows
 from selfgraph.sparse.sampling import NeighborSampler, SampledAdjacency
 from selfgraph.sparse.segments import Segments
 from selfgraph.sparse.storage import RowIndex
@@ -23,6 +23,7 @@ from selfgraph.sparse.sums import Ones, column_sums, is_large
 from selfgraph.sparse.svd import eigenpairs, gram, principal_directions
 
 __all__ = [
+    "DEGREE_POWERS",
     "Adjacency",
     "Attention",
     "BlockStore",
@@ -34,6 +35,7 @@ __all__ = [
     "LayerInput",
     "NeighborSampler",
     "NodeFeatures",
+    "Normalization",
     "Ones",
     "Operator",
     "Polynomial",
@@ -61,7 +63,6 @@ __all__ = [
     "ppr",
     "principal_directions",
     "product",
-    "propagate",
     "ranges",
     "row_softmax",
     "sparsify",

@@ -1,5 +1,6 @@
 """A graph's edges on a device, and their normalisations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -87,6 +88,17 @@ class Adjacency:
     def _divided_by(self, degrees: Tensor, ends: Tensor) -> SparseMatrix:
         values = self.weights.values / degrees.index_select(0, ends)
         return SparseMatrix(self.weights.pattern, values.to(self.dtype))
+
+
+type Normalization = Callable[[Adjacency], SparseMatrix]
+
+DEGREE_POWERS: dict[Normalization, tuple[float, float]] = {
+    Adjacency.normalized: (0.5, 0.5),
+    Adjacency.mean: (1, 0),
+    Adjacency.transition: (0, 1),
+    Adjacency.unnormalized: (0, 0),
+}
+"""The powers of its target's degree, and of its source's, by which each divides a weight."""
 
 
 def _with_self_loops(graph: Graph, dtype: type[np.floating]) -> sparse.csr_array:

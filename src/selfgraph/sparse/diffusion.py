@@ -12,7 +12,7 @@ from torch import Tensor
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
-from selfgraph.sparse.adjacency import Adjacency
+from selfgraph.sparse.adjacency import Adjacency, Normalization
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.operator import Operator, at_least_float32
 from selfgraph.sparse.pattern import Pattern, ranges
@@ -104,7 +104,7 @@ class Diffusion(Operator):
 class Series:
     """Σ weights[k]·Tᵏ for any graph, where `step` makes T from its adjacency."""
 
-    step: Callable[[Adjacency], SparseMatrix]
+    step: Normalization
     weights: Sequence[float] | Array
     tolerance: float = 0
     """If it is not zero, a shorter polynomial may stand in for the series."""

@@ -17,7 +17,7 @@ def baseline_memory(graph: Graph, streamed: bool = False) -> float:
     """The least bytes for this graph. If `streamed`, its edges are read a range at a time."""
     adjacency = graph.adjacency
     entries = (adjacency.nnz + graph.n_nodes) * (3 if graph.directed else 1)
-    if streamed and mapping_of(adjacency.data) is not None and not _is_copied(graph):
+    if streamed and mapping_of(adjacency.data) is not None:
         entries = 0
     return _BYTES_PER_ENTRY * entries + held_memory(graph.n_nodes) + working_memory(graph.n_nodes)
 
@@ -31,10 +31,3 @@ def working_memory(n_nodes: int) -> float:
     """What one stage takes for a while: a sample of rows, or the narrowest panels."""
     sample = min(_BYTES_PER_SAMPLED_NODE * n_nodes, _MAX_SAMPLE_BYTES)
     return max(sample, 2 * MIN_PANEL_BYTES * n_nodes)
-
-
-def _is_copied(graph: Graph) -> bool:
-    """Whether its edges may be weighted by their relations or types, which is done in memory."""
-    relations = None if graph.edges is None else graph.edges.relations
-    has_several = relations is not None and len(relations.categories) > 1
-    return has_several or len(graph.index.type_names) > 2

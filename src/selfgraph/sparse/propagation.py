@@ -7,16 +7,13 @@ range of rows at a time. Only that panel has to be in memory.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from selfgraph.graph import Array
-from selfgraph.sparse.diffusion import Diffusion
-from selfgraph.sparse.matrix import SparseMatrix
-from selfgraph.sparse.operator import Operator
 from selfgraph.sparse.pattern import Pattern
 from selfgraph.sparse.polynomials import Polynomial
 from selfgraph.sparse.storage import Storage, write_rows
@@ -44,16 +41,6 @@ class SparseRows:
     diagonal: Tensor
     """Of the whole matrix."""
 
-    @classmethod
-    def of(cls, matrix: SparseMatrix, store: BlockStore) -> Self:
-        """Nothing is copied."""
-        pattern = matrix.pattern
-        ranges = [
-            RowRange(rows, offsets, pattern.columns[entries], matrix.values[entries])
-            for rows, offsets, entries in own_ranges(pattern.offsets.cpu().numpy(), store)
-        ]
-        return cls(ranges, torch.zeros(1, device=store.device).expand(store.n_rows))
-
     def norm(self, store: BlockStore) -> float:
         """The Frobenius norm. The ranges must hold no entry of the diagonal."""
         values = (store.read(each.values, slice(None)) for each in self.ranges)
@@ -62,7 +49,6 @@ class SparseRows:
 
     def propagate(self, matrix: StoredMatrix, polynomial: Polynomial = _ONE_STEP) -> StoredMatrix:
         """The product with `matrix` of this one, or of a polynomial in it."""
-
         panels = [self._evaluate(polynomial, panel, matrix) for panel in matrix.panels]
         return StoredMatrix(panels, matrix.store)
 
@@ -112,13 +98,3 @@ def own_ranges(offsets: Array, store: BlockStore) -> Iterator[tuple[slice, Tenso
                 torch.from_numpy(some - some[0]).to(store.device),
                 slice(int(some[0]), int(some[-1])),
             )
-
-
-def propagate(view: Operator, matrix: StoredMatrix) -> StoredMatrix:
-    """`view @ matrix`, for a square operator that every rank holds whole."""
-    store = matrix.store
-    if isinstance(view, Diffusion):
-        return SparseRows.of(view.step, store).propagate(matrix, view.polynomial)
-    if isinstance(view, SparseMatrix):
-        return SparseRows.of(view, store).propagate(matrix)
-    return matrix.map_panels(view.multiply)

@@ -11,6 +11,7 @@ from torch import Tensor
 from selfgraph.sparse.adjacency import Adjacency
 from selfgraph.sparse.matrix import SparseMatrix
 from selfgraph.sparse.pattern import Pattern, ranges
+from selfgraph.sparse.stored_adjacency import StoredAdjacency
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +37,16 @@ class SampledAdjacency(Adjacency):
 
 
 class NeighborSampler:
-    """Draws neighbours in proportion to the weights of their edges."""
+    """Draws neighbours in proportion to the weights of their edges. It reads only those edges."""
 
-    def __init__(self, adjacency: Adjacency) -> None:
-        weights, self.dtype = adjacency.weights, adjacency.dtype
-        self.weights, pattern = weights, weights.pattern
-        self.loops, self.degrees = weights.values[pattern.loops], pattern.offsets.diff().long() - 1
-        edges = replace(weights, values=weights.values.index_fill(0, pattern.loops, 0))
-        self.incoming = edges.row_sums()
-        self.outgoing = self.incoming if weights.symmetric else edges.T.row_sums()
-        self.cumulative = None
-        if weights.values.min() < weights.values.max():
-            # Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
-            shares = weights.values.double() / self.incoming[pattern.rows]
-            self.cumulative = torch.nn.functional.pad(shares[~pattern.diagonal].cumsum(0), (1, 0))
-        self._local_index = torch.full_like(pattern.offsets[1:], -1)
+    def __init__(
+        self, edges: Adjacency | StoredAdjacency, dtype: torch.dtype = torch.float32
+    ) -> None:
+        """`dtype` is the samples' precision, which an `Adjacency` has of its own."""
+        if isinstance(edges, Adjacency):
+            dtype, edges = edges.dtype, StoredAdjacency.of(edges)
+        self.edges, self.dtype, self.loops = edges, dtype, edges.loops
+        self._local_index = torch.full_like(edges.counts, -1)
 
     def sample(
         self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
@@ -66,7 +62,14 @@ class NeighborSampler:
 
     def full_neighborhood(self, centres: Tensor) -> SampledAdjacency:
         """Every edge into the centres."""
-        return self._grow(centres, [len(self.degrees)], None, trees=False)
+        return self._grow(centres, [len(self.loops)], None, trees=False)
+
+    def subgraph(self, nodes: Tensor) -> Adjacency:
+        """The subgraph induced by these nodes, in this order."""
+        around = self.full_neighborhood(nodes).weights
+        among = around.select_entries(around.pattern.columns < len(nodes))
+        pattern = replace(among.pattern, shape=(len(nodes), len(nodes)))
+        return Adjacency(SparseMatrix(pattern, among.values, self.edges.symmetric), self.dtype)
 
     def _grow(
         self,
@@ -97,56 +100,34 @@ class NeighborSampler:
         counts, columns, values = (torch.cat(parts) for parts in zip(*hops, strict=True))
         layer_rows = tuple(sum(map(len, levels[:depth])) for depth in range(len(fanouts), 0, -1))
         weights = SparseMatrix(Pattern.from_counts(counts, columns, size, layer_rows), values)
-        return SampledAdjacency(weights, self.dtype, nodes, self.loops, self.outgoing)
+        return SampledAdjacency(weights, self.dtype, nodes, self.loops, self.edges.outgoing)
 
     def _draw(
         self, nodes: Tensor, fanout: int, generator: torch.Generator | None, replace: bool
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The number of draws for each node, the neighbours drawn, and their edge weights."""
-        # Edges are numbered without the loops, which avoids a loop-free copy of the graph.
-        pattern = self.weights.pattern
-        degrees, starts = self.degrees[nodes], pattern.offsets[nodes] - nodes
+        edges, degrees = self.edges, self.edges.counts[nodes].long()
         counts = torch.full_like(degrees, fanout) if replace else degrees.clamp(max=fanout)
         owners = torch.repeat_interleave(counts)
 
         def per_draw(per_node: Tensor) -> Tensor:
             return per_node.index_select(0, owners)
 
-        def as_entries(edges: Tensor) -> Tensor:
-            entries = edges + per_draw(nodes)
-            return entries + (entries >= per_draw(pattern.loops[nodes]))
-
-        values = per_draw(self.incoming[nodes] / counts)
+        targets, values = per_draw(nodes.long()), per_draw(edges.sums[nodes] / counts)
         if generator is not None:
             shape, device = owners.shape, generator.device
             quantiles = torch.rand(shape, generator=generator, device=device, dtype=torch.float64)
-        if replace:
-            entries = as_entries(self._entries_at(quantiles, starts, degrees, owners))
-            # A node without neighbours draws itself, with a weight of zero.
-            drawn = pattern.columns.index_select(0, entries.clamp_(min=0))
-            return counts, torch.where(per_draw(degrees > 0), drawn, per_draw(nodes)), values
-        entries, takes_all = ranges(starts, counts), per_draw(degrees <= fanout)
-        if generator is not None:
-            # One draw from each of `fanout` equal slices of the row's weight.
-            quantiles = quantiles.add_(entries - per_draw(starts)).div_(fanout)
-            entries = torch.where(
-                takes_all, entries, self._entries_at(quantiles, starts, degrees, owners)
-            )
-        entries = as_entries(entries)
-        values = torch.where(takes_all, self.weights.values.index_select(0, entries), values)
-        return counts, pattern.columns.index_select(0, entries).long(), values
-
-    def _entries_at(
-        self, quantiles: Tensor, starts: Tensor, degrees: Tensor, owners: Tensor
-    ) -> Tensor:
-        """The edges at these quantiles of their rows' weight."""
-        first, count = starts.index_select(0, owners), degrees.index_select(0, owners)
-        if self.cumulative is None:
-            steps = (quantiles * count).long()
-        else:
-            heights = self.cumulative.index_select(0, first) + quantiles
-            steps = torch.searchsorted(self.cumulative, heights, right=True) - 1 - first
-        return first + steps.clamp_(max=count - 1)
+        if replace:  # A node without neighbours draws itself, with a weight of zero.
+            return counts, edges.draw(targets, quantiles), values
+        starts = edges.offsets[nodes].long()
+        entries = ranges(starts, counts)
+        if generator is None:
+            return counts, edges.sources(entries), edges.weights(entries)
+        # One draw from each of `fanout` equal slices of the row's weight.
+        quantiles = quantiles.add_(entries - per_draw(starts)).div_(fanout)
+        takes_all = per_draw(degrees <= fanout)
+        entries = entries.where(takes_all, edges.entries_at(targets, quantiles))
+        return counts, edges.sources(entries), edges.weights(entries).where(takes_all, values)
 
 
 def _with_loops_first(counts: Tensor, *parts: tuple[Tensor, Tensor]) -> tuple[Tensor, ...]:

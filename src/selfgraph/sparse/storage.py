@@ -49,6 +49,31 @@ def read_rows(array: Storage, rows: RowIndex) -> Tensor:
     return torch.from_numpy(copy)
 
 
+def take(array: Storage, index: Tensor) -> Tensor:
+    """The rows at these indices, on the indices' device."""
+    if mapping_of(array) is not None:
+        return read_rows(array, index.cpu().numpy()).to(index.device)
+    whole = torch.as_tensor(array)
+    return whole.index_select(0, index.to(whole.device)).to(index.device)
+
+
+def count_up_to(ascending: Storage, limits: Tensor) -> Tensor:
+    """For each limit, how many of the values do not exceed it."""
+    if mapping_of(ascending) is None:
+        whole = torch.as_tensor(ascending)
+        return torch.searchsorted(whole, limits.to(whole.device), right=True).to(limits.device)
+    assert isinstance(ascending, np.ndarray)
+    wanted, counts = limits.cpu().numpy(), np.zeros(len(limits), np.int64)
+    step = _MAPPED_BYTES // ascending.itemsize
+    for start in range(0, len(ascending), step):
+        part = ascending[start : start + step]
+        counts[wanted >= part[-1]] += len(part)
+        inside = (part[0] <= wanted) & (wanted < part[-1])
+        counts[inside] += part.searchsorted(wanted[inside], "right")
+        _release(part)
+    return torch.from_numpy(counts).to(limits.device)
+
+
 def write_rows(array: Storage, rows: slice, values: Tensor) -> None:
     part = array[rows]
     if isinstance(part, Tensor):

@@ -1,30 +1,34 @@
-"""A graph's edges for a `BlockStore`: each rank reads its own rows, a range at a time."""
+"""A graph's edges for a `BlockStore`, which are read a range of rows or a few entries at a time."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
 from selfgraph.graph import Graph
-from selfgraph.graph.edges import transposed
+from selfgraph.graph.edges import transposed, weight_range
+from selfgraph.parallel import Context
+from selfgraph.sparse.adjacency import DEGREE_POWERS, Adjacency, Normalization
+from selfgraph.sparse.diffusion import Series
 from selfgraph.sparse.propagation import RowRange, SparseRows, own_ranges
-from selfgraph.sparse.storage import Storage, write_rows
-from selfgraph.sparse.store import BlockStore
-from selfgraph.sparse.streaming import weight_range
+from selfgraph.sparse.storage import RowIndex, Storage, count_up_to, take, write_rows
+from selfgraph.sparse.store import BlockStore, StoredMatrix
+from selfgraph.sparse.streaming import cut_by_entries
 
 
 @dataclass(frozen=True, eq=False)
 class StoredAdjacency:
     """A + I, weighted as an `Adjacency` is. It holds nothing for each edge that must be in memory.
 
-    >>> from selfgraph import Graph
+    Each rank multiplies only its own rows. Its entries are the edges, numbered without the loops.
+
     >>> store = BlockStore.in_memory(2)
-    >>> step = StoredAdjacency.from_graph(Graph([[0, 1], [1, 0]]), store).mean()
+    >>> step = StoredAdjacency.from_graph(Graph([[0, 1], [1, 0]]), store).view(Adjacency.mean)
     >>> step.propagate(store.materialize(torch.eye(2).__getitem__))(slice(None))
     tensor([[0.5000, 0.5000],
             [0.5000, 0.5000]])
@@ -42,14 +46,31 @@ class StoredAdjacency:
             return cls(graph.adjacency, store)
         return cls(transposed(graph.adjacency), store, cls(graph.adjacency, store))
 
+    @classmethod
+    def of(cls, adjacency: Adjacency) -> Self:
+        """A copy of edges that are held whole, for this rank alone."""
+        weights = adjacency.weights
+        graph = Graph(weights.to_scipy().T, directed=not weights.symmetric)
+        context = Context(weights.values.device, sys.maxsize)
+        return cls.from_graph(graph, BlockStore(graph.n_nodes, context))
+
+    @property
+    def symmetric(self) -> bool:
+        return self.reverse is None
+
+    @cached_property
+    def offsets(self) -> Tensor:
+        """Each row's first entry, and then the number of entries."""
+        return torch.tensor(self.edges.indptr, device=self.store.device)
+
     @cached_property
     def counts(self) -> Tensor:
         """Each node's number of edges, without its loop."""
-        return torch.from_numpy(np.diff(self.edges.indptr)).to(self.store.device)
+        return self.offsets.diff()
 
     @cached_property
     def sums(self) -> Tensor:
-        """Their total weight, where the heaviest edge weighs 1."""
+        """Their total weight, where the heaviest edge weighs 1. All ranks must ask together."""
         if not self._is_weighted:
             return self.counts.float()
         sums = torch.zeros(self.store.n_rows, dtype=torch.float32, device=self.store.device)
@@ -59,35 +80,41 @@ class StoredAdjacency:
         return self.store.context.group.all_reduce(sums)
 
     @property
+    def outgoing(self) -> Tensor:
+        """The same for the edges out of each node."""
+        return (self.reverse or self).sums
+
+    @property
     def loops(self) -> Tensor:
         """Each node's mean edge weight."""
-        reverse = self.reverse or self
-        counts = self.counts + reverse.counts
-        return torch.where(counts > 0, (self.sums + reverse.sums) / counts, 1)
+        counts = self.counts + (self.reverse or self).counts
+        return torch.where(counts > 0, (self.sums + self.outgoing) / counts, 1)
 
     @property
     def degrees(self) -> Tensor:
         return self.sums + self.loops
 
-    def normalized(self) -> SparseRows:
-        """Â: each weight over the square root of its target's in-degree and source's out-degree."""
-        return self._normalized
+    def view(self, normalization: Normalization) -> SparseRows:
+        """What that method of `Adjacency` would give."""
+        is_usual = normalization is Adjacency.normalized
+        return self.normalized if is_usual else self._divided(*DEGREE_POWERS[normalization])
 
     @cached_property
-    def _normalized(self) -> SparseRows:
-        return self.scaled(self.degrees.rsqrt(), ((self.reverse or self).sums + self.loops).rsqrt())
+    def normalized(self) -> SparseRows:
+        """Â, which is kept, as most products are with it."""
+        return self._divided(*DEGREE_POWERS[Adjacency.normalized])
 
-    def mean(self) -> SparseRows:
-        """D⁻¹(A + I): the mean of a node and its neighbours."""
-        return self.scaled(1 / (degrees := self.degrees), torch.ones_like(degrees))
+    def propagate(self, series: Series, matrix: StoredMatrix) -> StoredMatrix:
+        """The product of a sum over walks and `matrix`."""
+        return self.view(series.step).propagate(matrix, series.polynomial(self.symmetric))
 
     def scaled(self, left: Tensor, right: Tensor) -> SparseRows:
         """With each row multiplied by its value in `left`, and each column by that in `right`."""
         store = self.store
-        stored = store.new_storage((sum(map(len, self._columns)),), torch.float32)
-        ranges, start = [], 0
-        for (rows, offsets, entries), columns in zip(self._ranges, self._columns, strict=True):
-            size = len(columns)
+        own = sum(entries.stop - entries.start for *_, entries in self._ranges)
+        stored, ranges, start = store.new_storage((own,), torch.float32), [], 0
+        for rows, offsets, entries in self._ranges:
+            size = len(columns := self._columns[entries])
             values = left[rows].repeat_interleave(offsets.diff(), output_size=size)
             if self._is_weighted:
                 values *= self._weights(entries)
@@ -98,39 +125,59 @@ class StoredAdjacency:
         return SparseRows(ranges, left * self.loops * right)
 
     def draw(self, nodes: Tensor, quantiles: Tensor) -> Tensor:
-        """For each node, its neighbour at this quantile of its edges' weight, or else itself.
+        """For each node, its neighbour at this quantile of its edges' weight, or else itself."""
+        drawn, linked = nodes.clone(), self.counts[nodes] > 0
+        drawn[linked] = self.sources(self.entries_at(nodes[linked], quantiles[linked]))
+        return drawn
 
-        All ranks must ask together.
+    def entries_at(self, nodes: Tensor, quantiles: Tensor) -> Tensor:
+        """The entries at these quantiles of the weight of these rows, which must have some."""
+        first, counts = self.offsets.index_select(0, nodes), self.counts.index_select(0, nodes)
+        if not self._is_weighted:
+            steps = (quantiles * counts).long()
+        else:
+            steps = count_up_to(self._heights, take(self._heights, first) + quantiles) - 1 - first
+        return first + steps.clamp_(max=counts - 1)
+
+    def sources(self, entries: Tensor) -> Tensor:
+        """The node that each of these entries comes from."""
+        return take(self._columns, entries).long()
+
+    def weights(self, entries: Tensor) -> Tensor:
+        if not self._is_weighted:
+            return torch.ones_like(entries, dtype=torch.float32)
+        return self._weights(entries.cpu().numpy())
+
+    def _divided(self, target_power: float, source_power: float) -> SparseRows:
+        out_degrees = self.outgoing + self.loops
+        return self.scaled(self.degrees**-target_power, out_degrees**-source_power)
+
+    @cached_property
+    def _heights(self) -> Storage:
+        """The total of the shares before each entry.
+
+        Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
         """
-        drawn, (ordered, order) = torch.zeros_like(nodes), nodes.sort()
-        for (rows, offsets, entries), stored in zip(self._ranges, self._columns, strict=True):
-            bounds = torch.searchsorted(ordered, ordered.new_tensor([rows.start, rows.stop]))
-            chosen = order[slice(*bounds.tolist())]
-            if not len(chosen := chosen[self.counts[nodes[chosen]] > 0]):
-                continue
-            first, counts = offsets[nodes[chosen] - rows.start], self.counts[nodes[chosen]]
-            steps = (quantiles[chosen] * counts).long()
-            if self._is_weighted:
-                # Each row's shares add up to one, so light rows are resolved as well as heavy ones.
-                totals = self.sums[rows].repeat_interleave(offsets.diff())
-                heights = pad((self._weights(entries).double() / totals).cumsum(0), (1, 0))
-                ends = torch.searchsorted(heights, heights[first] + quantiles[chosen], right=True)
-                steps = ends - 1 - first
-            columns = self.store.read(stored, slice(None))
-            drawn[chosen] = columns[first + steps.clamp_(max=counts - 1)].long()
-        return self.store.context.group.all_reduce(drawn).where(self.counts[nodes] > 0, nodes)
+        heights, height = self.store.new_storage((self.edges.nnz,), torch.float64), 0.0
+        for rows in cut_by_entries(self.edges.indptr):
+            entries = slice(*self.edges.indptr[[rows.start, rows.stop]])
+            totals = self.sums[rows].repeat_interleave(self.counts[rows])
+            shares = self._weights(entries).double() / totals
+            running = pad(shares, (1, 0), value=height).cumsum(0)
+            write_rows(heights, entries, running[:-1])
+            height = float(running[-1])
+        return heights
 
     @cached_property
     def _ranges(self) -> list[tuple[slice, Tensor, slice]]:
         return [*own_ranges(self.edges.indptr, self.store)]
 
     @cached_property
-    def _columns(self) -> list[Storage]:
-        """Those of each range: the graph's own, or copies on the device if they fit there."""
-        columns: list[Storage] = [self.edges.indices[entries] for *_, entries in self._ranges]
-        if self.store.fits_on_device(sum(each.nbytes for each in columns)):
-            return [self.store.read(each, slice(None)) for each in columns]
-        return columns
+    def _columns(self) -> Storage:
+        """The graph's own, or a copy on the device if it fits there."""
+        columns = self.edges.indices
+        fits = self.store.fits_on_device(columns.nbytes)
+        return self.store.read(columns, slice(None)) if fits else columns
 
     @cached_property
     def _weight_range(self) -> tuple[float, float]:
@@ -140,7 +187,7 @@ class StoredAdjacency:
     def _is_weighted(self) -> bool:
         return self._weight_range[0] < self._weight_range[1]
 
-    def _weights(self, entries: slice) -> Tensor:
+    def _weights(self, entries: RowIndex) -> Tensor:
         """Scaled to a range in which float32 degrees neither overflow nor vanish."""
         weights = self.store.read(self.edges.data, entries) / self._weight_range[1]
         return weights.float().clamp_(min=1e-30)

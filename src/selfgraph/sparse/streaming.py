@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
+import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from selfgraph.graph import Array
-from selfgraph.memory import release, row_chunks
+from selfgraph.memory import release
+from selfgraph.sparse.pattern import ranges
 from selfgraph.sparse.storage import read_rows
 from selfgraph.sparse.store import BlockStore
 
@@ -52,14 +54,8 @@ def entries_of(matrix: sparse.csr_array, rows: Array) -> tuple[Array, Array]:
     """The row and the column of each entry in these rows."""
     starts = matrix.indptr[rows]
     counts = matrix.indptr[rows + 1] - starts
-    entries = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+    entries = ranges(torch.tensor(starts), torch.tensor(counts)).numpy()
     return rows.repeat(counts), read_rows(matrix.indices, entries).numpy()
-
-
-def weight_range(matrix: sparse.csr_array) -> tuple[float, float]:
-    """The least and the greatest weight, or ones if there are no entries."""
-    ends = [end for some in row_chunks(matrix.data) for end in (some.min(), some.max())] or [1]
-    return float(min(ends)), float(max(ends))
 
 
 def components(adjacency: sparse.csr_array) -> Array:

@@ -9,6 +9,7 @@ from selfgraph.training.health import Health
 from selfgraph.training.inference import infer
 from selfgraph.training.loop import Callback, Plan, train
 from selfgraph.training.method import EncoderMethod, Learner, Method
+from selfgraph.training.sampled import BatchSampler
 from selfgraph.training.strategy import (
     Strategy,
     StrategyChoice,
@@ -18,6 +19,7 @@ from selfgraph.training.trainer import Trainer
 
 __all__ = [
     "Batch",
+    "BatchSampler",
     "Callback",
     "Checkpoint",
     "EncodedGraph",

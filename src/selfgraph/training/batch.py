@@ -1,9 +1,6 @@
 """A batch, which may be the whole graph, a neighbour sample or several graphs of a collection."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -12,7 +9,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 
 from selfgraph.graph import Graph, Matrix
-from selfgraph.sparse import Adjacency, NeighborSampler, NodeFeatures, Operator, Segments, ranges
+from selfgraph.sparse import Adjacency, NodeFeatures, Operator, Segments, ranges
 
 _PART_PAIRS = 16  # Fixed, so that a seed's draws do not depend on the number of threads.
 
@@ -64,39 +61,9 @@ class Batch:
         """These nodes, with the edges and the part of each view that lie among them."""
         return self._restricted(nodes, Segments.shard(nodes))
 
-    def sample_neighbors(
-        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> Batch:
-        """These nodes and a sample of their neighbourhoods."""
-        block = self._sampler.sample(centres, fanouts, generator)
-        return Batch(self.features.select(block.nodes), block, Segments.shard(centres))
-
-    def sample_subgraph(
-        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> Batch:
-        """The subgraph induced by these nodes and a sample of their neighbourhoods."""
-        nodes = self._sampler.sample(centres, fanouts, generator).nodes
-        return self._induced(nodes, Segments.shard(nodes))
-
-    def sample_patches(
-        self, centres: Tensor, fanouts: Sequence[int], generator: torch.Generator
-    ) -> Batch:
-        """A separate sampled tree for each of these nodes."""
-        block = self._sampler.patches(centres, fanouts, generator)
-        bounds = pairwise([0, *block.weights.pattern.layer_rows[::-1], len(block.nodes)])
-        levels = [
-            torch.arange(*span, device=centres.device).view(len(centres), -1) for span in bounds
-        ]
-        features = self.features.select(block.nodes)
-        return Batch(features, block, Segments.shard(centres), torch.cat(levels, 1))
-
     def _induced(self, nodes: Tensor, graphs: Segments) -> Batch:
         return Batch(self.features.select(nodes), self.adjacency.subgraph(nodes), graphs)
 
     def _restricted(self, nodes: Tensor, graphs: Segments) -> Batch:
         views = tuple(view.restricted(nodes) for view in self.views)
         return replace(self._induced(nodes, graphs), views=views)
-
-    @cached_property
-    def _sampler(self) -> NeighborSampler:
-        return NeighborSampler(self.adjacency)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
 from selfgraph.training.rows import RowPool
+from selfgraph.training.sampled import BatchSampler
 from selfgraph.training.strategy import Strategy
 
 _MAX_STORED_ENTRIES = 2**22
@@ -79,24 +81,26 @@ def training_batches(
         # More steps on the same few rows would only memorise them.
         steps = method.row_steps if pool.count >= 64 * size else 1
         return MiniBatches(pool.items, size, pool.select, generator, group, steps)
-    whole = encoded.as_batch(dtype)
     if strategy.name == "whole":
+        whole = encoded.as_batch(dtype)
         if method.is_layered:  # A user's module may hold something for each node, in their order.
             whole = whole.reordered_for_locality()
         whole = method.prepare(whole)
         return [replace(whole, features=whole.features.with_fixed_views(whole.views))]
-    sizes = whole.graphs.sizes
-    if size == 1 and (strategy.name == "sampled" or sizes.max() < 2):
+    if size == 1 and (strategy.name == "sampled" or encoded.graph.graphs.sizes.max() < 2):
         raise InputError(
             "A batch needs two nodes or more, so `batch_size=` must be 2 or more here."
         )
+    select: Callable[[Tensor], Batch]
+    items = torch.arange(count, device=device)
     if strategy.name == "graphs":
-        items = (sizes >= (2 if size == 1 else 1)).nonzero()[:, 0]
-        select: Callable[[Tensor], Batch] = _with_stored_views(method, whole).select_graphs
+        whole = encoded.as_batch(dtype)
+        items = (whole.graphs.sizes >= (2 if size == 1 else 1)).nonzero()[:, 0]
+        select = _with_stored_views(method, whole).select_graphs
+    elif method.samples_views:
+        select = method.prepare(encoded.as_batch(dtype)).select_nodes
     else:
-        items = torch.arange(count, device=device)
-        source = method.prepare(whole) if method.samples_views else whole
-        select = lambda nodes: method.sample(source, nodes, generator)  # noqa: E731
+        select = partial(method.sample, BatchSampler(encoded, dtype), generator=generator)
     return MiniBatches(
         items, size, lambda some: method.prepare(select(some)), generator, group, strategy.steps
     )

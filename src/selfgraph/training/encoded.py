@@ -1,12 +1,12 @@
 """The input of training and inference."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
 import torch
 
 from selfgraph.graph import Graph, Matrix
-from selfgraph.sparse import BlockStore
+from selfgraph.sparse import BlockStore, StoredAdjacency
 from selfgraph.training.batch import Batch
 
 
@@ -24,7 +24,6 @@ class EncodedGraph:
         """All the data as one batch."""
         return Batch.whole(self.graph, self.features, dtype, self.store.device)
 
-    def edges_batch(self) -> Batch:
-        """The same batch without features, for work that reads those block by block."""
-        no_features = np.empty((self.store.n_rows, 0), np.float32)
-        return Batch.whole(self.graph, no_features, torch.float32, self.store.device)
+    @cached_property
+    def edges(self) -> StoredAdjacency:
+        return StoredAdjacency.from_graph(self.graph, self.store)

@@ -14,23 +14,22 @@ from selfgraph.graph import Array
 from selfgraph.memory import check_budget
 from selfgraph.nn import Encoder, FixedLayer, Layer, Stack, calibrate_batch_norm
 from selfgraph.sparse import (
-    Adjacency,
     BlockStore,
     HiddenFeatures,
     LayerInput,
     NeighborSampler,
-    Operator,
     RowIndex,
     RowSource,
     Segments,
+    StoredAdjacency,
     baseline_memory,
     matmul,
-    propagate,
     ranges,
     split_by_size,
 )
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
+from selfgraph.training.views import StoredView, stored_views
 
 _PART_VALUES = 2**22  # Nodes times width in one part of a collection, to suit the cache.
 _MAX_LAYER_VALUES = 2**25
@@ -51,20 +50,19 @@ def infer(method: Method, encoded: EncodedGraph, *, calibrate: bool = False) -> 
     parts = split_by_size(graphs.starts, max(1, _PART_VALUES // method.width))
     # Evenly spaced graphs, because a collection may be sorted by label.
     calibration = graphs.sizes.nonzero()[:: math.ceil(len(parts) / _CALIBRATION_PARTS), 0]
-    if encoded.graph_level or not method.is_layered or values <= _max_layer_values(store):
-        needed = baseline_memory(encoded.graph) + _OUTPUT_COPIES * 4 * largest * method.total_width
+    needed = baseline_memory(encoded.graph) + _OUTPUT_COPIES * 4 * largest * method.total_width
+    is_small = values <= _max_layer_values(store) and needed <= store.context.budget
+    if encoded.graph_level or not method.is_layered or is_small:
         check_budget(needed, store.context.budget, ", or lower `dim=`")
         return _graph_by_graph(method, encoded, parts, calibration if calibrate else None)
     sample = store.sample if calibrate else None
     if calibrate and values <= _MAX_LAYER_VALUES:
         # A larger budget would have taken the path above, so calibrate on the same nodes.
         sample = ranges(graphs.starts[calibration], graphs.sizes[calibration]).cpu().numpy()
-    edges = method.prepare(encoded.edges_batch())
     outputs = [
-        _layer_by_layer(encoder, view, edges.adjacency, encoded, sample)
-        for encoder, view in zip(method.branches, edges.views, strict=True)
+        _layer_by_layer(encoder, view, encoded, sample)
+        for encoder, view in zip(method.branches, stored_views(method, encoded), strict=True)
     ]
-    del edges
 
     def vectors(nodes: RowIndex) -> Tensor:
         return method.join(output(nodes) for output in outputs)
@@ -102,23 +100,15 @@ def _graph_by_graph(
 
 
 def _layer_by_layer(
-    encoder: Encoder,
-    view: Operator,
-    adjacency: Adjacency,
-    encoded: EncodedGraph,
-    calibration: Array | None,
+    encoder: Encoder, view: StoredView, encoded: EncodedGraph, calibration: Array | None
 ) -> RowSource:
     """The encoder's output."""
-    (rows,) = deque(layer_inputs(encoder, view, adjacency, encoded, calibration), maxlen=1)
+    (rows,) = deque(layer_inputs(encoder, view, encoded, calibration), maxlen=1)
     return lambda nodes: rows(nodes).to_dense()
 
 
 def layer_inputs(
-    encoder: Encoder,
-    view: Operator,
-    adjacency: Adjacency,
-    encoded: EncodedGraph,
-    calibration: Array | None = None,
+    encoder: Encoder, view: StoredView, encoded: EncodedGraph, calibration: Array | None = None
 ) -> Iterator[InputSource]:
     """The features, and then each layer's output. Batch norms are calibrated on `calibration`."""
     assert isinstance(encoder, Stack)
@@ -128,7 +118,7 @@ def layer_inputs(
         if isinstance(layer, FixedLayer):
             mixed = _by_columns(layer, below, view, store)
         else:
-            mixed = _by_neighborhoods(layer, below, encoder, adjacency, store)
+            mixed = _by_neighborhoods(layer, below, encoder, encoded.edges)
         if calibration is not None:
             with calibrate_batch_norm(layer):
                 layer.finish(mixed(calibration))
@@ -151,23 +141,23 @@ def _replicated(rows: InputSource, store: BlockStore) -> InputSource:
 
 
 def _by_columns(
-    layer: FixedLayer, rows: InputSource, view: Operator, store: BlockStore
+    layer: FixedLayer, rows: InputSource, view: StoredView, store: BlockStore
 ) -> RowSource:
     """The layer's `mix`, propagated by panels. Only the narrower of MH and MHW is stored."""
     weight = layer.weight
     if weight.shape[0] < weight.shape[1]:
-        mh = propagate(view, store.materialize(lambda nodes: rows(nodes).to_dense()))
+        mh = view(store.materialize(lambda nodes: rows(nodes).to_dense()))
         return lambda nodes: layer.merge(lambda: rows(nodes), matmul(mh(nodes), weight))
-    mhw = propagate(view, store.materialize(lambda nodes: rows(nodes) @ weight))
+    mhw = view(store.materialize(lambda nodes: rows(nodes) @ weight))
     return lambda nodes: layer.merge(lambda: rows(nodes), mhw(nodes))
 
 
 def _by_neighborhoods(
-    layer: Layer, rows: InputSource, encoder: Encoder, adjacency: Adjacency, store: BlockStore
+    layer: Layer, rows: InputSource, encoder: Encoder, edges: StoredAdjacency
 ) -> RowSource:
     """The layer's `mix`, by blocks of nodes with all their neighbours, as attention needs."""
-    sampler = NeighborSampler(adjacency)
-    offsets = adjacency.weights.pattern.offsets
+    sampler, store = NeighborSampler(edges), edges.store
+    offsets = edges.offsets + torch.arange(len(edges.offsets), device=store.device)  # With loops.
     # A part has at most as many sources as entries, so parts are cut by entries.
     max_entries = max(1, _max_layer_values(store) // layer.widest)
 

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from selfgraph.nn import Encoder, Stack, drop_edges, mask_features
-from selfgraph.sparse import NodeFeatures, Operator, Series
+from selfgraph.sparse import DEGREE_POWERS, NodeFeatures, Operator, Series
 from selfgraph.training.batch import Batch
+from selfgraph.training.sampled import BatchSampler
 
 
 class Learner[AnyBatch](nn.Module, ABC):
@@ -37,7 +38,7 @@ class Method(Learner[Batch]):
     row_steps = 1
     """The steps in an epoch with the `rows` strategy, if the graph is large."""
     samples_views = False
-    """Whether `sample` cuts down the whole graph's views, which must then be built first."""
+    """Whether a sample is some nodes' part of the whole graph's views, and not `sample`'s."""
     separable_views = False
     """Whether a graph's part of each view is the same in any batch, and is worth building once."""
     propagates_once = False
@@ -63,10 +64,15 @@ class Method(Learner[Batch]):
         return tuple(encoder.view(batch.adjacency) for encoder in self.branches)
 
     def series(self) -> list[Series | None]:
-        """Each view as a sum over walks, if it is one. `online` needs that for new nodes."""
+        """Each view as a sum over walks, if it is one."""
         if type(self).views is not Method.views:
             return [None for _ in self.branches]
         return [Series(encoder.view, (0, 1)) for encoder in self.branches]
+
+    def local_series(self) -> list[Series] | None:
+        """The same, if all are weighted by degrees alone, so that none needs the whole graph."""
+        found = [each for each in self.series() if each and each.step in DEGREE_POWERS]
+        return found if self.is_layered and len(found) == len(self.branches) else None
 
     def join(self, outputs: Iterable[Tensor]) -> Tensor:
         """The nodes' vectors, from what each encoder gives for them."""
@@ -80,9 +86,9 @@ class Method(Learner[Batch]):
         """A vector for each graph."""
         return batch.graphs.sum(self.embed(batch))
 
-    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
+    def sample(self, sampler: BatchSampler, nodes: Tensor, generator: torch.Generator) -> Batch:
         """The batch with which to train on some nodes of a large graph."""
-        return whole.sample_neighbors(nodes, self.fanouts, generator)
+        return sampler.neighbors(nodes, self.fanouts, generator)
 
     def prepare(self, batch: Batch) -> Batch:
         """The batch with this method's views, unless it has them already."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import Self
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from selfgraph.graph import Graph
 from selfgraph.sparse import (
     DenseMatrix,
     NodeFeatures,
@@ -19,11 +21,11 @@ from selfgraph.sparse import (
     StoredMatrix,
     matmul,
     principal_directions,
-    propagate,
 )
 from selfgraph.training.batch import Batch
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
+from selfgraph.training.views import stored_views
 
 _POOL_VALUES = 2**25  # Rows times width of the pool. A small pool would be memorised.
 _MAX_SHUFFLES = 4
@@ -61,7 +63,12 @@ class RowPool:
         self, method: Method, encoded: EncodedGraph, dtype: torch.dtype, seed: int
     ) -> None:
         store, random = encoded.store, np.random.default_rng(seed)
-        self._edges = method.prepare(encoded.edges_batch())
+        # A step reads no edges, so its views are placeholders that tell the products apart.
+        lone = Batch.whole(Graph([[0]]), np.empty((1, 0)), dtype, store.device)
+        self._template = replace(
+            lone, views=tuple(copy(lone.adjacency.weights) for _ in method.branches)
+        )
+        views = dict(zip(self._template.views, stored_views(method, encoded), strict=True))
         features, basis = _reduced_features(encoded, seed)
 
         pool_size = _POOL_VALUES // min(max(encoded.features.shape[1], 128), _MAX_FEATURES)
@@ -69,7 +76,7 @@ class RowPool:
         n_shuffles = min(_MAX_SHUFFLES, math.ceil(pool_size / store.n_rows))
 
         def pooled(matrix: StoredMatrix) -> dict[Operator, Tensor]:
-            return {view: propagate(view, matrix)(pool).to(dtype) for view in self._edges.views}
+            return {key: view(matrix)(pool).to(dtype) for key, view in views.items()}
 
         self._clean = pooled(features)
         orders = (random.permutation(store.n_rows) for _ in range(n_shuffles))
@@ -82,11 +89,11 @@ class RowPool:
     def select(self, items: Tensor) -> Batch:
         clean = self._rows(self._clean, items % self.count)
         features = replace(clean, corrupted=self._rows(self._corrupted, items))
-        return replace(self._edges, features=features, graphs=Segments.shard(items))
+        return replace(self._template, features=features, graphs=Segments.shard(items))
 
     def _rows(self, products: dict[Operator, Tensor], rows: Tensor) -> PropagatedFeatures:
         taken = {view: product.index_select(0, rows) for view, product in products.items()}
-        first = DenseMatrix(taken[self._edges.views[0]])
+        first = DenseMatrix(taken[self._template.views[0]])
         return PropagatedFeatures(first, products=taken, basis=self._basis)
 
 

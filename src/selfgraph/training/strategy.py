@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from selfgraph.errors import InputError
-from selfgraph.memory import check_budget
+from selfgraph.memory import check_budget, mapping_of
 from selfgraph.sparse import baseline_memory
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
@@ -67,7 +67,12 @@ def choose_strategy(
         dense = dtype.itemsize * (_DENSE_COPIES if option.name == "whole" else 1)
         stored = features.size * (dense if isinstance(features, np.ndarray) else 24)
         step = _OUTPUT_COPIES * dtype.itemsize * nodes * method.total_width
-        return float(baseline_memory(encoded.graph) + step + stored * (option.name != "rows"))
+        # Sampling reads only the rows that it draws, unless they are cut from whole views.
+        samples = option.name == "sampled" and not method.samples_views
+        if option.name == "rows" or (samples and mapping_of(features) is not None):
+            stored = 0
+        streamed = (samples or option.name == "rows") and method.local_series() is not None
+        return float(baseline_memory(encoded.graph, streamed) + step + stored)
 
     chosen, *others = options
     fitting = [each.name for each in others if needed(each) <= context.budget]

@@ -46,6 +46,10 @@ class Trainer:
         seed = self.seed + self.context.group.rank
         self.generator = torch.Generator(self.context.device).manual_seed(seed)
 
+    def share_generator(self) -> torch.Generator:
+        """The generator, seeded so that from here on every rank draws what one alone would."""
+        return self.generator.manual_seed(self.seed)
+
     def train[AnyBatch](
         self,
         learner: Learner[AnyBatch],

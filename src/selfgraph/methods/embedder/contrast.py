@@ -57,13 +57,11 @@ class Contrast(Stage, kind="contrast"):
         starts, ends = block(walks.starts), block(walks.ends(walks.starts, self.walk_length))
         # Two walks a node, in whole groups, are enough for a step. More would repeat one another.
         size = min(tools.batch_size, _GROUP_SIZE * math.ceil(2 * walks.n_nodes / _GROUP_SIZE))
-        # Every rank draws the same batches and dropout, so the result is that of one rank.
-        trainer.generator.manual_seed(trainer.seed)
         batches = MiniBatches(
             torch.arange(len(starts), device=starts.device),
             size,
             lambda some: torch.cat([starts[some], ends[some]]).to(trainer.dtype),
-            trainer.generator,
+            trainer.share_generator(),
             ONE_PROCESS,
             steps=1,
         )

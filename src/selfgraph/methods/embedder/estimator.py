@@ -48,7 +48,6 @@ class Embedder(Estimator[StagedModel]):
 
     name: ClassVar[str] = "auto"
     usual_epochs: ClassVar[int] = 50
-    streams_edges: ClassVar[bool] = True
 
     dim: settings.Size = 256
     batch_size: settings.Size = 2048
@@ -69,7 +68,7 @@ class Embedder(Estimator[StagedModel]):
     def refit_features(
         self, features: FeatureSet, graph: Graph, store: BlockStore, task: Task
     ) -> FeatureSet:
-        graph = with_weak_hubs(graph) if task.weak_hubs else graph
+        graph = with_weak_hubs(graph, store) if task.weak_hubs else graph
         return features.refit(graph, store, relation_weights(task.relations))
 
     def inspect(self, features: FeatureSet, encoded: EncodedGraph) -> tuple[FeatureSet, Task]:
@@ -79,7 +78,7 @@ class Embedder(Estimator[StagedModel]):
         features, task = super().inspect(features, encoded)
         if len(encoded.graph.index.type_names) > 2:  # With two, a hub is just a popular item.
             task = replace(task, weak_hubs=True)
-            encoded = replace(encoded, graph=with_weak_hubs(encoded.graph))
+            encoded = replace(encoded, graph=with_weak_hubs(encoded.graph, encoded.store))
         graph, store = encoded.graph, encoded.store
         task = task.with_atoms(graph, features.columns)
         required = features.requires_structure(graph, self.features)
@@ -142,8 +141,8 @@ def node_data(features: FeatureSet, encoded: EncodedGraph, task: Task) -> StageD
     matrix, store = encoded.features, encoded.store
     if not encoded.graph.is_collection:  # A graph's sums would add up the rounding errors.
         store = store.for_small_values()
-    graph = with_weak_hubs(encoded.graph) if task.weak_hubs else encoded.graph
-    data = StageData(reweighted(graph, relation_weights(task.relations)), matrix, store)
+    graph = with_weak_hubs(encoded.graph, store) if task.weak_hubs else encoded.graph
+    data = StageData(reweighted(graph, relation_weights(task.relations), store), matrix, store)
     if isinstance(features.positional, Positions):
         data.blocks["positions"] = features.positional.place(data.graph, data.edges)
     elif features.positional:  # The model was saved in format 3 or earlier.

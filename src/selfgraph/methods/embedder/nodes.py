@@ -68,7 +68,7 @@ class NeighborMean(Stage, kind="neighbor mean"):
     source: str = saved_as("source")
 
     def transform(self, data: StageData) -> RowSource:
-        own, step = data.stored(self.source), data.incoming.normalized()
+        own, step = data.stored(self.source), data.incoming.normalized
         mixed, loops = step.propagate(own), step.diagonal[:, None]
         return lambda rows: mixed(rows) - loops[rows] * own(rows)
 
@@ -87,5 +87,4 @@ class Diffused(Stage, kind="diffusion"):
         return Series.pagerank(self.alpha, self.tolerance, self.hops)
 
     def transform(self, data: StageData) -> RowSource:
-        polynomial = self.series.polynomial(symmetric=True)
-        return data.edges.normalized().propagate(data.stored(self.source), polynomial)
+        return data.edges.propagate(self.series, data.stored(self.source))

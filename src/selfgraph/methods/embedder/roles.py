@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.degrees import degree_histogram
 from selfgraph.methods.embedder.stages import FitTools, Stage, StageData
-from selfgraph.sparse import RowIndex, RowSource
+from selfgraph.sparse import Adjacency, RowIndex, RowSource
 
 _LOGARITHMS = "log centralities"
 BINS, BIN_WIDTH = 8, 0.15
@@ -56,7 +56,7 @@ class DegreeHistograms(Stage, kind="degree histograms"):
             incoming = torch.from_numpy(degree_histogram(in_degrees[rows])).to(store.device)
             return torch.cat([own(rows), incoming, NEIGHBOR_WEIGHT * normalize(neighbors(rows))], 1)
 
-        neighbors = data.edges.normalized().propagate(store.materialize(own))
+        neighbors = data.edges.normalized.propagate(store.materialize(own))
         return block
 
 
@@ -64,7 +64,7 @@ def _logarithms(data: StageData) -> RowSource:
     """Of the five measures. They are kept among the blocks, for `transform` to find after `fit`."""
     if _LOGARITHMS in data.blocks:
         return data.blocks[_LOGARITHMS]
-    store, step = data.store.in_float32(), data.edges.mean()
+    store, step = data.store.in_float32(), data.edges.view(Adjacency.mean)
 
     def sizes(rows: RowIndex) -> list[Tensor]:
         return [edges.counts[rows, None] + 1.0 for edges in (data.edges, data.incoming)]

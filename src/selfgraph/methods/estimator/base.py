@@ -47,8 +47,6 @@ class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
     name: ClassVar[str]
     """What the command line and the model file call the method."""
     usual_epochs: ClassVar[int] = 100
-    streams_edges: ClassVar[bool] = False
-    """Whether it reads the edges only a range at a time, so that they need not fit in memory."""
     fixed_settings: ClassVar[tuple[str, ...]] = ("dim", "level", "features", "scaling")
     """Those that shape the networks, so that a refit cannot change them."""
 
@@ -118,7 +116,7 @@ class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
         group = current_group()
         budget = min(group.all_gather_object(budget_of(self.memory)))
         return_freed_memory()
-        check_budget(baseline_memory(graph, self.streams_edges), budget)
+        check_budget(baseline_memory(graph, streamed=True), budget)
         device = choose_device(self.device)
         # The ranks must cut their matrices alike.
         kinds, free = zip(

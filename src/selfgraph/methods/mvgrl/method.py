@@ -13,7 +13,7 @@ from selfgraph import nn
 from selfgraph.methods.mvgrl.views import RANDOM, View
 from selfgraph.nn.activation import allow_low_rank_grad
 from selfgraph.sparse import NodeFeatures, Operator, Segments, Series, at_least_float32
-from selfgraph.training import Batch, Method
+from selfgraph.training import Batch, BatchSampler, Method
 
 type Head = Literal["none", "mlp", "residual"]
 type Readout = Literal["sum", "mean", "diffpool"]
@@ -106,10 +106,8 @@ class MVGRLMethod(Method):
     def join(self, outputs: Iterable[Tensor]) -> Tensor:
         return super().join(map(self.node_head, outputs))
 
-    def sample(self, whole: Batch, nodes: Tensor, generator: torch.Generator) -> Batch:
-        if self.samples_views:  # The paper's way, which costs a diffusion of the whole graph.
-            return whole.select_nodes(nodes)
-        return whole.sample_subgraph(nodes, self.fanouts, generator)
+    def sample(self, sampler: BatchSampler, nodes: Tensor, generator: torch.Generator) -> Batch:
+        return sampler.subgraph(nodes, self.fanouts, generator)
 
     def embed_graphs(self, batch: Batch) -> Tensor:
         features = [batch.features] * len(batch.views)

@@ -1,6 +1,5 @@
 """The edges of new nodes, as rows that are added to a known graph's adjacency."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,17 +10,7 @@ from scipy import sparse
 from selfgraph.features.matrices import one_hot
 from selfgraph.features.relations import hub_factors
 from selfgraph.graph import Array, Graph
-from selfgraph.sparse import Adjacency, Operator
-
-type View = Callable[[Adjacency], Operator]
-
-VIEWS: dict[View, tuple[float, float]] = {
-    Adjacency.normalized: (0.5, 0.5),
-    Adjacency.mean: (1, 0),
-    Adjacency.transition: (0, 1),
-    Adjacency.unnormalized: (0, 0),
-}
-"""The powers of its target's degree, and of its source's, by which each view divides a weight."""
+from selfgraph.sparse import DEGREE_POWERS, Adjacency, Normalization
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +66,12 @@ class NewEdges:
 
     @cached_property
     def normalized(self) -> Step:
-        return self._divided(*VIEWS[Adjacency.normalized])
+        return self._divided(*DEGREE_POWERS[Adjacency.normalized])
 
-    def view(self, view: View) -> Step:
-        return self.normalized if view is Adjacency.normalized else self._divided(*VIEWS[view])
+    def view(self, view: Normalization) -> Step:
+        return (
+            self.normalized if view is Adjacency.normalized else self._divided(*DEGREE_POWERS[view])
+        )
 
     def _divided(self, target_power: float, source_power: float) -> Step:
         loops, matrix, neighbors = self.weights

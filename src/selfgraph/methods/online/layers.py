@@ -1,5 +1,7 @@
 """The papers' encoders for new nodes. Each layer stores what it reads of the known nodes."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -8,7 +10,7 @@ from torch import Tensor
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.methods.online.diffusion import OnlineDiffusion
-from selfgraph.methods.online.edges import VIEWS, NewEdges, View
+from selfgraph.methods.online.edges import NewEdges
 from selfgraph.methods.online.maps import as_array, used_columns
 from selfgraph.methods.online.nodes import Embed, NewNodes
 from selfgraph.nn import FixedLayer, Layer, Stack
@@ -17,25 +19,24 @@ from selfgraph.sparse import (
     Adjacency,
     BlockStore,
     HiddenFeatures,
-    Operator,
+    Normalization,
     Series,
     SparseMatrix,
-    propagate,
+    StoredAdjacency,
 )
 from selfgraph.training import EncodedGraph, Method
 from selfgraph.training.inference import InputSource, layer_inputs
 
 
 def online_method(method: Method, encoded: EncodedGraph) -> Embed:
-    series = [each for each in method.series() if each and each.step in VIEWS]
-    if not method.is_layered or len(series) < len(method.branches):
+    if not (series := method.eval().local_series()):
         raise InputError(
             "Your own encoder, a view of distances and a `threshold=` each need the whole graph "
             "to embed a node: use `transform`."
         )
-    batch = method.eval().prepare(encoded.edges_batch())
-    sides = zip(method.branches, batch.views, series, strict=True)
-    branches = [_OnlineEncoder(*side, batch.adjacency, encoded) for side in sides]
+    branches = [
+        _OnlineEncoder(*side, encoded) for side in zip(method.branches, series, strict=True)
+    ]
 
     @torch.no_grad()
     def embed(new: NewNodes) -> Array:
@@ -45,28 +46,22 @@ def online_method(method: Method, encoded: EncodedGraph) -> Embed:
 
 
 class _OnlineEncoder:
-    def __init__(
-        self,
-        encoder: torch.nn.Module,
-        view: Operator,
-        series: Series,
-        adjacency: Adjacency,
-        encoded: EncodedGraph,
-    ) -> None:
+    def __init__(self, encoder: torch.nn.Module, series: Series, encoded: EncodedGraph) -> None:
         assert isinstance(encoder, Stack)
-        store, sources = encoded.store, layer_inputs(encoder, view, adjacency, encoded)
+        known = encoded.edges
+        sources = layer_inputs(encoder, partial(known.propagate, series), encoded)
         self.layers: list[_OnlineFixedLayer | _OnlineAttention] = []
         for layer, inputs in zip(encoder.layers, sources, strict=False):
             assert isinstance(layer, Layer)
             if isinstance(layer, FixedLayer):
-                self.layers.append(_OnlineFixedLayer(layer, inputs, series, adjacency, store))
+                self.layers.append(_OnlineFixedLayer(layer, inputs, series, known))
             else:
-                self.layers.append(_OnlineAttention(layer, inputs, series.step, store))
+                self.layers.append(_OnlineAttention(layer, inputs, series.step, known.store))
         first, self.feedback = self.layers[0], None
-        is_gcn = isinstance(first.layer, Convolution) and view is adjacency.normalized()
-        if is_gcn and encoder.depth > 1 and adjacency.weights.symmetric:
+        is_gcn = isinstance(first.layer, Convolution) and series.step is Adjacency.normalized
+        if is_gcn and [*series.weights] == [0, 1] and encoder.depth > 1 and known.symmetric:
             assert isinstance(first, _OnlineFixedLayer)
-            self.feedback = _Feedback(first, adjacency, store)
+            self.feedback = _Feedback(first, known)
 
     def __call__(self, new: NewNodes) -> Tensor:
         rows = torch.from_numpy(new.features)
@@ -78,15 +73,10 @@ class _OnlineEncoder:
 
 class _OnlineFixedLayer:
     def __init__(
-        self,
-        layer: FixedLayer,
-        inputs: InputSource,
-        series: Series,
-        adjacency: Adjacency,
-        store: BlockStore,
+        self, layer: FixedLayer, inputs: InputSource, series: Series, known: StoredAdjacency
     ) -> None:
         self.layer, self.weight = layer, as_array(layer.weight)
-        self.diffuse = OnlineDiffusion(series, adjacency, lambda r: inputs(r) @ layer.weight, store)
+        self.diffuse = OnlineDiffusion(series, known, lambda rows: inputs(rows) @ layer.weight)
 
     def project(self, rows: Array) -> Array:
         values, columns = used_columns(rows)
@@ -101,7 +91,9 @@ class _OnlineFixedLayer:
 
 
 class _OnlineAttention:
-    def __init__(self, layer: Layer, inputs: InputSource, view: View, store: BlockStore) -> None:
+    def __init__(
+        self, layer: Layer, inputs: InputSource, view: Normalization, store: BlockStore
+    ) -> None:
         self.layer, self.view = layer, view
         self.known = np.asarray(store.collect(lambda rows: inputs(rows).to_dense()))
 
@@ -115,11 +107,11 @@ class _OnlineAttention:
 class _Feedback:
     """How a new node changes its neighbours' output in a GCN's first layer, which it then reads."""
 
-    def __init__(self, first: _OnlineFixedLayer, adjacency: Adjacency, store: BlockStore) -> None:
-        self.first, self.projected, step = first, first.diffuse.rest, adjacency.normalized()
+    def __init__(self, first: _OnlineFixedLayer, known: StoredAdjacency) -> None:
+        self.first, self.projected, store = first, first.diffuse.rest, known.store
         stored = store.materialize(lambda rows: torch.from_numpy(self.projected[rows]))
-        self.mixed = np.asarray(store.collect(propagate(step, stored)))
-        self.loops = step.values[step.pattern.loops, None].numpy()
+        self.mixed = np.asarray(store.collect(known.normalized.propagate(stored)))
+        self.loops = known.normalized.diagonal[:, None].numpy()
 
     def __call__(self, new: NewNodes) -> Array:
         edges = new.incoming

@@ -32,7 +32,7 @@ from selfgraph.methods.online import maps
 from selfgraph.methods.online.diffusion import OnlineDiffusion
 from selfgraph.methods.online.maps import as_array
 from selfgraph.methods.online.nodes import Embed, NewNodes
-from selfgraph.sparse import Adjacency
+from selfgraph.sparse import Adjacency, StoredAdjacency
 
 
 def online_pipeline(pipeline: Pipeline, data: StageData) -> Embed:
@@ -55,7 +55,7 @@ class _KnownNodes:
     """Stores what each stage reads of the known nodes. Its results must not keep `data` alive."""
 
     def __init__(self, data: StageData) -> None:
-        self.data, self.edges = data, Adjacency.from_graph(data.graph.undirected())
+        self.data = data
         self.block = cache(lambda name: np.asarray(data.store.collect(data.blocks[name])))
 
     def prepare(self, stage: Stage) -> Embed:
@@ -70,7 +70,7 @@ class _KnownNodes:
                 return lambda new: new.incoming.normalized.sum(known)
             case Diffused():
                 block = self.data.blocks[stage.source]
-                diffuse = OnlineDiffusion(stage.series, self.edges, block, self.data.store)
+                diffuse = OnlineDiffusion(stage.series, self.data.edges, block)
                 return lambda new: diffuse(new.edges, new.blocks[stage.source])
             case CompletedPositions():
                 return _completed(stage)
@@ -78,9 +78,9 @@ class _KnownNodes:
                 network = maps.contrast(stage)
                 return lambda new: network(new.blocks[stage.source])
             case Centralities():
-                return _centralities(stage, self.edges)
+                return _centralities(stage, self.data.edges)
             case DegreeHistograms():
-                return _degree_histograms(self.edges)
+                return _degree_histograms(self.data.edges)
             case Fusion():
                 fuse = maps.fusion(stage)
                 return lambda new: fuse(new.blocks)
@@ -117,9 +117,10 @@ def _completed(stage: CompletedPositions) -> Embed:
     return completed
 
 
-def _centralities(stage: Centralities, edges: Adjacency) -> Embed:
-    sizes = edges.weights.pattern.offsets.diff().float().numpy()[:, None]
-    total = sizes * edges.mean().multiply(torch.from_numpy(np.log(sizes))).numpy()
+def _centralities(stage: Centralities, edges: StoredAdjacency) -> Embed:
+    store, sizes = edges.store.in_float32(), edges.counts[:, None].float().numpy() + 1
+    log_sizes = store.materialize(lambda rows: torch.from_numpy(np.log(sizes[rows])))
+    total = sizes * store.collect(edges.view(Adjacency.mean).propagate(log_sizes))
     # A neighbour grows by one, and the new node becomes another term in its mean.
     grown = sizes + 1
     known = np.hstack([np.log(grown), 1 / grown, (total + np.log(grown / sizes)) / grown])
@@ -137,8 +138,8 @@ def _centralities(stage: Centralities, edges: Adjacency) -> Embed:
     return centralities
 
 
-def _degree_histograms(edges: Adjacency) -> Embed:
-    known = degree_histogram(edges.weights.pattern.offsets.diff().numpy() + 1)
+def _degree_histograms(edges: StoredAdjacency) -> Embed:
+    known = degree_histogram(edges.counts.numpy() + 2)
 
     def histograms(new: NewNodes) -> Array:
         own, step = degree_histogram(new.edges.sizes), new.edges.normalized

@@ -1,4 +1,4 @@
-"""New nodes' vectors over HTTP. See docs/service.md for how to make the model and start this."""
+"""Embed new nodes over HTTP. docs/guides/production.md shows how to start this."""
 
 from fastapi import FastAPI, HTTPException
 from pydantic import BaseModel

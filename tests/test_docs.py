@@ -17,7 +17,7 @@ from selfgraph.methods.registry import ESTIMATORS
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text("utf-8")
-    for pattern in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "examples/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "examples/*.md")
     for page in sorted(ROOT.glob(pattern))
 }
 RELEASED = {
@@ -25,7 +25,7 @@ RELEASED = {
 }
 """The examples of 0.1's manual. Programs that follow it must keep working."""
 EXAMPLES = PAGES | RELEASED
-REFERENCE = PAGES["docs/reference.md"]
+REFERENCE = {Path(name).stem: PAGES[name] for name in PAGES if name.startswith("docs/reference/")}
 BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 COMMANDS = typer.main.get_command(application()).commands
 
@@ -71,6 +71,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in BLOCK.findall(EXAMPLES[page]):
+        if language == "text":  # What the example before it prints.
+            continue
         assert language in ("python", "sh"), f"This example would not be run: {code}"
         if "torch_geometric" in code:
             pytest.importorskip("torch_geometric")
@@ -101,29 +103,41 @@ def test_names_files_and_commands_exist(page):
             assert set(re.findall(r" (--?[\w-]+)", code)) <= options_of(COMMANDS[match[1]]), code
 
 
-def test_the_readme_lists_every_page():
-    pages = [name for name in PAGES if name.startswith("docs/")]
-    assert [name for name in pages if f"]({name}) |" not in PAGES["README.md"]] == []
+def test_the_readme_and_the_site_list_every_page():
+    pages = {name for name in PAGES if name.startswith("docs/")}
+    contents = PAGES["README.md"].partition("\n## Manual")[2]
+    assert pages - set(re.findall(r"\]\((.*?)\)", contents)) == set()
+    navigation = (ROOT / "mkdocs.yml").read_text("utf-8").partition("\nnav:")[2]
+    assert pages - {f"docs/{name}" for name in navigation.split()} == set()
+
+
+@pytest.mark.parametrize("page", [name for name in PAGES if name.startswith("docs/guides/")])
+def test_a_guide_opens_with_an_example(page):
+    opening = PAGES[page].partition("\n## ")[0]
+    assert {"python", "sh"} & {language for language, _ in BLOCK.findall(opening)}
 
 
 def test_the_reference_has_every_command_and_just_their_options():
-    assert [name for name in COMMANDS if f"`selfgraph {name} " not in REFERENCE] == []
+    page = REFERENCE["commands"]
+    assert [name for name in COMMANDS if f"`selfgraph {name} " not in page] == []
     options = {"--help", "--version"}.union(*map(options_of, COMMANDS.values()))
-    assert {word for word in words_in(REFERENCE) if word.startswith("-")} == options
+    assert {word for word in words_in(page) if word.startswith("-")} == options
 
 
 def test_the_reference_has_every_public_name_and_reading_keyword():
-    assert [name for name in sg.__all__ if f"`sg.{name}" not in REFERENCE] == []
-    keywords = {*inspect.signature(sg.read_graph).parameters, *sg.nn.__all__}
-    assert keywords - words_in(REFERENCE) == set()
-    assert set(sg.evaluation.__all__) - words_in(REFERENCE + PAGES["docs/evaluation.md"]) == set()
+    assert [name for name in sg.__all__ if f"`sg.{name}" not in REFERENCE["python"]] == []
+    assert [name for name in sg.__all__ if f"- `selfgraph.{name}" not in REFERENCE["api"]] == []
+    names = words_in(REFERENCE["python"])
+    keywords = set(inspect.signature(sg.read_graph).parameters)
+    assert keywords - names - words_in(REFERENCE["commands"]) == set()
+    assert set(sg.nn.__all__) - names == set()
+    assert set(sg.evaluation.__all__) - names - words_in(REFERENCE["evaluation"]) == set()
 
 
 def test_every_data_set_is_listed():
-    assert set(sg.datasets.NAMES) - words_in(PAGES["docs/evaluation.md"]) == set()
+    assert set(sg.datasets.NAMES) - words_in(REFERENCE["evaluation"]) == set()
 
 
 def test_the_reference_has_just_the_settings_that_exist():
-    section = REFERENCE.partition("\n## Settings")[2].partition("\n## ")[0]
-    listed = words_in(" ".join(re.findall(r"^\|(.*?)\|", section, re.MULTILINE)))
+    listed = words_in(" ".join(re.findall(r"^\|(.*?)\|", REFERENCE["settings"], re.MULTILINE)))
     assert listed == {name for kind in ESTIMATORS.values() for name in kind().get_params()}

@@ -19,7 +19,16 @@ OUTSIDE_DOCS = (
 # Code is matched first, so that a SMILES such as N[C@H](C)O is not taken for a link.
 CODE_OR_LINK = re.compile(r"(`+).*?\1|(?<=\]\()(?!https?:)(?P<link>[^)#]+)", re.DOTALL)
 API_ENTRY = re.compile(r"^- `(selfgraph[\w.]+)`$", re.MULTILINE)
-ESTIMATOR_METHODS = "[fit, fit_transform, transform, online, save, space_]"
+# The members to show, for classes that also have some that only selfgraph's own code calls.
+MEMBERS = dict.fromkeys(("Embedder", "DGI", "MVGRL", "GraphBarlowTwins"), "") | {
+    "Estimator": "fit, fit_transform, transform, online, save",
+    "LinkPredictor": "fit, recommend, score_pairs, with_graph, save",
+    "Graph": "adjacency, edges, features, features_by_type, node_types, notes, subgraph",
+    "Schema": "read",
+    "Method": "fanouts, views, join, embed_graphs",
+    "Batch": "views",
+    "Task": "n_features, collection",
+}
 
 
 def on_files(files, config):
@@ -45,11 +54,9 @@ def link_on_site(page, link):
 
 
 def docstring_of(name):
-    """The mkdocstrings directive for a name. Estimators' internal methods are left out."""
-    if name == "selfgraph.methods.Estimator":
-        options = f"inherited_members: true, members: {ESTIMATOR_METHODS}"
-    elif name.removeprefix("selfgraph.") in ("Embedder", "DGI", "MVGRL", "GraphBarlowTwins"):
-        options = "members: false"
-    else:
-        options = ""
-    return f"::: {name}\n    options: {{{options}}}\n"
+    """The mkdocstrings directive for a name."""
+    members = MEMBERS.get(name.rpartition(".")[2])
+    if members is None:
+        return f"::: {name}\n"
+    shown = f"[{members}]" if members else "false"
+    return f"::: {name}\n    options:\n      inherited_members: true\n      members: {shown}\n"

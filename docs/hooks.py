@@ -58,5 +58,5 @@ def docstring_of(name):
     members = MEMBERS.get(name.rpartition(".")[2])
     if members is None:
         return f"::: {name}\n"
-    shown = f"[{members}]" if members else "false"
-    return f"::: {name}\n    options:\n      inherited_members: true\n      members: {shown}\n"
+    options = f"inherited_members: true, members: [{members}]" if members else "members: false"
+    return f"::: {name}\n    options: {{{options}}}\n"

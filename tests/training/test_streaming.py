@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import selfgraph as sg
 from selfgraph.features import edges as edge_features
 from selfgraph.features import feature_set
+from selfgraph.features.matrices import as_dense
 from selfgraph.graph import edges as edge_lists
 from selfgraph.methods.estimator import base
 from selfgraph.sparse import Adjacency, storage, store, streaming
@@ -20,7 +21,6 @@ from selfgraph.training import inference
 @pytest.fixture
 def streamed(tmp_path, monkeypatch):
     """Gives a graph as prepared. From then on it is read a few edges at a time, through files."""
-    monkeypatch.setattr(base, "BlockStore", partial(store.BlockStore, block_rows=64))
     from_graph = Adjacency.from_graph
 
     def only_if_empty(graph, *arguments):
@@ -31,6 +31,7 @@ def streamed(tmp_path, monkeypatch):
         sg.prepare(graph, tmp_path / "graph")
         for owner, name, value in [
             (Adjacency, "from_graph", only_if_empty),
+            (base, "BlockStore", partial(store.BlockStore, block_rows=64)),
             (store.BlockStore, "_fits", lambda self, size, most: not size),
             (streaming, "_RANGE_ENTRIES", 200),
             (storage, "_MAPPED_BYTES", 800),
@@ -80,3 +81,17 @@ def test_the_default_model_on_several_types_and_relations(directed, streamed):
     assert model.task_.weak_hubs
     assert [score.gain > 0 for score in model.task_.relations] == [True, False]
     assert_allclose(model.fit_transform(streamed(graph)), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_edges_columns(directed, streamed):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(40, size=(900, 2)), columns=["source", "target"])
+    table = table.assign(relation=random.choice(["a", "b", "c"], 900), fee=random.random(900))
+    graph = sg.read_graph(table, directed=directed, edge_features=["fee"])
+
+    def pooled(graph):
+        return as_dense(feature_set.FeatureSet.fit(graph, "edges", "auto").transform(graph))
+
+    expected = pooled(graph)
+    assert_allclose(pooled(streamed(graph)), expected, atol=1e-6)

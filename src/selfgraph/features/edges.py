@@ -1,5 +1,6 @@
 """Features from the edges' columns, which are encoded like nodes' and pooled onto their ends."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,11 +12,13 @@ from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap
 from selfgraph.features.columns import TableEncoder
 from selfgraph.features.groups import ColumnGroup
-from selfgraph.features.matrices import hstack
+from selfgraph.features.matrices import hstack, vstack
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, EdgeList, Graph, Matrix
+from selfgraph.graph.edges import edges_at_once
+from selfgraph.graph.row_ranges import edges_by_range
 from selfgraph.index import NodeIndex
-from selfgraph.spill import slices
+from selfgraph.spill import slices, spooled
 
 _RELATION = "(relation)"
 _EDGES_AT_ONCE = 2**21
@@ -40,14 +43,18 @@ class PooledEdges(FeatureMap, kind="edges"):
         """The result's rows have a length of about `length`."""
         width = table.encode(edge_values(graph)[:1]).shape[1]
         self = cls(table, width, graph.directed, 1.0)
-        squares = sum(np.mean(pool.sum(axis=1) ** 2) for pool in self._pools(graph))
+        sums = (pool.sum(axis=1) for _, pools in self._pools(graph) for pool in pools)
+        squares = sum(np.square(each).sum() for each in sums) / graph.n_nodes
         return replace(self, scale=float(length / np.sqrt(squares or 1)))
 
     def transform(self, graph: Graph) -> Matrix:
         if not graph.n_edges:  # Such as methane, which needs no columns for bonds.
             return np.zeros((graph.n_nodes, self.width * (1 + self.directed)), np.float32)
-        encoded: Any = self.table.encode(self._values(graph))
-        pooled = hstack([pool @ encoded for pool in self._pools(graph)])
+        values, blocks = self._values(graph), []
+        for edges, pools in self._pools(graph):
+            encoded: Any = self.table.encode(values.iloc[edges])
+            blocks.append([pool @ encoded for pool in pools])
+        pooled = hstack([*map(vstack, zip(*blocks, strict=True))])
         return pooled if isinstance(pooled, np.ndarray) else pooled.sorted_indices()
 
     def describe(self, graph: Graph) -> str:
@@ -72,13 +79,21 @@ class PooledEdges(FeatureMap, kind="edges"):
         self.table.check_columns(values, "edge columns")
         return values
 
-    def _pools(self, graph: Graph) -> list[sparse.csr_array]:
-        """For each direction, the nodes × edges matrix that does the pooling."""
-        edges = graph.edges
+    def _pools(self, graph: Graph) -> Iterator[tuple[slice | Array, list[sparse.csr_array]]]:
+        """For each range of nodes, their edges and the matrices that pool those, by direction."""
+        edges, step = graph.edges, edges_at_once(graph.adjacency)
         assert edges is not None
-        rows = np.flatnonzero(edges.sources != edges.targets)
-        sources, targets = edges.sources[rows], edges.targets[rows]
-        shape = (graph.n_nodes, len(edges))
+        if len(edges) <= step:
+            yield slice(None), self._pools_of(graph, edges.sources, edges.targets)
+            return
+        numbers = spooled(np.arange(rows.start, rows.stop) for rows in slices(len(edges), step))
+        columns = edges.sources, edges.targets, numbers
+        for bounds, (*ends, some) in edges_by_range(columns, graph.n_nodes, True, step):
+            yield some, [pool[slice(*bounds)] for pool in self._pools_of(graph, *ends)]
+
+    def _pools_of(self, graph: Graph, sources: Array, targets: Array) -> list[sparse.csr_array]:
+        shape, rows = (graph.n_nodes, len(sources)), np.flatnonzero(sources != targets)
+        sources, targets = sources[rows], targets[rows]
         if self.directed and graph.directed:
             shares = _shares(sources, targets)
             return [self._pool(ends, rows, shares, shape) for ends in (targets, sources)]

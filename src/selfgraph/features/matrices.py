@@ -95,6 +95,15 @@ def hstack(blocks: list[Matrix]) -> Matrix:
     return np.hstack([as_dense(block) for block in blocks])
 
 
+def vstack(blocks: Sequence[Matrix]) -> Matrix:
+    """Blocks one below another: sparse if any is."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        return np.vstack([*map(as_dense, blocks)])
+    return sparse.vstack([*map(sparse.csr_array, blocks)], format="csr")
+
+
 def scale_columns(matrix: Matrix, factors: Array) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return matrix * factors

@@ -25,10 +25,8 @@ def by_row_ranges(
     """
     if len(columns[0]) <= step:
         return build(*columns)
-    ranges, bounds = _ranges(columns[: 1 + both_ways], size, step)
-    groups = _grouped(columns, ranges, both_ways, step)
     values, indices, starts = Spool(), Spool(), np.zeros(size + 1, np.int32)
-    for (first, last), group in zip(pairwise(bounds), groups, strict=True):
+    for (first, last), group in edges_by_range(columns, size, both_ways, step):
         part = build(*group)
         own = part.indptr[first : last + 1]
         values.append(part.data[own[0] : own[-1]])
@@ -36,6 +34,14 @@ def by_row_ranges(
         starts[first + 1 : last + 1] = starts[first] + own[1:] - own[0]
         del part, group  # Free them before the next are made.
     return sparse.csr_array((values.finish(), indices.finish(), starts), (size, size))
+
+
+def edges_by_range(
+    columns: Sequence[Array], size: int, both_ways: bool, step: int
+) -> Iterator[tuple[tuple[int, int], list[Array]]]:
+    """Each range's bounds, and the columns of the edges that `by_row_ranges` builds it from."""
+    ranges, bounds = _ranges(columns[: 1 + both_ways], size, step)
+    return zip(pairwise(bounds), _grouped(columns, ranges, both_ways, step), strict=True)
 
 
 def _ranges(ends: Sequence[Array], size: int, step: int) -> tuple[Array, Array]:

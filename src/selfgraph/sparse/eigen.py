@@ -12,7 +12,7 @@ from selfgraph.sparse.dense import product
 from selfgraph.sparse.polynomials import Polynomial
 from selfgraph.sparse.propagation import SparseRows
 from selfgraph.sparse.store import BlockStore, RowSource, StoredMatrix
-from selfgraph.sparse.svd import eigenpairs
+from selfgraph.sparse.svd import eigenpairs, with_fixed_signs
 
 _MIN_DEGREE, _MAX_DEGREE = 2, 7
 _MAX_GAIN = 1000  # A sharper filter would shrink the weaker vectors below float32's rounding.
@@ -72,7 +72,7 @@ def _ritz_pairs(
     whitening = scales[:, None] * axes * (lengths + 1e-6 * lengths[0] + 1e-30).rsqrt()
     projected = store.cross(basis, matrix.propagate(basis)).cpu()
     values, vectors = torch.linalg.eigh(whitening.T @ projected @ whitening)
-    return values.float(), (whitening @ vectors).float()
+    return values.float(), with_fixed_signs(whitening @ vectors).float()
 
 
 def _times(matrix: RowSource, axes: Tensor) -> RowSource:

@@ -53,7 +53,13 @@ def eigenpairs(gram: Tensor) -> tuple[Tensor, Tensor]:
         torch.linspace(0, 1e-13, len(gram), dtype=gram.dtype, device=gram.device) * gram.trace()
     )
     values, vectors = torch.linalg.eigh(gram + jitter.diag())
-    return values.flip(0).clamp(min=0).float(), vectors.flip(1).float().contiguous()
+    return values.flip(0).clamp(min=0).float(), with_fixed_signs(vectors.flip(1)).float()
+
+
+def with_fixed_signs(columns: Tensor) -> Tensor:
+    """Eigenvectors' signs otherwise turn on rounding, and so on the hardware and the threads."""
+    reference = torch.linspace(1, 2, len(columns)).sqrt().to(columns)
+    return columns.where(reference @ columns >= 0, -columns).contiguous()
 
 
 def _orthonormal(columns: Tensor) -> Tensor:

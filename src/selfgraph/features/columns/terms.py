@@ -24,10 +24,11 @@ from selfgraph.schema.column_types import MAX_CATEGORIES, tag_separator
 from selfgraph.spill import slices
 
 _BLOCK_BYTES = 2**23  # Text takes over ten times its size while it is split into words.
+_BLOCK_ROWS = 2**20
 
 
 def _in_blocks(column: pd.Series) -> Iterator[pd.Series]:
-    step = 1 + _BLOCK_BYTES * len(column) // max(1, column.nbytes)
+    step = min(1 + _BLOCK_BYTES * len(column) // max(1, column.nbytes), _BLOCK_ROWS)
     return (column.iloc[rows] for rows in slices(len(column), step))
 
 

@@ -93,6 +93,13 @@ def filtered(array: Array, kept: Array, step: int) -> Array:
     return spooled(array[rows][kept[rows]] for rows in slices(len(array), step))
 
 
+def take_rows(frame: pd.DataFrame, rows: Array) -> pd.DataFrame:
+    """Rows from all over a mapped column map all of it, so a few columns are read at a time."""
+    step = 1 + _BATCH_BYTES // (8 * len(frame) + 1)
+    parts = [frame.iloc[:, columns].take(rows) for columns in slices(frame.shape[1], step)]
+    return parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
+
+
 def spooled_table(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
     spool = Spool()
     with _naming_the_folder(), pa.ipc.new_stream(spool.file, schema) as writer:

@@ -235,7 +235,8 @@ class FeatureSet(Saved, kind="feature set"):
         """Whether this is one graph, many of whose nodes have no features."""
         if graph.is_collection or not graph.n_edges:
             return False
-        some = graph.subgraph(np.arange(graph.n_nodes)[spaced_rows(graph.n_nodes)])
+        nodes = graph.replace(adjacency=sparse.csr_array(graph.adjacency.shape), edges=None)
+        some = nodes.subgraph(np.arange(graph.n_nodes)[spaced_rows(graph.n_nodes)])
         given = [part for part in self.parts if not isinstance(part, PooledEdges)]
         return bool(missing_rows(some, FeatureSet(given).transform(some)).mean() > _MAX_MISSING)
 

@@ -22,6 +22,7 @@ from selfgraph.schema.nodes import infer_nodes
 from selfgraph.schema.options import NODE_KEYWORDS
 from selfgraph.schema.summary import describe
 from selfgraph.schema.values import as_label_array, read_features, read_labels, read_names
+from selfgraph.spill import take_rows
 from selfgraph.wording import counted
 
 if TYPE_CHECKING:
@@ -189,7 +190,10 @@ class Graph:
             own = (
                 rows if name is None else inverse(self.index.rows_of_type(name), self.n_nodes)[rows]
             )
-            features[name] = getattr(values, "iloc", values)[own[own >= 0]]
+            own = own[own >= 0]
+            features[name] = (
+                take_rows(values, own) if isinstance(values, pd.DataFrame) else values[own]
+            )
         return Graph.from_parts(
             self.adjacency[rows][:, rows].sorted_indices(),
             self.index[rows],

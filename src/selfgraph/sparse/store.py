@@ -61,14 +61,18 @@ class StoredMatrix:
     def width(self) -> int:
         return sum(panel.shape[1] for panel in self.panels)
 
-    def map_panels(self, compute: Callable[[Tensor], Tensor]) -> StoredMatrix:
-        """Each panel changed by a function of all its rows, of which this rank keeps its own."""
+    def map_panels(
+        self, compute: Callable[[Tensor], Tensor] = lambda panel: panel, order: Array | None = None
+    ) -> StoredMatrix:
+        """Each panel changed by a function of all its rows, which are then put in this `order`."""
         store, panels = self.store, []
         for panel in self.panels:
             whole = compute(store.gather(panel))
             panels.append(store.new_panel(panel.shape[1], self.width))
             for rows in store.partition.blocks:
-                write_rows(panels[-1], store.partition.place_of(rows), whole[rows])
+                taken = whole[rows if order is None else order[rows]]
+                write_rows(panels[-1], store.partition.place_of(rows), taken)
+            del whole, taken  # Free it before the next is gathered.
         return StoredMatrix(panels, store)
 
     def _read(self, places: RowIndex) -> Tensor:
@@ -94,6 +98,10 @@ class BlockStore:
     def for_small_values(self) -> Self:
         """A store for values near 1. If large it holds float16, which halves a product's time."""
         return replace(self, dtype=torch.float16) if self.n_rows > _MAX_FLOAT32_ROWS else self
+
+    def beside(self, size: float) -> Self:
+        """A store that leaves room in the budget for `size` bytes of something else."""
+        return replace(self, context=replace(self.context, budget=int(self.context.budget - size)))
 
     def in_float32(self) -> Self:
         return replace(self, dtype=torch.float32)

@@ -4,15 +4,15 @@ import math
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from selfgraph.graph import Graph
+from selfgraph.graph import Graph, Matrix
 from selfgraph.sparse import (
+    BlockStore,
     DenseMatrix,
     NodeFeatures,
     Operator,
@@ -69,21 +69,19 @@ class RowPool:
             lone, views=tuple(copy(lone.adjacency.weights) for _ in method.branches)
         )
         views = dict(zip(self._template.views, stored_views(method, encoded), strict=True))
-        features, basis = _reduced_features(encoded, seed)
-
-        pool_size = _POOL_VALUES // min(max(encoded.features.shape[1], 128), _MAX_FEATURES)
-        pool = random.permutation(store.n_rows)[:pool_size]
-        n_shuffles = min(_MAX_SHUFFLES, math.ceil(pool_size / store.n_rows))
+        store = store.beside(pool_memory(method, encoded))
+        features, basis = _reduced_features(encoded.features, store, seed)
+        self.count, n_shuffles = _pool_shape(encoded)
+        pool = random.permutation(store.n_rows)[: self.count]
 
         def pooled(matrix: StoredMatrix) -> dict[Operator, Tensor]:
             return {key: view(matrix)(pool).to(dtype) for key, view in views.items()}
 
         self._clean = pooled(features)
         orders = (random.permutation(store.n_rows) for _ in range(n_shuffles))
-        shuffled = [pooled(features.map_panels(itemgetter(order))) for order in orders]
+        shuffled = [pooled(features.map_panels(order=order)) for order in orders]
         self._corrupted = {v: torch.cat([each[v] for each in shuffled]) for v in self._clean}
         self._basis = None if basis is None else basis.to(dtype)
-        self.count = len(pool)
         self.items = torch.arange(self.count * n_shuffles, device=store.device)
 
     def select(self, items: Tensor) -> Batch:
@@ -97,16 +95,32 @@ class RowPool:
         return PropagatedFeatures(first, products=taken, basis=self._basis)
 
 
-def _reduced_features(encoded: EncodedGraph, seed: int) -> tuple[StoredMatrix, Tensor | None]:
+def pool_memory(method: Method, encoded: EncodedGraph) -> int:
+    """The bytes that a `RowPool` takes, with one copy of its shuffles."""
+    count, n_shuffles = _pool_shape(encoded)
+    width = min(encoded.features.shape[1], _MAX_FEATURES)
+    return int(4 * count * width * len(method.branches) * (1 + 2 * n_shuffles))
+
+
+def _pool_shape(encoded: EncodedGraph) -> tuple[int, int]:
+    """The numbers of nodes and of shuffles."""
+    n_nodes, width = encoded.features.shape
+    most = _POOL_VALUES // min(max(width, 128), _MAX_FEATURES)
+    return min(most, n_nodes), min(_MAX_SHUFFLES, math.ceil(most / n_nodes))
+
+
+def _reduced_features(
+    features: Matrix, store: BlockStore, seed: int
+) -> tuple[StoredMatrix, Tensor | None]:
     """The stored features and, if they were reduced by an SVD, the basis that was used."""
-    store, basis = encoded.store, None
-    if encoded.features.shape[1] > _MAX_FEATURES:
-        sample = store.read_features(encoded.features, store.sample).matrix
+    basis = None
+    if features.shape[1] > _MAX_FEATURES:
+        sample = store.read_features(features, store.sample).matrix
         basis = principal_directions(sample, _MAX_FEATURES, seed, store.device, centred=False)
         store.context.group.broadcast(basis)
 
     def reduced(nodes: RowIndex) -> Tensor:
-        rows = store.read_features(encoded.features, nodes)
+        rows = store.read_features(features, nodes)
         return rows.to_dense() if basis is None else rows @ basis
 
     return store.materialize(reduced), basis

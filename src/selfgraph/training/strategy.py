@@ -12,6 +12,7 @@ from selfgraph.memory import check_budget, mapping_of
 from selfgraph.sparse import baseline_memory
 from selfgraph.training.encoded import EncodedGraph
 from selfgraph.training.method import Method
+from selfgraph.training.rows import pool_memory
 from selfgraph.wording import counted
 
 type StrategyChoice = Literal["auto", "whole", "rows", "sampled"]
@@ -69,7 +70,9 @@ def choose_strategy(
         step = _OUTPUT_COPIES * dtype.itemsize * nodes * method.total_width
         # Sampling reads only the rows that it draws, unless they are cut from whole views.
         samples = option.name == "sampled" and not method.samples_views
-        if option.name == "rows" or (samples and mapping_of(features) is not None):
+        if option.name == "rows":
+            stored = pool_memory(method, encoded)
+        elif samples and mapping_of(features) is not None:
             stored = 0
         streamed = (samples or option.name == "rows") and method.local_series() is not None
         return float(baseline_memory(encoded.graph, streamed) + step + stored)

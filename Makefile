@@ -19,10 +19,10 @@ lint: .venv/.installed
 	$(BIN)/lint-imports --no-cache
 
 speed: .venv/.installed
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks speed
 
 accuracy: .venv/.installed
-	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python -m benchmarks accuracy
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

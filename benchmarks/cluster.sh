@@ -4,7 +4,7 @@
 #
 #     benchmarks/cluster.sh
 set -euo pipefail
-here=$(cd "$(dirname "$0")" && pwd)
+cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'ip netns del selfgraph0; ip netns del selfgraph1; rm -r "$work"' EXIT
 
@@ -15,7 +15,7 @@ for rank in 0 1; do
     ip -n selfgraph$rank addr add 10.77.0.$((rank + 1))/24 dev wire
     ip -n selfgraph$rank link set wire up
     ip -n selfgraph$rank link set lo up
-    python "$here/planted.py" "$work/$rank" --nodes 20000 # Each has its own copy.
+    python -m benchmarks planted "$work/$rank" --nodes 20000 # Each has its own copy.
 done
 
 host() {

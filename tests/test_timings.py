@@ -9,9 +9,9 @@ import pytest
 
 def test_each_chosen_feature_gets_a_full_row():
     pytest.importorskip("rdkit")
-    command = [sys.executable, Path(__file__).parents[1] / "benchmarks" / "timings"]
+    command = [sys.executable, "-m", "benchmarks", "timings"]
     options = ["--only", "^(read csv|encode tags|fit dgi)$", "--size", "small"]
-    table = subprocess.run([*command, *options], capture_output=True, text=True, check=True).stdout
+    table = subprocess.check_output([*command, *options], cwd=Path(__file__).parents[1], text=True)
     rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
     assert [row[0] for row in rows] == ["read csv", "encode tags", "fit dgi"]
     assert all(len(row) == 8 and all(row) for row in rows)

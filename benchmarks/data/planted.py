@@ -1,16 +1,13 @@
 """Write a seeded power-law graph with planted classes, as the files that a user would have.
 
-    python benchmarks/planted.py FOLDER [--nodes 1000000] [--degree 20] [--features 100]
-
 FOLDER gets edges.parquet, and nodes.parquet with `id`, the features and `label`.
 """
-
-import argparse
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
+
+from benchmarks.common import parse
 
 CLASSES = 10
 EXPONENT = 2.5  # Of the degrees' distribution.
@@ -63,9 +60,5 @@ def write(folder, nodes, degree=20, features=100, seed=0):
                 writer.write_table(block)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    for name, default in dict(nodes=1_000_000, degree=20, features=100, seed=0).items():
-        parser.add_argument(f"--{name}", type=int, default=default)
-    write(**vars(parser.parse_args()))
+def main():
+    write(**vars(parse(__doc__, "folder", nodes=1_000_000, degree=20, features=100, seed=0)))

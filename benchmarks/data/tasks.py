@@ -1,18 +1,12 @@
 """The graphs, labels and splits on which the default model is judged."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 import selfgraph as sg
+from benchmarks.common import wild
 from selfgraph.evaluation import Split
-
-
-def wild(name):
-    return Path(os.environ["SELFGRAPH_DATA"], "wild", name)
 
 
 def with_random_splits(graph, labels):
@@ -37,6 +31,24 @@ def heterophilous(name):
 def tables(edges, nodes, label, **options):
     graph = sg.read_graph(wild(edges), wild(nodes), label=label, **options)
     return with_random_splits(graph, graph.labels)
+
+
+def facebook(**options):
+    """The pages, with their table."""
+    files = wild("facebook/facebook_edges.csv"), wild("facebook/facebook_target.csv")
+    return sg.read_graph(*files, label="page_type", **options)
+
+
+def facebook_without_table(words):
+    """The pages, with their prepared words or no features; and their labels by id."""
+    features = wild("facebook/facebook.json") if words else None
+    graph = sg.read_graph(wild("facebook/facebook_edges.csv"), features=features)
+    return graph, pd.read_csv(wild("facebook/facebook_target.csv"), index_col="id")["page_type"]
+
+
+def collegemsg():
+    names = ["source", "target", "time"]
+    return pd.read_csv(wild("collegemsg/CollegeMsg.txt"), sep=" ", names=names)
 
 
 def blogcatalog():
@@ -108,8 +120,7 @@ WITHOUT_FEATURES = {
     "github": lambda: tables("github/git_edges.csv", "github/git_target.csv", "ml_target"),
     "arxiv": arxiv,
 }
-
-
+GRAPHS = WITH_FEATURES | WITHOUT_FEATURES
 TYPED = {
     "acm": lambda: typed("acm", ["author", "subject"], features=True),
     "aminer": lambda: typed("aminer", ["author", "reference"]),

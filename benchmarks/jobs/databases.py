@@ -1,11 +1,8 @@
 """Databases: a label on Chinook, and two million rows beside the same graph as Parquet files.
 
-    python benchmarks/databases.py [chinook] [large]
-
 It needs the `db` extra, SELFGRAPH_DATA with the `wild` sets and, for `large`, an idle machine.
 """
 
-import argparse
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -13,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scale import selfgraph
-from tasks import wild
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, selfgraph, usage, wild
 
 
 def chinook():
@@ -34,12 +30,12 @@ def chinook():
         "Default": [pd.DataFrame(vectors, graph.ids) for vectors in fits],
     }
     splits = [{}, {"split": "group", "split_column": "Track.AlbumId"}]
-    print("| Accuracy | Random splits | By album |")
+    header("Vectors", "Random splits", "Split by album")
     for name, runs in entrants.items():
         scores = [
             [sg.evaluate(v, path, genre, **split)["score"][0] for split in splits] for v in runs
         ]
-        print(f"| {name} | {' | '.join(f'{each:.2f}' for each in np.mean(scores, axis=0))} |")
+        row(name, *np.mean(scores, axis=0))
 
 
 def shop():
@@ -107,18 +103,14 @@ def write_both(folder):
 
 
 def large():
-    print("| Input | Seconds | GB |")
-    with tempfile.TemporaryDirectory() as name:
-        for title, files in write_both(folder := Path(name)).items():
-            seconds, peak = selfgraph(
-                "embed", *files, "--memory", "4GB", "-o", folder / "out.parquet"
-            )
-            print(f"| {title} | {seconds:.1f} | {peak:.2f} |", flush=True)
+    header("Input", "Seconds", "GB")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, files in write_both(folder := Path(scratch)).items():
+            done = selfgraph("embed", *files, "--memory", "4GB", "-o", folder / "out.parquet")
+            row(name, *usage(done))
 
 
-if __name__ == "__main__":
+def main():
     parts = {"chinook": chinook, "large": large}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts)
-    for part in parser.parse_args().parts or parts:
+    for part in parse(__doc__, parts=parts).parts:
         parts[part]()

@@ -1,12 +1,9 @@
 """How well `cluster` finds classes, beside Louvain; and its time for a million vectors.
 
-    python benchmarks/groups.py [nmi] [tuning] [million] [--cache FOLDER]
-
-It needs SELFGRAPH_DATA with the `wild` sets. `tuning` runs some of the graphs that the settings
-were chosen on. `--cache` keeps the default model's vectors, so empty it when the model changes.
+It needs SELFGRAPH_DATA with the `wild` sets.
+`--cache` keeps the default model's vectors, so empty it when the model changes.
 """
 
-import argparse
 import time
 from pathlib import Path
 
@@ -14,32 +11,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from sklearn.metrics import normalized_mutual_info_score
-from tasks import WITH_FEATURES, WITHOUT_FEATURES, wild, with_random_splits
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, title
+from benchmarks.data import tasks
 
 SEEDS = range(3)
-
-
-def gml(name):
-    graph = sg.read_graph(wild(f"formats/{name}.gml"), directed=False)
-    return with_random_splits(sg.Graph(graph.adjacency), graph.labels)
-
-
-GRAPHS = {
-    **WITH_FEATURES,
-    **WITHOUT_FEATURES,
-    "football": lambda: gml("football"),
-    "polblogs": lambda: gml("polblogs"),
-}
-SETS = {
-    "nmi": ["cora", "citeseer", "photo", "facebook", "email-eu-core"],
-    "tuning": ["pubmed", "computers", "cs", "physics", "football", "polblogs"],
-}
-
-
-def row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+SETS = ["cora", "citeseer", "photo", "facebook", "email-eu-core"]
 
 
 def vectors_of(name, graph, cache):
@@ -63,7 +41,7 @@ def louvain(graph, seed):
 
 def scores(name, cache):
     """The number of classes; and for each way, the mean NMI and the mean number of groups."""
-    graph, labels, _ = GRAPHS[name]()
+    graph, labels, _ = tasks.GRAPHS[name]()
     vectors, known = vectors_of(name, graph, cache), pd.notna(labels) & (labels != -1)
     ways = [
         lambda seed: louvain(graph, seed),
@@ -78,13 +56,12 @@ def scores(name, cache):
     return len(pd.unique(labels[known])), found
 
 
-def quality(names, cache):
-    row("Graph", "Classes", "Louvain", "With the graph", "Vectors alone")
-    row("---", *["--:"] * 4)
+def quality(cache):
+    header("Graph", "Classes", "Louvain", "With the graph", "Vectors alone")
     figures = []
-    for name in names:
+    for name in SETS:
         classes, found = scores(name, cache)
-        row(name, classes, *(f"{nmi:.1f} ({count:.0f})" for nmi, count in found))
+        row(title(name), classes, *(f"{nmi:.1f} ({count:.0f})" for nmi, count in found))
         figures.append(found[:, 0])
     row("Mean", "", *(f"{nmi:.1f}" for nmi in np.mean(figures, axis=0)))
 
@@ -104,8 +81,7 @@ def million(count=1_000_000, width=256, classes=50):
     order = random.permutation(count)  # So that neighbours do not lie together in memory.
     vectors[order], labels[order] = vectors.copy(), labels.copy()
     graph = sg.Graph(sg.graph.adjacency_of(order[sources], order[targets], count), labels=labels)
-    row("A million vectors", "Seconds", "CPU seconds", "Groups", "NMI")
-    row("---", *["--:"] * 4)
+    header("A million vectors", "Seconds", "CPU seconds", "Groups", "NMI")
     for name, given in {"Alone": None, "With ten million edges": graph}.items():
         start, cpu = time.perf_counter(), time.process_time()
         groups = sg.cluster(vectors, given)["cluster"]
@@ -114,10 +90,7 @@ def million(count=1_000_000, width=256, classes=50):
         row(name, *(f"{each:.0f}" for each in seconds), groups.nunique(), f"{nmi:.1f}")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=[*SETS, "million"])
-    parser.add_argument("--cache", type=Path)
-    arguments = parser.parse_args()
-    for part in arguments.parts or ["nmi", "million"]:
-        million() if part == "million" else quality(SETS[part], arguments.cache)
+def main():
+    options = parse(__doc__, parts=["nmi", "million"], cache=Path)
+    for part in options.parts:
+        million() if part == "million" else quality(options.cache)

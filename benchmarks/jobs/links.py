@@ -1,13 +1,8 @@
 """Link prediction and recommendations, beside tuned peers.
 
-    python benchmarks/links.py [auc] [ratings] [side] [cold] [time] [large] [similar]
-
 It needs the `bench` extra, SELFGRAPH_DATA with the `wild` sets, and an idle machine.
 """
 
-import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -16,28 +11,18 @@ from statistics import mean
 
 import numpy as np
 import pandas as pd
-import recommenders
-from scale import selfgraph
 from scipy import sparse
 from scipy.io import loadmat
 from sklearn.metrics import roc_auc_score
-from tasks import arxiv, wild
 
 import selfgraph as sg
+from benchmarks.common import apart, header, parse, row, selfgraph, spread, timed, usage, wild
+from benchmarks.data import tasks
+from benchmarks.peers import recommenders
 from selfgraph.methods.links.metrics import recall_and_ndcg
 
 SEAL = {"USAir": 96.6, "PB": 94.7, "Celegans": 90.3, "Power": 87.6}
 SEEDS = range(3)
-
-
-def row(*cells):
-    shown = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(shown)} |", flush=True)
-
-
-def timed(function):
-    start = time.perf_counter()
-    return function(), time.perf_counter() - start
 
 
 def as_matrix(pairs, shape):
@@ -61,7 +46,7 @@ def as_rows(table, n_rows):
 
 
 def auc():
-    row("Graph", "AUC", "SEAL", "Seconds")
+    header("Graph", "SEAL", "selfgraph", "Seconds")
     means = []
     for name, published in SEAL.items():
         size, runs = loadmat(wild(f"links/{name}.mat"))["net"].shape[0], []
@@ -79,8 +64,8 @@ def auc():
             score = 100 * roc_auc_score(np.arange(len(pairs)) < len(hidden), scores)
             runs.append((score, time.perf_counter() - start))
         means.append(np.mean(runs, axis=0))
-        row(name, means[-1][0], published, means[-1][1])
-    row("Mean", np.mean(means, axis=0)[0], mean(SEAL.values()), "")
+        row(name, str(published), means[-1][0], f"{means[-1][1]:.1f}")
+    row("**Mean**", f"{mean(SEAL.values()):.1f}", f"**{np.mean(means, axis=0)[0]:.2f}**", "")
 
 
 def lastfm():
@@ -122,36 +107,40 @@ def ours(train, test, side=()):
     hidden = as_matrix(test, shape_of(train, test))
     runs = [timed(lambda s=seed: fitted(train, s, *side).recommend(top=20)) for seed in SEEDS]
     scores = [ndcg(as_rows(table, 10**4)[: hidden.shape[0]], hidden) for table, _ in runs]
-    return f"{mean(scores):.2f} ± {np.std(scores):.2f}", mean(seconds for _, seconds in runs)
+    return spread(scores, 2), f"{mean(seconds for _, seconds in runs):.1f}"
 
 
 def tuned(peer, settings, train, shape):
-    """Its best setting on a sixth of the training pairs, and its suggestions from them all."""
+    """Its suggestions from all training pairs, with the setting that is best on a sixth of them."""
     held = np.random.default_rng(1).random(len(train)) < 1 / 6
     known, hidden = as_matrix(train[~held], shape), as_matrix(train[held], shape)
     best = max(settings, key=lambda each: ndcg(peer(known, **each), hidden))
-    return best, peer(as_matrix(train, shape), **best)
+    return peer(as_matrix(train, shape), **best)
 
 
-def ratings():
-    row("Set", "Model", "NDCG@20", "Seconds", "Chosen")
-    for name, load in RATINGS.items():
-        train, test, _ = load()
-        known, hidden = (as_matrix(each, shape_of(train, test)) for each in (train, test))
-        popularity = np.tile(known.sum(axis=0), (known.shape[0], 1))
-        row(name, "Popularity", ndcg(recommenders.best_unknown(popularity, known), hidden), "", "")
-        for title, peer in recommenders.PEERS.items():
-            (settings, best), seconds = timed(partial(tuned, *peer, train, known.shape))
-            row(name, title, ndcg(best, hidden), seconds, settings)
-        row(name, "selfgraph", *ours(train, test), "")
+def ratings_table(measure):
+    """`measure` gives each model's score and seconds on one set."""
+    sets = [measure(*load()) for load in RATINGS.values()]
+    header("Model", *(cell for name in RATINGS for cell in (name, "Seconds")))
+    for model in sets[0]:
+        row(model, *(cell for cells in sets for cell in cells[model]))
 
 
-def side():
-    row("Set", "With", "NDCG@20", "Seconds")
-    for name, load in RATINGS.items():
-        train, test, more = load()
-        row(name, "nothing else", *ours(train, test))
-        row(name, "the other tables", *ours(train, test, more))
+def beside_peers(train, test, _):
+    known, hidden = (as_matrix(each, shape_of(train, test)) for each in (train, test))
+    popularity = np.tile(known.sum(axis=0), (known.shape[0], 1))
+    cells = {"Popularity": (ndcg(recommenders.best_unknown(popularity, known), hidden), "")}
+    for name, peer in recommenders.PEERS.items():
+        best, seconds = timed(tuned, *peer, train, known.shape)
+        cells[name] = ndcg(best, hidden), f"{seconds:.1f}"
+    return cells | {"selfgraph": ours(train, test)}
+
+
+def with_other_tables(train, test, side):
+    return {
+        "selfgraph": ours(train, test),
+        "With the friendships, or the films' table and tags": ours(train, test, side),
+    }
 
 
 def cold():
@@ -163,7 +152,7 @@ def cold():
     model = fitted(pairs[~pairs["item"].isin(films)], 0, None, nodes)
     hidden = as_matrix(pairs, (n_users, n_films))[1:, films]
     scores = model.score_pairs([(user, film) for user in range(1, n_users) for film in films])
-    row("Ranking", "NDCG@20")
+    header("Ranking", "NDCG@20")
     for name, values in {
         "selfgraph": scores,
         "Chance": np.random.default_rng(0).random(len(scores)),
@@ -173,9 +162,7 @@ def cold():
 
 def by_time():
     """CollegeMsg: from the first four fifths of the messages, whom each sender writes to next."""
-    messages = pd.read_csv(
-        wild("collegemsg/CollegeMsg.txt"), sep=" ", names=["source", "target", "time"]
-    )
+    messages = tasks.collegemsg()
     later, shape = (
         messages["time"] > messages["time"].quantile(0.8),
         (1 + messages.iloc[:, :2].max(axis=None),) * 2,
@@ -194,13 +181,13 @@ def by_time():
         ),
         "Most recent partners": np.maximum(last, last.T) + popularity / shape[0],
     }
-    row("NDCG@20 of", *baselines, "selfgraph")
-    for title, repeats in {"New partners": False, "All partners": True}.items():
+    header("CollegeMsg: NDCG@20 of the last fifth of the messages", *baselines, "selfgraph")
+    for name, repeats in {"New partners": False, "All partners, with `repeats=True`": True}.items():
         excluded = sparse.eye_array(shape[0]) + known * (not repeats)
         wanted = (hidden > excluded).astype(np.float32)
         rankings = [recommenders.best_unknown(each.copy(), excluded) for each in baselines.values()]
         rankings.append(as_rows(model.recommend(top=20, repeats=repeats), shape[0]))
-        row(title, *(ndcg(best, wanted) for best in rankings))
+        row(name, *(ndcg(best, wanted) for best in rankings))
 
 
 def planted_purchases(n_users, n_items, n_edges):
@@ -219,52 +206,43 @@ def planted_purchases(n_users, n_items, n_edges):
 
 
 def large():
-    row("Edges", "Model", "Seconds", "GB", "NDCG@10")
+    als = "ALS's seconds", "ALS's NDCG@10"
+    header("Users × items", "Edges", "Seconds", "GB", "NDCG@10", *als, left=0)
     for size in (20_000, 200_000):
         train, test = planted_purchases(size, size // 4, 25 * size)
         hidden = as_matrix(test, (size, size // 4))
         with tempfile.TemporaryDirectory() as folder:
-            edges, output, theirs = (Path(folder, k) for k in ("e.parquet", "o.parquet", "als.npy"))
+            edges, output = Path(folder, "edges.parquet"), Path(folder, "suggestions.parquet")
             train.to_parquet(edges, index=False)
-            usage = selfgraph("recommend", edges, "-o", output)
-            row(
-                len(train),
-                "selfgraph",
-                *usage,
-                ndcg(as_rows(pd.read_parquet(output), size), hidden),
-            )
-            seconds = float(
-                subprocess.check_output([sys.executable, recommenders.__file__, edges, theirs])
-            )
-            row(
-                len(train), "ALS", seconds, "", ndcg(np.resize(np.load(theirs), (size, 10)), hidden)
-            )
+            done = selfgraph("recommend", edges, "-o", output)
+            score = ndcg(as_rows(pd.read_parquet(output), size), hidden)
+            best, seconds = apart(recommenders.untuned_als, edges)
+        theirs = f"{seconds:.1f}", ndcg(np.resize(best, (size, 10)), hidden)
+        row(f"{size:,} × {size // 4:,}", f"{len(train):,}", *usage(done), score, *theirs)
 
 
 def similar():
     """Every node's ten nearest among arxiv's vectors. The exact search is timed on a twentieth."""
-    graph = arxiv()[0]
-    vectors = pd.DataFrame(sg.Embedder(random_state=0).fit_transform(graph), graph.ids).rename_axis(
-        "id"
-    )
-    table, seconds = timed(partial(sg.similar, vectors))
-    row("Index", seconds, *table.attrs["notes"])
-    row("Exact", 20 * timed(partial(sg.similar, vectors, graph.ids[::20], exact=True))[1], "")
+    graph = tasks.arxiv()[0]
+    vectors = sg.Embedder(random_state=0).fit_transform(graph)
+    vectors = pd.DataFrame(vectors, graph.ids).rename_axis("id")
+    header("Search", "Notes", "Seconds", left=2)
+    table, seconds = timed(sg.similar, vectors)
+    row("Index", " ".join(table.attrs["notes"]), seconds)
+    row("Exact", "", 20 * timed(sg.similar, vectors, graph.ids[::20], exact=True)[1])
 
 
 PARTS = {
     "auc": auc,
-    "ratings": ratings,
-    "side": side,
+    "ratings": partial(ratings_table, beside_peers),
+    "side": partial(ratings_table, with_other_tables),
     "cold": cold,
     "time": by_time,
     "large": large,
     "similar": similar,
 }
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=PARTS)
-    for part in parser.parse_args().parts or PARTS:
+
+def main():
+    for part in parse(__doc__, parts=PARTS).parts:
         PARTS[part]()
-        print()

@@ -1,7 +1,5 @@
 """New nodes through `online`, beside a transform of the whole graph.
 
-    python benchmarks/online.py [agreement] [speed] [isolated] [--sets cora ...] [--method auto]
-
 agreement  A model is fitted without some nodes, no two of which are linked. Each is then embedded
            alone, and compared with its row in a transform of the whole graph.
 speed      The median time for one node, with a table of mixed columns on planted graphs of two
@@ -9,11 +7,6 @@ speed      The median time for one node, with a table of mixed columns on plante
 isolated   A classifier is trained on the fitted nodes, and scored on others that have only their
            columns, beside one that is trained and scored on the columns alone.
 """
-
-import argparse
-import os
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,30 +16,28 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 from sklearn.preprocessing import normalize
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, timed, title, wild
+from benchmarks.data import tasks
 from selfgraph.methods import estimator_class
 
-WILD = Path(os.environ["SELFGRAPH_DATA"]) / "wild"
 SETS = ["cora", "citeseer", "pubmed", "amazon-photo", "facebook", "facebook-edges", "movielens"]
 
 
 def load(name):
     if name == "movielens":
-        return sg.read_graph(WILD / "movielens/ratings.csv", nodes=WILD / "movielens/movies.csv")
+        return sg.read_graph(wild("movielens/ratings.csv"), nodes=wild("movielens/movies.csv"))
     if not name.startswith("facebook"):
         return sg.datasets.load(name)
-    folder = WILD / "facebook"
-    features = folder / "facebook.json" if name == "facebook" else None
-    graph = sg.read_graph(folder / "facebook_edges.csv", features=features)
-    labels = pd.read_csv(folder / "facebook_target.csv", index_col="id")["page_type"]
+    graph, labels = tasks.facebook_without_table(words=name == "facebook")
     return graph.replace(labels=labels[graph.ids].to_numpy())
 
 
-def request(graph, row):
+def request(graph, node):
     """The arguments that describe a node of the graph as a new one."""
-    edges, node_type = graph.adjacency[[row]], None
+    edges, node_type = graph.adjacency[[node]], None
     if graph.index.types is not None:
-        node_type = graph.node_types[row]
-    features = graph.subgraph([row]).features_by_type.get(node_type)
+        node_type = graph.node_types[node]
+    features = graph.subgraph([node]).features_by_type.get(node_type)
     if isinstance(features, pd.DataFrame):
         features = features.to_dict("records")[0]
     neighbors = dict(zip(graph.ids[edges.indices].tolist(), edges.data.tolist(), strict=True))
@@ -59,32 +50,22 @@ def compare(graph, method):
     new = drawn[graph.adjacency[drawn][:, drawn].count_nonzero(axis=1) == 0]
     known = graph.subgraph(np.setdiff1d(np.arange(graph.n_nodes), new))
     model = estimator_class(method)(random_state=0).fit(known)
-    start = time.perf_counter()
-    whole = model.transform(graph)[new]
-    seconds = time.perf_counter() - start
-    vectors, times = timed(model.online(known), [request(graph, row) for row in new])
-    return 1 - paired_cosine_distances(vectors, whole), np.median(times), seconds
+    whole, seconds = timed(model.transform, graph)
+    vectors, times = one_by_one(model.online(known), [request(graph, node) for node in new])
+    return 1 - paired_cosine_distances(vectors, whole[new]), np.median(times), seconds
 
 
-def timed(online, requests):
+def one_by_one(online, requests):
     """Each one's vector, and its milliseconds."""
-    vectors, times = [], []
-    for arguments in requests:
-        start = time.perf_counter()
-        vectors.append(online.embed(**arguments))
-        times.append(1e3 * (time.perf_counter() - start))
-    return np.array(vectors), times
+    vectors, seconds = zip(*(timed(online.embed, **each) for each in requests), strict=True)
+    return np.array(vectors), 1e3 * np.array(seconds)
 
 
 def agreement(options):
-    print("| Set | Cosine ≥ 0.97 | Tenth percentile | One node, ms | Times as fast |")
+    header("Graph", "Cosine of 0.97 or more", "Median ms", "Times as fast as `transform`")
     for name in options.sets:
         cosines, ms, seconds = compare(load(name), options.method)
-        print(
-            f"| {name} | {np.mean(cosines >= 0.97):.0%} | {np.quantile(cosines, 0.1):.3f} "
-            f"| {ms:.2f} | {1e3 * seconds / ms:,.0f} |",
-            flush=True,
-        )
+        row(title(name), f"{np.mean(cosines >= 0.97):.0%}", ms, f"{1e3 * seconds / ms:,.0f}")
 
 
 def speed(options):
@@ -94,13 +75,13 @@ def speed(options):
         graph = planted(size)
         online = estimator_class(options.method)(random_state=0).fit(graph).online(graph)
         rows = np.random.default_rng(0).choice(size, 1000, replace=False)
-        served[size] = online, [request(graph, row) for row in rows]
+        served[size] = online, [request(graph, node) for node in rows]
     for start in range(0, 1000, 50):
         for size, (online, requests) in served.items():
-            times.setdefault(size, []).extend(timed(online, requests[start : start + 50])[1])
-    print("| Nodes | Median ms | 99th percentile |")
+            times.setdefault(size, []).extend(one_by_one(online, requests[start : start + 50])[1])
+    header("Nodes", "Median ms", "99th percentile", left=0)
     for size, each in times.items():
-        print(f"| {size:,} | {np.median(each):.2f} | {np.quantile(each, 0.99):.2f} |")
+        row(f"{size:,}", np.median(each), np.quantile(each, 0.99))
 
 
 def planted(size):
@@ -118,7 +99,7 @@ def planted(size):
         "spend": random.lognormal(size=size),
         "city": [f"city {n}" for n in (groups + random.integers(2, size=size)) % 40],
         "tags": [f"t{a}|t{b}" for a, b in words[:, :2] // 100],
-        "bio": [" ".join(f"w{word}" for word in row) for row in words],
+        "bio": [" ".join(f"w{word}" for word in own) for own in words],
         "joined": (
             np.datetime64("2020-01-01") + random.integers(2000, size=size).astype("m8[D]")
         ).astype(str),
@@ -128,13 +109,13 @@ def planted(size):
 
 
 def isolated(options):
-    print("| Set | Vectors | Columns alone |")
+    header("Graph", "Without edges", "Columns alone")
     for name in options.sets:
         graph = load(name)
         if graph.features is None or graph.labels is None:
             continue
         scores = [isolated_scores(graph, options.method, seed) for seed in range(3)]
-        print(f"| {name} | " + " | ".join(f"{each:.1f}" for each in np.mean(scores, 0)), "|")
+        row(title(name), *(f"{each:.1f}" for each in np.mean(scores, 0)))
 
 
 def isolated_scores(graph, method, seed):
@@ -159,12 +140,8 @@ def isolated_scores(graph, method, seed):
     return score(fitted[train], vectors), score(columns[old[train]], columns[new])
 
 
-if __name__ == "__main__":
+def main():
     parts = {part.__name__: part for part in (agreement, speed, isolated)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=parts)
-    parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--method", default="auto")
-    options = parser.parse_args()
-    for name in options.parts or parts:
+    options = parse(__doc__, parts=parts, sets=SETS, method="auto")
+    for name in options.parts:
         parts[name](options)

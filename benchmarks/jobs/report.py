@@ -1,7 +1,5 @@
 """What the report costs, how fast it searches, and how faithful its map is.
 
-    python benchmarks/report.py [facebook] [molecules] [large]
-
 Times are of `write_report` alone, after the fit. A search is timed in Chromium, from the input
 event until the list is laid out and the map is drawn. Facebook is read from wild/facebook under
 SELFGRAPH_DATA.
@@ -10,9 +8,7 @@ SELFGRAPH_DATA.
 import json
 import re
 import shutil
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +16,10 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
-from tasks import wild
 
 import selfgraph as sg
+from benchmarks.common import ROOT, header, parse, row, timed, title
+from benchmarks.data import tasks
 from selfgraph.report import write_report
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -35,31 +32,28 @@ SEARCH = """async (query) => {
 }"""
 
 
+def chromium(driver):
+    return driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
 def search_times(path, queries):
     """Milliseconds for each key of each query. The first keys match most nodes."""
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page = browser.new_page(offline=True, viewport={"width": 1280, "height": 800})
+        page = chromium(driver).new_page(offline=True, viewport={"width": 1280, "height": 800})
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready]")
         typed = [query[: end + 1] for query in queries for end in range(len(query))]
         return [page.evaluate(SEARCH, text) for text in typed]
 
 
-def measure(title, path, graph, model, vectors, queries):
-    wall, cpu = time.perf_counter(), time.process_time()
-    write_report(path, graph, model, vectors, title=title)
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    times = search_times(path, queries)
-    print(
-        f"{title}: {wall:.1f} s ({cpu:.1f} s of CPU), {path.stat().st_size / 1e6:.1f} MB; "
-        f"a search takes {np.median(times):.0f} ms (the slowest of {len(times)}: {max(times):.0f})"
-    )
+def measure(name, path, graph, model, vectors, queries):
+    _, seconds = timed(write_report, path, graph, model, vectors, title=name)
+    megabytes, times = path.stat().st_size / 1e6, search_times(path, queries)
+    row(name, f"{seconds:.1f}", f"{megabytes:.1f}", round(np.median(times)), round(max(times)))
 
 
 def facebook(path):
-    files = wild("facebook/facebook_edges.csv"), wild("facebook/facebook_target.csv")
-    graph, model = sg.read_graph(*files, label="page_type"), sg.Embedder(random_state=0)
+    graph, model = tasks.facebook(), sg.Embedder(random_state=0)
     vectors = model.fit_transform(graph)
     queries = ["Barack Obama", "embassy", "22469", "中国好声音"]
     measure("Facebook", path, graph, model, vectors, queries)
@@ -67,15 +61,15 @@ def facebook(path):
 
 
 def molecules(path):
-    graphs = sg.read_graphs(Path(__file__).parents[1] / "examples" / "molecules.csv")
+    graphs = sg.read_graphs(ROOT / "examples" / "molecules.csv")
     model = sg.Embedder(random_state=0)
     vectors = model.fit_transform(graphs)
     write_report(path, graphs, model, vectors)
     dots = json.loads(re.search(r"const facts = (.*);</script>", path.read_text("utf-8"))[1])["map"]
     drawn = pdist(np.column_stack([dots["x"], dots["y"]]))
+    header("Molecules' distances", "Rank correlation with the map's")
     for metric in ("cosine", "euclidean"):
-        correlation = spearmanr(pdist(vectors, metric), drawn).statistic
-        print(f"Molecules: a rank correlation of {correlation:.2f} with {metric} distances")
+        row(title(metric), spearmanr(pdist(vectors, metric), drawn).statistic)
 
 
 def large(path, size=100_000):
@@ -93,8 +87,12 @@ def large(path, size=100_000):
     measure(f"{size:,} nodes", path, graph, model, vectors, [names[-1], str(size - 1)])
 
 
-if __name__ == "__main__":
+def main():
+    parts = {part.__name__: part for part in (facebook, large, molecules)}
+    chosen = parse(__doc__, parts=parts).parts
+    if set(chosen) != {"molecules"}:
+        header("Graph", "Seconds", "MB", "A search, ms", "The slowest search, ms")
     with tempfile.TemporaryDirectory() as folder:
-        runs = {run.__name__: run for run in (facebook, molecules, large)}
-        for name in sys.argv[1:] or runs:
-            runs[name](Path(folder) / "report.html")
+        for name, part in parts.items():  # In this order, as the molecules have their own table.
+            if name in chosen:
+                part(Path(folder) / "report.html")

@@ -1,15 +1,14 @@
 """Embed each data set of SELFGRAPH_DATA/wild with one command, and print its rows and time.
 
-python benchmarks/wild.py [NAME ...] [-- OPTIONS FOR embed]
+Whatever follows `--` is passed on to `selfgraph embed`.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
+
+from benchmarks.common import SELFGRAPH, header, parse, row, timed, wild
 
 SETS = {
     "facebook": (
@@ -50,22 +49,21 @@ SETS = {
 """Each set's number of nodes or graphs, and what follows `selfgraph embed`."""
 
 
-def main(arguments):
-    split = arguments.index("--") if "--" in arguments else len(arguments)
-    folder, failed = Path(os.environ["SELFGRAPH_DATA"]) / "wild", False
+def main():
+    split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    sys.argv, passed_on = sys.argv[:split], sys.argv[split + 1 :]
+    names, failed = parse(__doc__, parts=SETS).parts, False
+    header("Set", "Fault", "Rows", "Seconds", left=2)
     with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments[:split] or SETS:
+        for name in names:
             expected, line = SETS[name]
-            command = [sys.executable, "-m", "selfgraph", "embed", *line.split(), "--json", "-q"]
-            command += ["-o", f"{scratch}/vectors.parquet", *arguments[split + 1 :]]
-            start = time.perf_counter()
-            run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-            rows = 0 if run.returncode else json.loads(run.stdout)["rows"]
-            fault = "" if rows == expected else f"  expected {expected:,}. {run.stderr.strip()}"
-            print(f"{name:16}{rows:8,} rows{time.perf_counter() - start:7.1f} s{fault}", flush=True)
+            command = [*SELFGRAPH, "embed", *line.split(), "--json", "-q"]
+            command += ["-o", f"{scratch}/vectors.parquet", *passed_on]
+            done, seconds = timed(
+                subprocess.run, command, cwd=wild(), capture_output=True, text=True
+            )
+            rows = 0 if done.returncode else json.loads(done.stdout)["rows"]
+            fault = "" if rows == expected else f"Expected {expected:,}. {done.stderr.strip()}"
+            row(name, fault, f"{rows:,}", f"{seconds:.1f}")
             failed |= bool(fault)
     return failed
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

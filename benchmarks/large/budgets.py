@@ -1,6 +1,6 @@
 """Whether commands keep to `--memory`: each job's peak, or the estimate that refused it.
 
-    python benchmarks/budgets.py FOLDER [JOB ...]
+    python -m benchmarks budgets FOLDER [JOB ...]
 
 FOLDER keeps the generated inputs, which take 10 GB. It needs Linux, but no idle machine.
 """
@@ -17,7 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-from planted import write
+
+from benchmarks.data.planted import write
 
 JOBS = {
     "40M": (1.5, "prepare 4000000/edges.parquet"),
@@ -103,7 +104,7 @@ def measure(folder, budget, command):
     return int(done.stdout) * 1024 / 1e9, f"Refused: {refusal[0]}" if refusal else "Done"
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("jobs", nargs="*", default=JOBS, help=", ".join(JOBS))

@@ -1,23 +1,20 @@
 """Time and accuracy beside two tools that embed graphs without features.
 
-    python benchmarks/others.py FOLDER PYTHON [small] [arxiv] [million]
-
-PYTHON is an interpreter with pycleora, PecanPy and the NumPy 1 that PecanPy needs. Both run with
+`python` is an interpreter with pycleora, PecanPy and the NumPy 1 that PecanPy needs. Both run with
 their defaults: node2vec is 128 wide, and pycleora 256. Every time is that of a whole process,
 from a file of edges to a file of vectors. It needs an idle machine.
 """
 
-import argparse
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
 import pandas as pd
-import scale
-import tasks
 from scipy import sparse
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, run, selfgraph, title, usage
+from benchmarks.data import tasks
+from benchmarks.large import scale
 from selfgraph.evaluation import node_scores
 
 CLEORA = """
@@ -45,48 +42,44 @@ def beside_node2vec(folder, python, name):
     edges, output = folder / "edges.tsv", folder / "vectors.npz"
     np.savetxt(edges, np.transpose(sparse.triu(graph.adjacency).nonzero()), "%d", "\t")
 
-    def row(tool, measured, vectors):
+    def cells(done, vectors):
         score = mean(node_scores(vectors, labels, split(seed))["test"] for seed in range(5))
-        print(
-            f"| {name} | {tool} | {measured[0]:.1f} | {measured[1]:.2f} | {score:.1f} |", flush=True
-        )
+        return *usage(done), f"{score:.1f}"
 
-    measured = scale.selfgraph("embed", edges, "-o", output)
-    ours = sg.io.read_vectors(output)
-    row("selfgraph", measured, in_order(ours.ids, ours.vectors, graph.n_nodes))
-    measured = scale.run(python, "-m", "pecanpy.cli", "--input", edges, "--output", output)
-    row("node2vec", measured, theirs(output, graph.n_nodes))
+    done = selfgraph("embed", edges, "-o", output)
+    written = sg.io.read_vectors(output)
+    ours = cells(done, in_order(written.ids, written.vectors, graph.n_nodes))
+    done = run(python, "-m", "pecanpy.cli", "--input", edges, "--output", output)
+    row(title(name), *ours, *cells(done, theirs(output, graph.n_nodes)))
+
+
+def columns(tool):
+    return "Graph", "selfgraph s", "GB", "Accuracy", f"{tool} s", "GB", "Accuracy"
 
 
 def small(folder, python):
+    header(*columns("node2vec"))
     for name in ("email-eu-core", "usa-airports", "cora's edges"):
         beside_node2vec(folder, python, name)
 
 
 def arxiv(folder, python):
+    header(*columns("node2vec"))
     beside_node2vec(folder, python, "arxiv")
 
 
 def million(folder, python):
-    files, edges, output = (
-        scale.planted(folder, 1_000_000),
-        folder / "edges.txt",
-        folder / "vectors.npz",
-    )
-    scale.embed("million | selfgraph", files, features=False)
+    header(*columns("pycleora"))
+    files = scale.planted(folder, 1_000_000)
+    edges, output = folder / "edges.txt", folder / "vectors.npz"
+    ours = scale.embed(files, features=False)
     pd.read_parquet(files[0]).to_csv(edges, sep=" ", header=False, index=False)
-    seconds, peak = scale.run(python, "-c", CLEORA, edges, output)
-    score = scale.accuracy(theirs(output, 1_000_000), files)
-    print(f"| million | pycleora | {seconds:.1f} | {peak:.2f} | {score:.1f} |")
+    done = run(python, "-c", CLEORA, edges, output)
+    row("A million nodes", *ours, *usage(done), scale.accuracy(theirs(output, 1_000_000), files))
 
 
-if __name__ == "__main__":
+def main():
     parts = {part.__name__: part for part in (small, arxiv, million)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("python", type=Path)
-    parser.add_argument("parts", nargs="*", default=parts)
-    options = parser.parse_args()
-    print("| Graph | Tool | Seconds | Peak GB | Accuracy |")
+    options = parse(__doc__, "folder", "python", parts=parts)
     for part in options.parts:
         parts[part](options.folder, options.python)

@@ -1,52 +1,33 @@
 """Large graphs through the command line: time, peak memory and accuracy.
 
-    python benchmarks/scale.py FOLDER [million] [papers] [huge] [ranks] [strategies] [--beside SRC]
-
-FOLDER keeps the generated graphs, which take 0.6 GB and, for `huge`, 8 GB. SRC is the source folder
-of another version, which `million` then runs too. It needs Linux and, but for `strategies` and the
-peaks of `huge`, an idle machine.
+The folder keeps the generated graphs, which take 0.6 GB and, for `huge`, 8 GB. `--beside` is the
+source folder of another version, which `million` then runs too. It needs Linux and, but for
+`strategies` and the peaks of `huge`, an idle machine.
 """
 
-import argparse
-import os
 import shutil
-import subprocess
 import sys
-import time
 from functools import partial
-from pathlib import Path
 from statistics import mean
 
+import numpy as np
 import psutil
 import pyarrow.parquet
 
 import selfgraph as sg
+from benchmarks.common import apart, header, parse, row, run, selfgraph, title, usage
+from benchmarks.data.planted import write
 from selfgraph.evaluation import Split, node_scores
 
 SCORED = 1_000_000  # The first nodes, which are split 10/10/80.
-
-
-def run(*command, **environment):
-    """The seconds and the peak gigabytes of a command."""
-    # A child's peak starts from its parent's, so a small process stands between.
-    report = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=2); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    start, command = time.perf_counter(), [sys.executable, "-c", report, *map(str, command)]
-    peak = int(subprocess.check_output(command, env=os.environ | environment))
-    return time.perf_counter() - start, peak * 1024 / 1e9
-
-
-def selfgraph(*arguments, **environment):
-    return run(sys.executable, "-m", "selfgraph", *arguments, "--quiet", **environment)
+COLUMNS = "Seconds", "GB", "Accuracy"
 
 
 def planted(folder, nodes):
     """The arguments that name a generated graph."""
     folder = folder / str(nodes)
     if not folder.exists():
-        run(sys.executable, Path(__file__).with_name("planted.py"), folder, "--nodes", nodes)
+        apart(write, folder, nodes)
     return folder / "edges.parquet", "--nodes", folder / "nodes.parquet"
 
 
@@ -64,41 +45,44 @@ def accuracy(vectors, files, ids=slice(SCORED)):
     return node_scores(vectors[:SCORED], labels, Split.random(len(labels), 0))["test"]
 
 
-def embed(title, files, *options, features=True, **environment):
+def embed(files, *options, features=True, **environment):
+    """The cells for the seconds, the peak and the accuracy."""
     output, inputs = files[0].with_name("vectors.parquet"), files if features else files[:1]
-    seconds, peak = selfgraph("embed", *inputs, *options, "-o", output, **environment)
+    done = selfgraph("embed", *inputs, *options, "-o", output, **environment)
     score = accuracy(first_rows(output, "embedding"), files, first_rows(output, "id"))
     output.unlink()
-    print(f"| {title} | {seconds:.1f} | {peak:.2f} | {score:.2f} |", flush=True)
+    return *usage(done), score
 
 
 def million(folder, beside=None):
-    print("| Default model | Seconds | Peak GB | Accuracy |")
+    header("Method", *COLUMNS, *(("Beside: seconds", *COLUMNS[1:]) if beside else ()))
     files = planted(folder, 1_000_000)
-    for title, features in {"edges alone": False, "with features": True}.items():
-        embed(title, files, features=features)
+    for name, features in {"edges alone": False, "with features": True}.items():
+        cells = embed(files, features=features)
         if beside:
-            embed(f"{title}, by {beside}", files, features=features, PYTHONPATH=beside)
+            cells += embed(files, features=features, PYTHONPATH=beside)
+        row(f"Default, {name}", *cells)
 
 
 def papers(folder):
-    print("| Method | Seconds | Peak GB | Accuracy |")
+    header("Method", *COLUMNS)
     files = planted(folder, 1_000_000)
     for method in ("dgi", "mvgrl", "gbt"):
-        embed(method, files, "--method", method, "--dim", 256)
+        row(title(method), *embed(files, "--method", method, "--dim", 256))
     graph = sg.read_graph(files[0], files[2])
     step = sg.nn.Adjacency.from_graph(graph).normalized()
     rows = sg.nn.NodeFeatures.from_matrix(graph.features.to_numpy(copy=True)).to_dense()
     for hops in (1, 2):
         rows = step.multiply(rows)
-        print(f"| {hops} hops, untrained | | | {accuracy(rows.numpy(), files, graph.ids):.2f} |")
+        row(f"{hops} hops, untrained", "", "", accuracy(rows.numpy(), files, graph.ids))
 
 
 def huge(folder):
-    print("| Edges, and the budget | Seconds | Peak GB | Accuracy |")
-    for nodes, budget in (4_000_000, "1.5GB"), (10_000_000, "3GB"):
-        options = "--dim", 64, "--memory", budget
-        embed(f"{10 * nodes:,}, {budget}", planted(folder, nodes), *options, features=False)
+    header("Edges", "`--memory`", "Seconds", "Peak GB", "Accuracy", left=0)
+    for nodes, budget in (4_000_000, 1.5), (10_000_000, 3):
+        options = "--dim", 64, "--memory", f"{budget}GB"
+        cells = embed(planted(folder, nodes), *options, features=False)
+        row(f"{nodes // 100_000} million", f"{budget} GB", *cells)
 
 
 def ranks(folder, counts=(1, 2, 1, 2, 1, 2, 4)):
@@ -107,13 +91,16 @@ def ranks(folder, counts=(1, 2, 1, 2, 1, 2, 4)):
     ready, output = folder / "prepared", folder / "parts.parquet"
     selfgraph("prepare", planted(folder, 1_000_000)[0], "-o", ready)
     command = ["-m", "selfgraph", "embed", ready, "--parts", "--quiet", "-o", output]
-    print("| Ranks | Seconds | Largest peak GB | GB exchanged |")
+    runs = {count: [] for count in counts}
     for count in counts:
         before = loopback_bytes()
-        seconds, peak = run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")
-        exchanged = (loopback_bytes() - before) / 1e9
-        print(f"| {count} | {seconds:.1f} | {peak:.2f} | {exchanged:.1f} |", flush=True)
+        done = run(*torchrun, f"--nproc-per-node={count}", *command, OMP_NUM_THREADS="1")
+        runs[count].append((done.seconds, done.gigabytes, (loopback_bytes() - before) / 1e9))
         shutil.rmtree(output)
+    header("Ranks", "Seconds", "Largest peak GB", "GB exchanged", left=0)
+    for count, figures in runs.items():
+        seconds, peak, exchanged = np.median(figures, axis=0)
+        row(count, f"{seconds:.1f}", peak, f"{exchanged:.1f}")
 
 
 def loopback_bytes():
@@ -125,23 +112,20 @@ def strategies(folder):
         vectors = kind(dim=256, strategy=strategy, random_state=seed).fit_transform(graph)
         return node_scores(vectors, graph.labels, graph.split(seed))["test"]
 
-    print("| Set | Method | Whole graph | Large-graph strategy |")
-    for name in ("pubmed", "physics"):
-        graph = sg.datasets.load(name)
-        for kind, large in (sg.DGI, "rows"), (sg.MVGRL, "rows"), (sg.GraphBarlowTwins, "sampled"):
-            whole, ours = (
-                mean(score(graph, kind, s, n) for n in range(3)) for s in ("whole", large)
-            )
-            print(f"| {name} | {kind.name} | {whole:.2f} | {ours:.2f} ({large}) |", flush=True)
+    header("Three seeds, 256 wide", "Pubmed: whole", "In batches", "Physics: whole", "In batches")
+    graphs = [sg.datasets.load(name) for name in ("pubmed", "physics")]
+    for kind, large in (sg.DGI, "rows"), (sg.MVGRL, "rows"), (sg.GraphBarlowTwins, "sampled"):
+        means = (
+            mean(score(graph, kind, strategy, seed) for seed in range(3))
+            for graph in graphs
+            for strategy in ("whole", large)
+        )
+        row(f"{title(kind.name)}, `{large}`", *means)
 
 
-if __name__ == "__main__":
+def main():
     parts = {part.__name__: part for part in (million, papers, huge, ranks, strategies)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=parts)
-    parser.add_argument("--beside")
-    options = parser.parse_args()
+    options = parse(__doc__, "folder", parts=parts, beside=str)
     parts["million"] = partial(million, beside=options.beside)
     for part in options.parts:
         parts[part](options.folder)

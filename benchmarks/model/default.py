@@ -1,22 +1,14 @@
-"""The default model's accuracy beside the baselines, and its time beside PyG's MVGRL.
-
-    python benchmarks/default.py [nodes] [bare] [graphs] [molecules] [time] [--seeds 5]
-    python benchmarks/default.py [noise] [gaps] [components] [ranking] [refits] [unseen] [typed]
+"""The default model's accuracy beside the baselines, and the time of its first fit.
 
 Scores are the common probe's, on the test rows, in percent. `time` needs an idle machine.
 """
 
-import argparse
-import multiprocessing
-import time
-from concurrent.futures import ProcessPoolExecutor
-from statistics import mean, pstdev
-from types import SimpleNamespace
-
-import robustness
-import tasks
+from statistics import mean
 
 import selfgraph as sg
+from benchmarks.common import apart, header, parse, row, spread, timed, title
+from benchmarks.data import tasks
+from benchmarks.model import robustness
 from selfgraph import evaluation
 
 
@@ -28,59 +20,62 @@ def untrained(data, seed):
     return sg.Embedder(random_state=seed, epochs=0).fit_transform(data)
 
 
-def row(name, data, entrants, score, seeds):
-    """Print each entrant's score and the last one's time, and give the last one's mean."""
-    cells = []
-    for entrant in entrants:
-        scores, seconds = [], []
-        for seed in range(seeds):
-            start = time.perf_counter()
-            vectors = entrant(data, seed=seed)
-            seconds.append(time.perf_counter() - start)
-            scores.append(score(vectors, seed)["test"])
-        cells.append(f"{mean(scores):.2f}")
-    print(
-        f"| {name} | {' | '.join(cells)} ± {pstdev(scores):.1f} | {mean(seconds):.1f} |", flush=True
-    )
-    return mean(scores)
+def scores_of(entrants, data, score, seeds):
+    """A list for each entrant, with a score for each seed."""
+    return [
+        [score(entrant(data, seed=seed), seed)["test"] for seed in range(seeds)]
+        for entrant in entrants
+    ]
 
 
-def node_rows(sets, entrants, seeds):
-    def one(name):
-        graph, labels, split = sets[name]()
-        metric = "accuracy" if labels.ndim == 1 else "micro_f1"
+def scored_row(name, scores):
+    """Print the entrants' means, the last with its spread, and return them."""
+    means = [*map(mean, scores)]
+    row(name, *means[:-1], spread(scores[-1]))
+    return means
 
-        def score(vectors, seed):
-            return evaluation.node_scores(vectors, labels, split(seed), metric)
 
-        return row(name, graph, entrants, score, seeds)
+def mean_row(name, rows):
+    *baselines, ours = map(mean, zip(*rows, strict=True))
+    row(f"**{name}**", *baselines, f"**{ours:.2f}**")
 
-    return {name: one(name) for name in sets}
+
+def node_row(name, entrants, seeds):
+    graph, labels, split = tasks.GRAPHS[name]()
+    metric = "accuracy" if labels.ndim == 1 else "micro_f1"
+
+    def score(vectors, seed):
+        return evaluation.node_scores(vectors, labels, split(seed), metric)
+
+    return scored_row(title(name), scores_of(entrants, graph, score, seeds))
 
 
 def nodes(seeds):
-    print("| Set | Raw | Diffused | Untrained | Default | Seconds |")
+    header("Set", "Raw features", "Diffused features", "Untrained", "Default")
     entrants = [evaluation.raw_features, evaluation.diffused_features, untrained, default]
-    scores = node_rows(tasks.WITH_FEATURES, entrants, seeds)
-    print(f"Mean of the first six: {mean(scores[name] for name in tasks.SIX):.2f}")
+    mean_row("Mean of these six", [node_row(name, entrants, seeds) for name in tasks.SIX])
+    for name in tasks.WITH_FEATURES:
+        if name not in tasks.SIX:
+            node_row(name, entrants, seeds)
 
 
 def bare(seeds):
-    print("| Set | Default | Seconds |")
-    node_rows(tasks.WITHOUT_FEATURES, [default], seeds)
+    header("Without features", "Default")
+    for name in tasks.WITHOUT_FEATURES:
+        node_row(name, [default], seeds)
 
 
 def graphs(seeds):
     def one(name):
-        data = sg.datasets.load(name)
+        data, entrants = sg.datasets.load(name), [evaluation.subtree_features, default]
 
         def score(vectors, seed):
             return evaluation.graph_scores(vectors, data.labels, seed)
 
-        return row(name, data, [evaluation.subtree_features, default], score, seeds)
+        return scored_row(title(name), scores_of(entrants, data, score, seeds))
 
-    print("| Set | Subtree counts | Default | Seconds |")
-    print(f"Mean: {mean(map(one, ['mutag', 'ptc-mr', 'imdb-b', 'imdb-m', 'reddit-b'])):.2f}")
+    header("Whole graphs", "Subtree counts", "Default")
+    mean_row("Mean", [*map(one, ["mutag", "ptc-mr", "imdb-b", "imdb-m", "reddit-b"])])
 
 
 def molecules(seeds):
@@ -90,40 +85,28 @@ def molecules(seeds):
         def score(vectors, seed):
             return evaluation.graph_scores(vectors, labels, split=split, metric="roc_auc")
 
-        row(f"{name}, Morgan", data, [lambda data, seed: fingerprints], score, 1)
-        row(f"{name}, default", data, [default], score, seeds)
+        row(name, score(fingerprints, 0)["test"], spread(*scores_of([default], data, score, seeds)))
 
-    print("| Set | ROC-AUC | Seconds |")
+    header("ROC-AUC, scaffold split", "Morgan, 2,048 bits", "Default")
     one("BBBP", "BBBP")
     one("HIV", "HIV_active")
 
 
 def first_fit(name):
-    """In a new process, so that whatever loads on first use is charged too."""
     graph, model = sg.datasets.load(name), sg.Embedder(random_state=0)
-    start = time.perf_counter()
-    model.fit_transform(graph)
-    return time.perf_counter() - start
+    return timed(model.fit_transform, graph)[1]
 
 
 def timing(seeds):
-    import speed
-
-    print("| Set | Default s | PyG's MVGRL step s | Steps |")
+    """In a new process, so that whatever loads on first use is charged too."""
+    header("Set", "Seconds of the first fit")
     for name in ("cora", "pubmed", "photo"):
-        options = SimpleNamespace(steps=8, lend_allocator=False)
-        step = speed.take_turns([speed.start("pyg", "mvgrl", name, options)])[0][0] / 1000
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            ours = pool.submit(first_fit, name).result()
-        print(f"| {name} | {ours:.2f} | {step:.2f} | {ours / step:.1f} |", flush=True)
+        row(title(name), apart(first_fit, name))
 
 
-if __name__ == "__main__":
+def main():
     parts = dict(nodes=nodes, bare=bare, graphs=graphs, molecules=molecules, time=timing)
     parts |= robustness.PARTS
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=parts)
-    parser.add_argument("--seeds", type=int, default=5)
-    options = parser.parse_args()
+    options = parse(__doc__, parts=parts, seeds=5)
     for part in options.parts:
         parts[part](options.seeds)

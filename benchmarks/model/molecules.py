@@ -1,25 +1,20 @@
 """The default model's molecule vectors beside Morgan counts with RDKit's descriptors.
 
-    python benchmarks/molecules.py [ESOL] [Lipophilicity] [BBBP] [HIV] [--seeds 3] [--no-trees]
-                                   [--no-unseen]
-
 Each of five scaffold folds is tested in turn, by a model that is trained on the other four. Scores
 are RMSE, or ROC-AUC in percent for classes. Cross-validation within those four folds chooses the
-ridge's penalty and the baseline's form. "Unseen" vectors are of a fit that had no test molecule.
+ridge's penalty and the baseline's form. `--no-unseen` skips the fits without test molecules.
 """
 
-import argparse
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import tasks
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 from sklearn.model_selection import GroupKFold
-from sklearn.preprocessing import scale
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, wild
 from selfgraph.evaluation.checks.splits import scaffolds
 from selfgraph.evaluation.common import linear
 from selfgraph.evaluation.common.fingerprints import combined, counts_and_descriptors
@@ -37,7 +32,7 @@ FOLDS = range(5)
 
 class Task:
     def __init__(self, name):
-        table = pd.read_csv(tasks.wild(f"molecules/{name}.csv"))[["smiles", LABELS[name]]]
+        table = pd.read_csv(wild(f"molecules/{name}.csv"))[["smiles", LABELS[name]]]
         self.data = sg.read_graphs(table, label=LABELS[name])
         self.y = self.data.labels.astype(float)
         self.binary = len(np.unique(self.y)) == 2
@@ -69,10 +64,10 @@ class Task:
         return errors
 
     def ridge(self, *forms):
-        """Each fold's validation and test error, by the form and penalty best on validation."""
+        """Each fold's test error, by the form and penalty that are best on validation."""
         errors = np.concatenate([self.ridge_errors(each) for each in forms], axis=2)
         validation = [np.delete(errors[:, fold], fold, 0).mean(0) for fold in FOLDS]
-        return np.array([(v.min(), errors[k, k, v.argmin()]) for k, v in enumerate(validation)])
+        return [errors[k, k, v.argmin()] for k, v in enumerate(validation)]
 
     def trees(self, vectors):
         errors = []
@@ -85,37 +80,35 @@ class Task:
         return np.mean(errors)
 
 
-def run(name, seeds, trees, unseen):
+def errors_of(name, seeds, trees, unseen):
+    """Each model and kind of vectors, with its errors."""
     task = Task(name)
-
-    def show(title, ridge, vectors=()):
-        validation, test = abs(np.mean(ridge, axis=(0, 1)))
-        boosted = f"{abs(np.mean([*map(task.trees, vectors)])):.3f}" if trees and vectors else ""
-        print(f"| {name} | {title} | {validation:.3f} | {test:.3f} | {boosted} |", flush=True)
-
     counts, descriptors = counts_and_descriptors(task.data.graph.graphs.smiles)
     forms = [combined(counts, descriptors, weight) for weight in (0.3, 0.7, 1.4)]
     forms.append(combined(counts, np.sign(descriptors) * np.log1p(abs(descriptors)), 0.5))
     # Trees need no scaling, and cannot split on a bit that is rarer than their smallest leaf.
     common = counts[:, (counts > 0).sum(0) >= 20]
     raw = np.hstack([common, np.nan_to_num(descriptors).clip(-1e30, 1e30)])
-    show("Morgan and descriptors", [task.ridge(*forms)], [raw])
     fits = [sg.Embedder(random_state=seed).fit_transform(task.data) for seed in range(seeds)]
-    show("Default", [task.ridge(each) for each in fits], fits)
-    show("Default, standardised", [task.ridge(scale(each.astype(float))) for each in fits])
+    errors = {
+        ("Ridge regression", "Baseline"): task.ridge(*forms),
+        ("Ridge regression", "Default"): [*map(task.ridge, fits)],
+    }
     if unseen:
         models = (sg.Embedder(random_state=0).fit(task.data[task.folds != k]) for k in FOLDS)
-        errors = [task.ridge(model.transform(task.data))[k] for k, model in enumerate(models)]
-        show("Default, unseen", [errors])
+        errors["Ridge regression", "Default, fitted without the test molecules"] = [
+            task.ridge(model.transform(task.data))[k] for k, model in enumerate(models)
+        ]
+    if trees:
+        errors["Boosted trees", "Baseline"] = task.trees(raw)
+        errors["Boosted trees", "Default"] = [*map(task.trees, fits)]
+    return errors
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["ESOL", "Lipophilicity", "BBBP"])
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--trees", action=argparse.BooleanOptionalAction, default=True)
-    parser.add_argument("--unseen", action=argparse.BooleanOptionalAction, default=True)
-    options = parser.parse_args()
-    print("| Set | Vectors | Ridge, validation | Ridge, test | Boosted trees, test |")
-    for name in options.sets:
-        run(name, options.seeds, options.trees, options.unseen)
+def main():
+    usual = ["ESOL", "Lipophilicity", "BBBP"]
+    options = parse(__doc__, parts=LABELS, usual=usual, seeds=3, trees=True, unseen=True)
+    sets = [errors_of(name, options.seeds, options.trees, options.unseen) for name in options.parts]
+    header("Model", "Vectors", *options.parts, left=2)
+    for key in sets[0]:
+        row(*key, *(f"{abs(np.mean(errors[key])):.3f}" for errors in sets))

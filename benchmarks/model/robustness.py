@@ -1,60 +1,65 @@
-"""Parts of `default.py`: the default model on data that is not a clean benchmark."""
+"""Parts of `default`: the default model on data that is not a clean benchmark."""
 
 from functools import partial
 from statistics import mean
 
-import hardships
 import numpy as np
-import tasks
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import selfgraph as sg
+from benchmarks.common import header, row, title
+from benchmarks.data import hardships, tasks
+from benchmarks.data.parts import facebook_parts
 from selfgraph import evaluation
 
 BARE = ["email-eu-core", "cora's edges", "github"]
 
 
-def print_row(name, scores):
-    print(f"| {name} | {' | '.join(f'{score:.2f}' for score in scores)} |", flush=True)
-
-
 def changed_rows(sets, changes, seeds, model=sg.Embedder):
-    """A row for each set: the score of its edges alone, and then after each change."""
-    print(f"| Set | Edges alone | {' | '.join(changes)} |")
-    for name in sets:
-        graph, labels, _ = (tasks.WITH_FEATURES | tasks.WITHOUT_FEATURES)[name]()
+    """A column for each set: the score of its edges alone, and what each change adds to that."""
+    loaded = [tasks.GRAPHS[name]()[:2] for name in sets]
 
-        def score(change, seed, graph=graph, labels=labels):
-            vectors = model(random_state=seed).fit_transform(change(graph, seed))
-            chosen = evaluation.Split.random(len(labels), seed)
-            return evaluation.node_scores(vectors[: len(labels)], labels, chosen)["test"]
+    def score(change, graph, labels, seed):
+        vectors = model(random_state=seed).fit_transform(change(graph, seed))
+        chosen = evaluation.Split.random(len(labels), seed)
+        return evaluation.node_scores(vectors[: len(labels)], labels, chosen)["test"]
 
-        every = [lambda graph, _: hardships.with_features(graph, None), *changes.values()]
-        print_row(name, [mean(score(change, seed) for seed in range(seeds)) for change in every])
+    def scores(change):
+        return np.array([mean(score(change, *each, s) for s in range(seeds)) for each in loaded])
+
+    header(f"{title(model.name)}: added to the edges", *map(title, sets))
+    alone = scores(lambda graph, _: hardships.with_features(graph, None))
+    row("Nothing", *alone)
+    for name, change in changes.items():
+        row(name, *(f"{gain:+.2f}".replace("-", "−") for gain in scores(change) - alone))
 
 
 def noise(seeds):
-    changes = {f"{n} noise columns": partial(hardships.with_noise, width=n) for n in (3, 20, 100)}
-    changed_rows(BARE, changes | {"Mixed table": hardships.with_irrelevant_table}, seeds)
+    changes = {
+        f"{n} columns of noise": partial(hardships.with_noise, width=n) for n in (3, 20, 100)
+    }
+    changes["A mixed table of irrelevant columns"] = hardships.with_irrelevant_table
+    changed_rows(BARE, changes, seeds)
 
 
 def gaps(seeds):
-    shares = (0.05, 0.3)
-    changes = {f"Words on {s:.0%}": partial(hardships.partly_described, share=s) for s in shares}
+    changes = {
+        f"Words on {share:.0%} of the nodes": partial(hardships.partly_described, share=share)
+        for share in (0.05, 0.3)
+    }
     for model in (sg.Embedder, sg.DGI):
-        print(model.__name__)
         changed_rows(["cora"], changes, seeds, model)
 
 
 def components(seeds):
+    sizes = {"Unrelated pairs of nodes": 2, "Unrelated components of up to 20 nodes": 20}
     changes = {
-        f"Parts of up to {n}": partial(hardships.with_small_components, largest=n) for n in (2, 20)
+        name: partial(hardships.with_small_components, largest=n) for name, n in sizes.items()
     }
     changed_rows(BARE, changes, seeds)
-    print("DGI")
-    changed_rows(BARE[:2], changes, seeds, sg.DGI)
+    changed_rows(["cora's edges"], changes, seeds, sg.DGI)
 
 
 def ranking(seeds):
@@ -74,18 +79,18 @@ def ranking(seeds):
         gains = np.take_along_axis(relevant, np.argsort(-scores)[:, :20], 1) @ discounts
         return 100 * np.mean((gains / discounts.cumsum()[np.minimum(counts, 20) - 1])[counts > 0])
 
-    print("| Set | Ratings alone | With movies.csv |")
-    print_row(
-        "movielens", [mean(ndcg(seed, each) for seed in range(seeds)) for each in (False, True)]
-    )
+    header("Set", "NDCG@20")
+    for name, with_movies in {"ratings alone": False, "with `movies.csv`": True}.items():
+        row(f"MovieLens, {name}", mean(ndcg(seed, with_movies) for seed in range(seeds)))
 
 
 def refits(seeds):
     """A classifier is trained on one fit, and scored on it and on a refit with another seed."""
-    print("| Set | Linear | After a refit | Boosted trees | After a refit | First 32 columns |")
+    second = "On the second fit"
+    header("Set", "Logistic regression", second, "Boosted trees", second, "First 32 columns")
     for name in ("cora", "photo", "facebook", "cora's edges", "email-eu-core", "github"):
-        graph, labels, _ = (tasks.WITH_FEATURES | tasks.WITHOUT_FEATURES)[name]()
-        print_row(name, np.mean([refit_scores(graph, labels, seed) for seed in range(seeds)], 0))
+        graph, labels, _ = tasks.GRAPHS[name]()
+        row(title(name), *np.mean([refit_scores(graph, labels, seed) for seed in range(seeds)], 0))
 
 
 def refit_scores(graph, labels, seed):
@@ -103,9 +108,7 @@ def refit_scores(graph, labels, seed):
 
 def unseen(seeds):
     """Model and classifier are fitted on 20 parts of Facebook's pages, and score the other 4."""
-    import inductive
-
-    parts = inductive.facebook_parts()
+    parts = facebook_parts()
     whole, cut = parts.nodes, parts.sizes[:20].sum()
     named = sg.Graph(
         whole.adjacency, whole.features, ids=[f"page {n}" for n in range(whole.n_nodes)]
@@ -120,19 +123,19 @@ def unseen(seeds):
         split = evaluation.Split(train, validation, scored)
         return evaluation.node_scores(vectors, whole.labels, split)["test"]
 
-    print_row("facebook's unseen parts", [mean(map(score, range(seeds)))])
+    header("Set", "Accuracy")
+    row("Facebook's unseen parts", mean(map(score, range(seeds))))
 
 
 def typed(seeds):
-    print("| Set | Macro-F1 |")
+    header("Set", "Macro-F1")
     for name, load in tasks.TYPED.items():
         graph, papers, labels, split = load()
         fits = (
             sg.Embedder(random_state=seed).fit_transform(graph)[papers] for seed in range(seeds)
         )
-        print_row(
-            name, [mean(evaluation.node_scores(f, labels, split, "macro_f1")["test"] for f in fits)]
-        )
+        scores = (evaluation.node_scores(each, labels, split, "macro_f1") for each in fits)
+        row(title(name), mean(each["test"] for each in scores))
 
 
 PARTS = {part.__name__: part for part in (noise, gaps, components, ranking, refits, unseen, typed)}

@@ -1,24 +1,22 @@
 """What a text model adds to TF-IDF, and how fast it encodes beside the library's own call.
 
-    python benchmarks/text.py [facebook] [vispub] [speed] [--seeds 3] [--model NAME] [--cache FILE]
-
 Scores are the common probe's accuracy, in percent, on random splits of 10% to train, 10% to
 validate and 80% to test. `--cache` keeps the texts' vectors between runs.
 """
 
-import argparse
 import pickle
 import time
 from pathlib import Path
-from statistics import mean, pstdev
+from statistics import mean
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sentence_transformers import SentenceTransformer
-from tasks import wild
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, spread, wild
+from benchmarks.data import tasks
 from selfgraph.evaluation import Split, node_scores
 from selfgraph.features import FeatureSet
 from selfgraph.features.text_encoder import TextEncoder
@@ -27,8 +25,7 @@ from selfgraph.sparse import BlockStore
 
 def facebook():
     """Pages with their names, and without the data set's prepared words."""
-    edges, pages = wild("facebook/facebook_edges.csv"), wild("facebook/facebook_target.csv")
-    return sg.read_graph(edges, pages, label="page_type", drop="facebook_id")
+    return tasks.facebook(drop="facebook_id")
 
 
 def vispub(columns=("Paper Title", "Abstract")):
@@ -65,20 +62,15 @@ def encoder_alone(graph, model):
 
 
 def accuracy(name, graph, model, seeds):
+    def scores(embed):
+        splits = (Split.random(graph.n_nodes, seed) for seed in range(seeds))
+        return [node_scores(embed(n), graph.labels, each)["test"] for n, each in enumerate(splits)]
+
+    def fits(**settings):
+        return scores(lambda seed: sg.Embedder(random_state=seed, **settings).fit_transform(graph))
+
     alone = encoder_alone(graph, model)
-    entrants = {
-        "Text model alone": lambda seed: alone,
-        "Graph and TF-IDF": lambda seed: sg.Embedder(random_state=seed).fit_transform(graph),
-        "Graph, TF-IDF and text model": lambda seed: sg.Embedder(
-            text_model=model, random_state=seed
-        ).fit_transform(graph),
-    }
-    for title, embed in entrants.items():
-        splits = {seed: Split.random(graph.n_nodes, seed) for seed in range(seeds)}
-        scores = [node_scores(embed(seed), graph.labels, split) for seed, split in splits.items()]
-        validation, test = ([each[part] for each in scores] for part in ("validation", "test"))
-        cells = f"{mean(validation):.2f} | {mean(test):.2f} ± {pstdev(test):.1f}"
-        print(f"| {name} | {title} | {cells} |", flush=True)
+    row(name, mean(scores(lambda _: alone)), mean(fits()), spread(fits(text_model=model)))
 
 
 def speed(name, column, model, rounds=2):
@@ -95,32 +87,31 @@ def speed(name, column, model, rounds=2):
         start = time.process_time()
         network.encode(column.tolist())
         theirs.append(time.process_time() - start)
-    print(f"| {len(column):,} {name} | {min(ours):.2f} | {min(theirs):.2f} |", flush=True)
+    row(f"{len(column):,} {name}", min(ours), min(theirs))
+
+
+SETS = {
+    "facebook": ("Facebook, page names", facebook),
+    "vispub": ("VisPub, titles and abstracts", vispub),
+}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["facebook", "vispub", "speed"])
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--cache", type=Path)
-    options = parser.parse_args()
+    model = "sentence-transformers/all-MiniLM-L6-v2"
+    options = parse(__doc__, parts=[*SETS, "speed"], seeds=3, model=model, cache=Path)
     cached = options.cache and options.cache.exists()
     known = pickle.loads(options.cache.read_bytes()) if cached else {}
+    if sets := [SETS[part] for part in options.parts if part in SETS]:
+        both = "Graph, TF-IDF and the text model"
+        header("Accuracy", "The text model alone", "Graph and TF-IDF", both)
     with remembering(known.setdefault(options.model, {})):
-        for name, read in {"facebook": facebook, "vispub": vispub}.items():
-            if name in options.parts:
-                print("| Set | Vectors | Validation | Test |")
-                accuracy(name, read(), options.model, options.seeds)
+        for name, read in sets:
+            accuracy(name, read(), options.model, options.seeds)
     if options.cache:
         options.cache.write_bytes(pickle.dumps(known))
     if "speed" in options.parts:
-        print("| Texts | selfgraph, s | SentenceTransformer.encode, s |")
+        header("Processor seconds", "selfgraph", "SentenceTransformer.encode")
         names, abstracts = facebook().features["page_name"], vispub().features["Abstract"]
         for name, column, count in ("page names", names, 2000), ("abstracts", abstracts, 96):
             sample = column.dropna().drop_duplicates().sample(count, random_state=0)
             speed(name, sample, options.model)
-
-
-if __name__ == "__main__":
-    main()

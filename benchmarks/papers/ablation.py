@@ -1,10 +1,8 @@
-"""MVGRL's ablation and clustering tables. Each row changes one thing in the set's recipe.
-
-python benchmarks/ablation.py
-"""
+"""MVGRL's ablation and clustering tables. Each row changes one thing in the set's recipe."""
 
 import selfgraph as sg
-from selfgraph.bench import run
+from benchmarks.common import header, parse, row, title
+from selfgraph import bench
 
 SEEDS = 2
 SETS = ["cora", "mutag", "imdb-b"]
@@ -34,23 +32,17 @@ def accuracy(name, changes):
     if name == "cora" and changes.get("mode") in ("global-global", "hybrid"):
         return "needs many graphs"
     model = sg.recipe("mvgrl", name).set_params(**changes)
-    scores = run(model, name, SEEDS, baselines=False).summary("trained")
+    scores = bench.run(model, name, SEEDS, baselines=False).summary("trained")
     return f"{scores['mean']:.1f} ± {scores['std']:.1f}"
 
 
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-if __name__ == "__main__":
-    row("Variant", *SETS)
-    row("---", *["--:"] * len(SETS))
-    for title, changes in VARIANTS.items():
-        row(title, *(accuracy(name, changes) for name in SETS))
-    print()
-    row("NMI / ARI", "Raw features", "Untrained", "Trained")
-    row("---", *["--:"] * 3)
+def main():
+    parse(__doc__)
+    header("Variant", *map(title, SETS))
+    for variant, changes in VARIANTS.items():
+        row(variant, *(accuracy(name, changes) for name in SETS))
+    header("NMI / ARI", "Raw features", "Untrained", "Trained")
     for name in ("cora", "citeseer", "pubmed"):
-        result = run(sg.recipe("mvgrl", name), name, SEEDS, protocol="cluster")
+        result = bench.run(sg.recipe("mvgrl", name), name, SEEDS, protocol="cluster")
         scores = map(result.summary, ("raw_features", "untrained", "trained"))
-        row(name, *(f"{each['nmi']:.1f} / {each['ari']:.1f}" for each in scores))
+        row(title(name), *(f"{each['nmi']:.1f} / {each['ari']:.1f}" for each in scores))

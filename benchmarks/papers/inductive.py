@@ -1,38 +1,21 @@
 """The papers' set-ups for unseen nodes and unseen graphs, on real data of a size that fits here.
 
-    python benchmarks/inductive.py [photo] [facebook]
-
 Features are reduced to 128 by SVD, and no run takes more than 500 steps. Facebook's pages are read
 from wild/facebook under SELFGRAPH_DATA: facebook_edges.csv, facebook_target.csv and facebook.json.
 """
 
-import json
-import os
-import sys
-import time
-from pathlib import Path
-
 import numpy as np
-from scipy.sparse.linalg import eigsh
 from sklearn.base import clone
-from sklearn.decomposition import TruncatedSVD
-from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, title
+from benchmarks.data.parts import facebook_parts, reduced
 from selfgraph.evaluation import Split, embed_inductively, split_scores, standardized_probe
 
 
-def reduced(features, visible):
-    """The SVD is fitted on the visible nodes only."""
-    features = normalize(features)
-    return TruncatedSVD(128, random_state=0).fit(features[visible]).transform(features)
-
-
-def report(title, embed, labels, split):
-    start = time.perf_counter()
-    vectors, seconds = embed(), time.perf_counter() - start
-    score = split_scores(vectors, labels, split, standardized_probe)["test"]
-    print(f"| {title} | {score:.2f} | {seconds:.0f} |", flush=True)
+def report(name, runs, labels, split):
+    for vectors, embed in runs.items():
+        row(name, vectors, split_scores(embed(), labels, split, standardized_probe)["test"])
 
 
 def photo():
@@ -56,37 +39,7 @@ def photo():
         runs[f"{name}, whole graph"] = lambda m=model: m.fit_transform(graph)
     full_batch = sg.GraphBarlowTwins(epochs=480, random_state=0)
     runs["Full-batch G-BT, whole graph"] = lambda: full_batch.fit_transform(graph)
-    for title, embed in runs.items():
-        report(f"Photo | {title}", embed, source.labels, split)
-
-
-def bisect(adjacency, nodes, count):
-    """`count` parts of equal size, by cuts along the direction in which walks mix most slowly."""
-    if count == 1:
-        return [nodes]
-    inside = adjacency[nodes][:, nodes]
-    degrees = inside.sum(axis=1) + inside.sum() / len(nodes)  # Padded, or stray bits would lead.
-    walk = inside.multiply(degrees[:, None] ** -0.5).multiply(degrees**-0.5)
-    slowest = eigsh(walk, 2, which="LA", v0=np.ones(len(nodes)))[1][:, 0]
-    low, high = np.split(nodes[slowest.argsort()], [len(nodes) * (count // 2) // count])
-    return bisect(adjacency, low, count // 2) + bisect(adjacency, high, count - count // 2)
-
-
-def facebook_parts():
-    """The pages as 24 graphs, in random order and without the edges between them."""
-    folder = Path(os.environ["SELFGRAPH_DATA"]) / "wild" / "facebook"
-    pages = sg.read_graph(
-        folder / "facebook_edges.csv", folder / "facebook_target.csv", label="page_type"
-    )
-    words = json.loads((folder / "facebook.json").read_text())
-    binarizer = MultiLabelBinarizer(sparse_output=True)
-    features = binarizer.fit_transform(words[str(page)] for page in pages.ids)
-    parts = bisect(pages.adjacency, np.arange(pages.n_nodes), 24)
-    parts = [parts[index] for index in np.random.default_rng(0).permutation(24)]
-    whole = sg.Graph(
-        pages.adjacency, reduced(features, np.concatenate(parts[:20])), labels=pages.labels
-    )
-    return sg.Collection.of([whole.subgraph(part) for part in parts])
+    report("Photo", runs, source.labels, split)
 
 
 def facebook():
@@ -102,12 +55,13 @@ def facebook():
     for method in ("dgi", "gbt"):
         model = sg.recipe(method, "ppi").set_params(random_state=0)
         for state, each in (("untrained", clone(model).set_params(epochs=0)), ("trained", model)):
-            runs[f"{method}'s PPI recipe, {state}"] = lambda m=each: embed(m)
-    for title, run in runs.items():
-        report(f"Facebook | {title}", run, graphs.nodes.labels, Split(seen, seen[:0], unseen))
+            runs[f"{title(method)}'s PPI recipe, {state}"] = lambda m=each: embed(m)
+    report("Facebook", runs, graphs.nodes.labels, Split(seen, seen[:0], unseen))
 
 
-if __name__ == "__main__":
-    print("| Set | Vectors | Accuracy on unseen nodes | s |\n|---|---|--:|--:|")
-    for name in sys.argv[1:] or ["photo", "facebook"]:
-        {"photo": photo, "facebook": facebook}[name]()
+def main():
+    parts = {"photo": photo, "facebook": facebook}
+    chosen = parse(__doc__, parts=parts).parts
+    header("Set", "Vectors", "Accuracy", left=2)
+    for part in chosen:
+        parts[part]()

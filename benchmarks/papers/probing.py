@@ -1,16 +1,14 @@
 """The time to probe one embedding, beside the time to train it.
 
-    python benchmarks/probing.py [SET ...] [--methods auto dgi] [--limit 10]
-
 The default model gets the common probe, and each paper's recipe its own protocol. Training that
 reaches `--limit` seconds is stopped at the end of that epoch: its time is then a lower bound,
-marked ">", and the vectors are probed as they are. It needs an idle machine.
+marked "over", and the vectors are probed as they are. It needs an idle machine.
 """
 
-import argparse
 import time
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, timed, title
 from selfgraph import evaluation
 from selfgraph.bench.recipes import find_recipe
 
@@ -43,22 +41,17 @@ def probe(method, name, data, vectors):
     )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=CITATIONS + COLLECTIONS)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
-    parser.add_argument("--limit", type=float, default=10)
-    options = parser.parse_args()
-    print("| Set | Method | Training s | Probing s | Share | Score |\n|---|---|--:|--:|--:|--:|")
-    for name in options.sets:
+def cell(method, name, data, limit):
+    if name not in METHODS[method]:
+        return ""
+    vectors, training, cut = train(method, name, data, limit)
+    _, probing = timed(probe, method, name, data, vectors)
+    return f"{'over ' * cut}{training:.2f}, then {probing:.2f}"
+
+
+def main():
+    options = parse(__doc__, parts=CITATIONS + COLLECTIONS, methods=[*METHODS], limit=10.0)
+    header("Set", *map(title, options.methods))
+    for name in options.parts:
         data = sg.datasets.load(name)
-        for method in [method for method in options.methods if name in METHODS[method]]:
-            vectors, training, cut = train(method, name, data, options.limit)
-            start = time.perf_counter()
-            score = probe(method, name, data, vectors)["test"]
-            probing = time.perf_counter() - start
-            print(
-                f"| {name} | {method} | {'> ' * cut}{training:.2f} | {probing:.2f} "
-                f"| {'< ' * cut}{probing / training:.0%} | {score:.1f} |",
-                flush=True,
-            )
+        row(title(name), *(cell(method, name, data, options.limit) for method in options.methods))

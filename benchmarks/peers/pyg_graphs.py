@@ -4,13 +4,14 @@ from itertools import pairwise, permutations
 
 import numpy as np
 import torch
-from peer import Convolution, barlow_loss, train
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GATConv, global_add_pool
 from torch_geometric.utils import dense_to_sparse, dropout_edge, mask_feature, to_torch_csr_tensor
+
+from benchmarks.peers.pyg import Convolution, barlow_loss, train
 
 
 class Head(nn.Module):

@@ -1,19 +1,14 @@
-"""The peers for recommendations: EASE, and the `implicit` package's ALS. Each ranks every item.
-
-    python benchmarks/recommenders.py EDGES.parquet OUT.npy
-
-Run as a script, it fits ALS to a large graph, and prints the seconds to fit and to recommend.
-"""
+"""The peers for recommendations: EASE, and the `implicit` package's ALS. Each ranks every item."""
 
 import itertools
-import sys
-import time
 
 import numpy as np
 import pandas as pd
 from implicit.als import AlternatingLeastSquares
 from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
+
+from benchmarks.common import timed
 
 TOP = 20
 
@@ -55,15 +50,14 @@ def grid(**values):
 
 PENALTIES = grid(penalty=[10, 20, 50, 100, 200, 500, 1000])
 PEERS = {
-    "EASE": (ease, PENALTIES),
-    "EASE, by users": (ease_by_users, PENALTIES),
+    "EASE, as published": (ease, PENALTIES),
+    "EASE, solved on the users' side, which is smaller here": (ease_by_users, PENALTIES),
     "ALS": (als, grid(factors=[32, 64, 128], regularization=[3, 10, 30, 100], alpha=[2, 5, 15])),
 }
 
-if __name__ == "__main__":
-    users, items = pd.read_parquet(sys.argv[1]).to_numpy(np.int32).T
+
+def untuned_als(file):
+    """Ten suggestions for each user in a file of pairs, and the seconds to fit and recommend."""
+    users, items = pd.read_parquet(file).to_numpy(np.int32).T
     matrix = sparse.csr_array((np.ones(len(users), np.float32), (users, items)))
-    start = time.perf_counter()
-    suggestions = als(matrix, top=10, factors=64, regularization=10, alpha=15)
-    print(time.perf_counter() - start)
-    np.save(sys.argv[2], suggestions)
+    return timed(als, matrix, top=10, factors=64, regularization=10, alpha=15)

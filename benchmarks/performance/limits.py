@@ -1,23 +1,21 @@
-"""How far each training step of speed.py is from what this machine could do.
-
-    python benchmarks/limits.py [--precision fp32]
+"""How far each training step of `speed` is from what this machine could do.
 
 The limit is the step's dense products at the rate of one large product, plus its sparse products
 at the rate of one large copy, if each read its operands and wrote its result just once. All else,
 such as activations and Adam, counts as free. It needs an idle machine.
 """
 
-import argparse
 import time
 import timeit
 from contextlib import ExitStack
 
 import numpy as np
 import torch
-from speed import DATASETS, METHODS, WARM_UP, estimator
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, title
+from benchmarks.performance.speed import DATASETS, METHODS, WARM_UP, estimator
 from selfgraph.memory import reserved_heap
 from selfgraph.sparse import product
 from selfgraph.training import choose_precision
@@ -69,23 +67,15 @@ def step_of(method, dataset, precision):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--precision", default="auto")
-    precision = parser.parse_args().precision
+    precision = parse(__doc__, precision="auto").precision
     rate, bandwidth = peak_rates(choose_precision(precision, torch.device("cpu")))
-    print(f"Peak: {rate / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s\n")
-    print("| Method | Set | GFLOP | Sparse MB | Limit ms | Step ms | × the limit |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print(f"Peak: {rate / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s")
+    columns = "Dense GFLOP", "Sparse MB", "Limit ms", "Step ms", "× the limit"
+    header("Method", "Set", *columns, left=2)
     for method in METHODS:
         for dataset in DATASETS:
             seconds, operations, moved = step_of(method, dataset, precision)
             limit = operations / rate + moved / bandwidth
-            print(
-                f"| {method} | {dataset} | {operations / 1e9:.1f} | {moved / 1e6:.0f} | "
-                f"{1000 * limit:.1f} | {1000 * seconds:.1f} | {seconds / limit:.1f} |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main()
+            work = f"{operations / 1e9:.1f}", round(moved / 1e6)
+            times = (f"{each:.1f}" for each in (1000 * limit, 1000 * seconds, seconds / limit))
+            row(title(method), title(dataset), *work, *times)

@@ -1,26 +1,19 @@
 """Time reading a large CSV of string ids, against pandas.read_csv, factorize and a CSR build.
 
-    python benchmarks/reading.py [--edges 10000000] [--weights]
-
 Each reader runs in a process of its own, so that the peak memory is its own.
 """
 
-import argparse
-import os
 import resource
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 from scipy import sparse
 
+from benchmarks.common import apart, header, parse, row, timed
 from selfgraph.io import read_graph
 
 
@@ -32,9 +25,6 @@ def write_files(folder, n_edges, weights):
         edges["weight"] = random.integers(1, 100, n_edges) / 10
     plain = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
     pyarrow.csv.write_csv(pa.table(edges), folder / "edges.csv", plain)
-    pyarrow.parquet.write_table(pa.table(edges), folder / "edges.parquet")
-    features = {f"f{column}": random.random(n_nodes, np.float32) for column in range(100)}
-    pyarrow.parquet.write_table(pa.table({"id": ids, **features}), folder / "nodes.parquet")
 
 
 def with_pandas(folder):
@@ -48,44 +38,23 @@ def from_csv(folder):
     return read_graph(folder / "edges.csv")
 
 
-def from_parquet(folder):
-    return read_graph(folder / "edges.parquet", folder / "nodes.parquet")
-
-
 def measured(read, folder):
-    start, work = time.perf_counter(), os.times().user
-    _ = read(folder)
-    seconds, work = time.perf_counter() - start, os.times().user - work
-    return seconds, work, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
+    _, seconds = timed(read, folder)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edges", type=int, default=10_000_000)
-    parser.add_argument("--weights", action="store_true")
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
+    options = parse(__doc__, edges=10_000_000, weights=False, repeats=3)
     readers = {
         "pandas, factorize and SciPy (one direction only)": with_pandas,
         "selfgraph": from_csv,
-        "selfgraph, from Parquet with 100 features": from_parquet,
     }
-    with tempfile.TemporaryDirectory() as name:
-        apart(write_files, Path(name), arguments.edges, arguments.weights)
+    with tempfile.TemporaryDirectory() as folder:
+        apart(write_files, Path(folder), options.edges, options.weights)
         runs = [
-            [apart(measured, read, Path(name)) for read in readers.values()]
-            for _ in range(arguments.repeats)
+            [apart(measured, read, Path(folder)) for read in readers.values()]
+            for _ in range(options.repeats)
         ]
-    seconds, work, peaks = np.median(runs, axis=0).T
-    for title, taken, cpu, peak in zip(readers, seconds, work, peaks, strict=True):
-        print(f"{title:50}{taken:6.2f} s ({cpu:.2f} s of user CPU){peak:6.2f} GB")
-    print(f"selfgraph takes {seconds[1] / seconds[0]:.2f} of pandas' time.")
-
-
-if __name__ == "__main__":
-    main()
+    header("Reader", "Seconds", "GB")
+    for name, figures in zip(readers, np.median(runs, axis=0), strict=True):
+        row(name, *figures)

@@ -1,27 +1,28 @@
 """Time per training step and peak memory, beside PyTorch Geometric.
 
-    python benchmarks/speed.py [--methods dgi] [--datasets cora] [--steps 20]
-
 Each figure comes from a process of its own that fits and embeds. Both sides import both libraries,
 so neither is charged for the size of its code. The processes take turns, so that a drift in the
 machine's speed affects all alike. It needs Linux and an idle machine.
+
+`--lend-allocator` gives PyG selfgraph's reserved heap too.
 """
 
-import argparse
 import multiprocessing
 import re
 import time
 import warnings
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-import peer
 import torch
 from scipy import sparse
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, title
+from benchmarks.peers import pyg
 from selfgraph.features import GivenFeatures
 from selfgraph.memory import reserved_heap
 from selfgraph.training import choose_device, choose_precision
@@ -34,6 +35,10 @@ def precisions():
     """Those that the hardware has instructions for."""
     native = choose_precision("auto", choose_device("auto")) == torch.bfloat16
     return ["bf16", "fp32"] if native else ["fp32"]
+
+
+def side_names(chosen):
+    return chosen if len(chosen) > 1 else ["selfgraph"]
 
 
 def estimator(method, dataset, steps):
@@ -61,7 +66,7 @@ def measure(pipe, side, method, dataset, options):
         features = GivenFeatures.fit(graph, model.scaling).transform(graph)
         features = features.toarray() if sparse.issparse(features) else features
         with reserved_heap() if options.lend_allocator else nullcontext():
-            peer.fit_transform(model, graph, features, choose_device("auto"), stamp)
+            pyg.fit_transform(model, graph, features, choose_device("auto"), stamp)
     else:
         model.set_params(precision=side).fit_transform(graph, callback=stamp)
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
@@ -87,32 +92,24 @@ def take_turns(pipes):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=METHODS)
-    parser.add_argument("--datasets", nargs="+", default=DATASETS)
-    parser.add_argument("--precisions", nargs="+", default=precisions())
-    parser.add_argument("--steps", type=int, default=20)
-    parser.add_argument(
-        "--lend-allocator", action="store_true", help="give PyG selfgraph's reserved heap too"
+    options = parse(
+        __doc__,
+        methods=METHODS,
+        datasets=DATASETS,
+        precisions=precisions(),
+        steps=20,
+        lend_allocator=False,
     )
-    options = parser.parse_args()
-
-    sides = " | ".join(f"{name} ms | × PyG | MB" for name in options.precisions)
-    print(f"| Method | Set | PyG fp32 ms | MB | {sides} |")
-    print("|---|---|" + "--:|" * (2 + 3 * len(options.precisions)))
     ratios = {precision: [] for precision in options.precisions}
-    for method in options.methods:
-        for dataset in options.datasets:
-            pipes = [start(side, method, dataset, options) for side in ("pyg", *ratios)]
-            (theirs, memory), *results = take_turns(pipes)
-            row = f"| {method} | {dataset} | {theirs:.0f} | {memory:.0f} |"
-            for found, (ours, memory) in zip(ratios.values(), results, strict=True):
-                found.append(theirs / ours)
-                row += f" {ours:.1f} | {found[-1]:.1f} | {memory:.0f} |"
-            print(row, flush=True)
-    for precision, found in ratios.items():
-        print(f"{precision}: geometric mean {geometric_mean(found):.1f}×, least {min(found):.1f}×")
-
-
-if __name__ == "__main__":
-    main()
+    sides = (cell for name in side_names(ratios) for cell in (f"{name} ms", "MB", "× PyG"))
+    header("Method", "Set", "PyG ms", "MB", *sides, left=2)
+    for method, dataset in product(options.methods, options.datasets):
+        pipes = [start(side, method, dataset, options) for side in ("pyg", *ratios)]
+        (theirs, memory), *results = take_turns(pipes)
+        cells = [round(theirs), round(memory)]
+        for found, (ours, memory) in zip(ratios.values(), results, strict=True):
+            found.append(theirs / ours)
+            cells += [round(ours), round(memory), f"{found[-1]:.1f}"]
+        row(title(method), title(dataset), *cells)
+    means = (f"**{geometric_mean(found):.1f}**" for found in ratios.values())
+    row("**Geometric mean**", "", "", "", *(cell for each in means for cell in ("", "", each)))

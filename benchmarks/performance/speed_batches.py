@@ -1,20 +1,18 @@
-"""Time per epoch on many graphs, beside PyTorch Geometric, and the neighbour sampler's rate.
-
-python benchmarks/speed_batches.py
-"""
+"""Time per epoch on many graphs, beside PyTorch Geometric, and the neighbour sampler's rate."""
 
 import time
 import warnings
 
 import numpy as np
-import peer_graphs
 import torch
-from inductive import facebook_parts
 from scipy import sparse
 from sklearn.base import clone
-from speed import precisions
 
 import selfgraph as sg
+from benchmarks.common import header, parse, row, title
+from benchmarks.data.parts import facebook_parts
+from benchmarks.peers import pyg_graphs
+from benchmarks.performance.speed import precisions, side_names
 from selfgraph.features.matrices import as_dense
 from selfgraph.training import choose_device
 
@@ -26,18 +24,18 @@ def epoch_seconds(fit):
     return np.median(np.diff(stamps))
 
 
-def compare(title, model, graphs):
+def compare(name, model, graphs):
     features = as_dense(clone(model).set_params(epochs=0).fit(graphs).features_.transform(graphs))
     device = choose_device("auto")
     theirs = epoch_seconds(
-        lambda tick: peer_graphs.fit_collection(model, graphs, features, device, tick)
+        lambda tick: pyg_graphs.fit_collection(model, graphs, features, device, tick)
     )
-    row = f"| {title} | {1000 * theirs:.0f} |"
+    cells = [round(1000 * theirs)]
     for precision in precisions():
         model.set_params(precision=precision)
         ours = epoch_seconds(lambda tick: model.fit(graphs, callback=tick))
-        row += f" {1000 * ours:.0f} | {theirs / ours:.1f} |"
-    print(row, flush=True)
+        cells += [round(1000 * ours), f"{theirs / ours:.1f}"]
+    row(name, *cells)
 
 
 def sampling_rates(size=1_000_000, edges=10_000_000):
@@ -59,17 +57,18 @@ def sampling_rates(size=1_000_000, edges=10_000_000):
                 weights = draw(centres, fanouts, generator).weights
                 drawn += weights.cost - weights.shape[0]  # Self-loops are not drawn.
             rate = drawn / (time.perf_counter() - start) / 1e6
-            print(f"| {kind} | {draw.__name__} {fanouts} | {rate:.1f} |", flush=True)
+            row(kind, f"{draw.__name__} {fanouts}", f"{rate:.1f}")
 
 
-if __name__ == "__main__":
+def main():
+    parse(__doc__)
     warnings.simplefilter("ignore")
-    sides = " | ".join(f"{name} ms | × PyG" for name in precisions())
-    print(f"| Model | PyG fp32 ms | {sides} |\n|---|" + "--:|" * (1 + 2 * len(precisions())))
+    sides = (cell for name in side_names(precisions()) for cell in (f"{name} ms", "× PyG"))
+    header("Model", "PyG ms", *sides)
     for name, epochs in (("mutag", 20), ("ptc-mr", 10), ("imdb-b", 4)):
         model = sg.recipe("mvgrl", name).set_params(epochs=epochs)
-        compare(f"MVGRL, {name}", model, sg.datasets.load(name))
+        compare(f"MVGRL, {title(name)}", model, sg.datasets.load(name))
     model = sg.recipe("gbt", "ppi").set_params(epochs=3)
     compare("G-BT with GAT, 6 Facebook parts", model, facebook_parts()[:6])
-    print("\n| Graph | Sampling | Million edges a second |\n|---|---|--:|")
+    header("Graph", "Sampling", "Million edges a second", left=2)
     sampling_rates()

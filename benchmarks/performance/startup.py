@@ -1,21 +1,19 @@
 """How long the program takes to start, and to embed a file of a hundred nodes.
 
-    python benchmarks/startup.py [--runs 5]
-
 Each figure is the median time of a whole process, its exit included. It needs an idle machine.
 """
 
-import argparse
 import shlex
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.common import header, parse, row, timed
 
 COMMANDS = ["", "embed", "apply", "evaluate", "compare", "similar", "prepare", "bench"]
 LIBRARIES = "python -c 'import torch, sklearn'"
@@ -48,23 +46,16 @@ def write_files(folder, count=100):
 def seconds(command, folder):
     program, *arguments = shlex.split(command)
     module = ["-m", program] if program == "selfgraph" else []
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *module, *arguments], cwd=folder, check=True, capture_output=True
-    )
-    return time.perf_counter() - start
+    command = [sys.executable, *module, *arguments]
+    return timed(subprocess.run, command, cwd=folder, check=True, capture_output=True)[1]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
-    runs, commands = parser.parse_args().runs, [LIBRARIES, *EMBEDDING, *OTHERS]
+def main():
+    runs, commands = parse(__doc__, runs=5).runs, [LIBRARIES, *EMBEDDING, *OTHERS]
     with TemporaryDirectory() as folder:
         write_files(Path(folder))
         # In rounds, so that a slow spell of the machine falls on every command alike.
         rounds = [[seconds(command, folder) for command in commands] for _ in range(runs)]
-    medians = dict(zip(commands, map(median, zip(*rounds, strict=True)), strict=True))
-    print("| Command | Seconds | Beyond the libraries |\n|---|--:|--:|")
-    for command, taken in medians.items():
-        beyond = f"{taken - medians[LIBRARIES]:+.2f}" if command in EMBEDDING else ""
-        print(f"| `{command}` | {taken:.2f} | {beyond} |")
+    header("Command", "Seconds")
+    for command, *times in zip(commands, *rounds, strict=True):
+        row(f"`{command}`", median(times))

@@ -6,8 +6,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import Trial, case
-from inputs import CLASSES
 from rdkit import Chem
 from rdkit.Chem import Descriptors, rdDepictor
 from sklearn.cluster import KMeans
@@ -18,6 +16,8 @@ from sklearn.svm import LinearSVC
 from usearch.index import Index
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
+from benchmarks.timings.inputs import CLASSES
 from selfgraph import evaluation
 from selfgraph.io import write_vectors
 

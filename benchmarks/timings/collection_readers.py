@@ -8,10 +8,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import torch
-from harness import Trial, case
 from rdkit import Chem
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 
 
 def edge_lists(data):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
-from harness import Trial, case
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 
 DECLARED = """
 CREATE TABLE studios (id INTEGER PRIMARY KEY, town TEXT);

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import Trial, case
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, normalize
 from sklearn.utils.extmath import randomized_svd
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 from selfgraph.features import FeatureSet
 
 TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

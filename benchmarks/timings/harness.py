@@ -12,8 +12,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import cache, partial
 from typing import NamedTuple
 
-from inputs import Inputs
-
+from benchmarks.timings.inputs import Inputs
 from selfgraph.cli.app import main
 
 SIZES = ("small", "large")

@@ -3,10 +3,10 @@
 from functools import cache, partial
 
 import numpy as np
-from harness import Trial, case
 from sklearn.utils.extmath import randomized_svd
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 
 NODES, RANK, TOP = 2_000, 64, 10
 SOURCES = {"on a graph": "bare", "with types, times and columns": "typed"}

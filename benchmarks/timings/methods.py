@@ -4,9 +4,9 @@ from functools import cache, partial
 
 import numpy as np
 import torch
-from harness import Trial, case
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 from selfgraph.methods import estimator_class
 
 DIM, EPOCHS = 128, 5

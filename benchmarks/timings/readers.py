@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import scipy.io
 import torch
-from harness import Trial, case
 from scipy import sparse
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 
 Frame = pd.DataFrame
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import Trial, case
-from readers import built, csv, reading
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
+from benchmarks.timings.readers import built, csv, reading
 
 NODES = 30_000
 

@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from harness import Trial, case
-from methods import DIM, GRAPHS, NODES, PAPERS, plain_steps, size_of
-
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
+from benchmarks.timings.methods import DIM, GRAPHS, NODES, PAPERS, plain_steps, size_of
 from selfgraph.methods import estimator_class
 
 REQUESTS = 200

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from harness import Trial, case
 
 import selfgraph as sg
+from benchmarks.timings.harness import Trial, case
 from selfgraph.io import read_vectors, write_vectors
 
 WIDTH = 64

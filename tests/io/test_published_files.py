@@ -1,14 +1,12 @@
-"""Files as people publish them read with the command lines of benchmarks/wild.py."""
+"""Files as people publish them read with the command lines of the benchmark `wild`."""
 
-import runpy
 from pathlib import Path
 
 import pytest
 import typer
 
+from benchmarks.jobs.wild import SETS
 from selfgraph.cli.reading import read_input, reads_input
-
-SETS = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "wild.py")["SETS"]
 
 
 @pytest.mark.parametrize("name", SETS)

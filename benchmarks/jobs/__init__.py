@@ -1,0 +1,1 @@
+"""Jobs beyond one embedding: refits, new nodes, groups, links, databases and the report."""

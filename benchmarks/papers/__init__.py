@@ -1,0 +1,1 @@
+"""The papers' recipes, beside their published figures."""

@@ -1,0 +1,1 @@
+"""Other libraries' models, to measure beside ours."""

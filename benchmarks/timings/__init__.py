@@ -1,0 +1,1 @@
+"""A timing of every feature."""

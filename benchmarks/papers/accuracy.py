@@ -38,15 +38,16 @@ def main():
     options = parse(__doc__, parts=TABLES, sets=every, seeds=int)
     if unknown := set(options.sets) - set(every):
         sys.exit(f"There is no row for {', '.join(unknown)}; choose from {', '.join(every)}.")
-    peaks = {}
-    if set(options.parts) != {"graphs"}:
-        header("Method", *COLUMNS, left=2)
-    for part, (method, sets) in TABLES.items():
-        names = [name for name in sets if part in options.parts and name in options.sets]
-        if names and part == "graphs":
-            header(*COLUMNS)
-        first, decimals = ([], 1) if part == "graphs" else ([title(method)], 2)
-        for name in names:
+    peaks, last_columns = {}, None
+    for part in options.parts:
+        method, sets = TABLES[part]
+        columns, first, decimals = ("Method", *COLUMNS), [title(method)], 2
+        if part == "graphs":
+            columns, first, decimals = COLUMNS, [], 1
+        for name in [name for name in sets if name in options.sets]:
+            if columns != last_columns:
+                header(*columns, left=1 + len(first))
+                last_columns = columns
             cells, peak = bench(method, name, options.seeds or sets[name], decimals)
             row(*first, *cells)
             peaks[f"{title(method)} on {title(name)}"] = peak

@@ -9,8 +9,10 @@ import pytest
 import shop
 from graphs import pairs
 from numpy.testing import assert_array_equal
+from sklearn.metrics.pairwise import paired_cosine_distances
 
 import selfgraph as sg
+from selfgraph.io.database import database_labels
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,7 @@ def test_every_kind_of_key_is_inferred_and_nothing_else(graph):
     assert {t.name: t.primary_key for t in graph.schema.tables if t.primary_key} == shop.PRIMARY
     assert [t.name for t in graph.schema.tables if t.link] == ["wishes"]
     assert graph.n_nodes == 4 + 3 + 20 + 30 + 60 + 120 + 3
-    assert neighbors(graph, "returns:3") == {"order_lines:50,2", "orders:50"}
+    assert neighbors(graph, "returns:2,50,1") == {"order_lines:50,2", "orders:50"}
     assert neighbors(graph, "customers:1") == {
         "countries:NA",
         "orders:30",
@@ -73,7 +75,7 @@ def test_duckdb_declares_its_keys(tmp_path):
             INSERT INTO t VALUES (8), (NULL), (7)
         """)
     graph = sg.read_graph(path)
-    assert pairs(graph) == {('a "b".c:8', "t:1"), ('a "b".c:7', "t:3")}
+    assert pairs(graph) == {('a "b".c:8', "t:8,1"), ('a "b".c:7', "t:7,1")}
     assert graph.features_by_type['a "b".c']["price"].tolist() == [2.25, 1.5]
 
 
@@ -91,7 +93,7 @@ def test_sqlite_may_hold_anything(tmp_path):
     before = path.read_bytes()
     with pytest.warns(sg.SelfgraphWarning, match="no edge for 1 row with a key that .* lacks .'9'"):
         graph = sg.read_database(path)
-    assert pairs(graph) == {("t:1", "x; drop table t:1"), ("t:2", "x; drop table t:2")}
+    assert pairs(graph) == {("t:1,1", "x; drop table t:1"), ("t:2,1", "x; drop table t:2")}
     assert path.read_bytes() == before
 
 
@@ -120,6 +122,68 @@ def test_a_schema_can_make_a_table_with_columns_into_edges():
     graph = sg.read_database(tables, schema=schema)
     assert "order_lines" not in graph.node_types
     assert f"products:{tables['order_lines']['product_id'][0]}" in neighbors(graph, "orders:1")
+
+
+@pytest.mark.parametrize(
+    ("columns", "source"),
+    [
+        (["book_id", "customer_id"], "customers"),
+        (["customer_id", "book_id"], "customers"),
+        (["shelf_id", "book_id"], "shelf"),
+        (["book_id", "shelf_id"], "books"),
+    ],
+)
+def test_a_links_source_is_the_person_or_else_the_first_column(columns, source):
+    tables = {name: pd.DataFrame({"id": [1, 2]}) for name in ("books", "customers", "shelf")}
+    tables["picks"] = pd.DataFrame([[1, 1], [1, 2], [2, 1]], columns=columns)
+    graph = sg.read_database(tables)
+    assert {*graph.node_types[graph.edges.sources]} == {source}
+    tables["picks"] = tables["picks"][columns[::-1]]
+    later = sg.read_database(tables, schema=graph.schema)
+    assert {*later.node_types[later.edges.sources]} == {source}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("role", ["number", "weight"])
+def test_a_link_tables_columns_belong_to_its_edges(role):
+    tables = {k: v for k, v in shop.frames().items() if k != "returns"}
+    schema = sg.read_database(tables).schema
+    next(each for each in schema.tables if each.name == "order_lines").link = True
+    next(t for t in schema.nodes if t.node_type == "order_lines").columns["quantity"] = role
+    for _ in range(2):  # The second time by the schema that a model would save.
+        graph = sg.read_database(tables, schema=schema)
+        lines, schema = graph.edges[graph.edges.relations == "order_lines"], graph.schema
+        found = lines.weights if role == "weight" else lines.features["quantity"]
+        assert_array_equal(found, tables["order_lines"]["quantity"])
+
+
+def test_rows_without_a_key_keep_their_ids_and_vectors_when_others_go():
+    random, keys = np.random.default_rng(0), pd.DataFrame({"id": range(1, 31)})
+    sales = pd.DataFrame(random.integers(1, 31, (600, 2)), columns=["shop_id", "item_id"])
+    sales["amount"] = random.random(600)
+    first, later = (
+        sg.read_database({"shops": keys, "items": keys, "sales": rows})
+        for rows in (sales, sales[:0:-1])
+    )
+    model = sg.Embedder(dim=16, random_state=0).fit(first)
+    before, after = (model.transform(g)[g.node_types == "sales"] for g in (first, later))
+    assert {*later.ids} < {*first.ids}
+    assert np.median(paired_cosine_distances(before[:0:-1], after)) < 0.02
+
+
+def test_rows_without_a_key_are_named_by_their_keys_and_time(tmp_path):
+    (tmp_path / "shops.csv").write_text("id,size\n1,5\n2,7\n")
+    (tmp_path / "sales.csv").write_text(
+        "shop_id,date,paid\n2,2024-01-05,card\n2,2024-01-05,cash\n1,2024-01-06 09:30,card\n,,cash\n"
+    )
+    ids = [
+        "sales:2,2024-01-05,1",
+        "sales:2,2024-01-05,2",
+        "sales:1,2024-01-06T09:30,1",
+        "sales:,,1",
+    ]
+    assert sg.read_database(tmp_path).ids[:4].tolist() == ids
+    assert database_labels(tmp_path, ["sales.paid"])["id"].tolist() == ids
 
 
 def test_until_leaves_out_later_rows_and_those_that_depend_on_them():

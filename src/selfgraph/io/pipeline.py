@@ -126,7 +126,8 @@ def _build(source: Source, index: NodeIndex, rows: list[Array], options: Options
     )
     # An adjacency does not show which side is the buyers, and which is what they bought.
     has_more = has_more or (graphs is None and edges.is_bipartite(len(index)))
-    listed_edges = [] if source.tables else source.edges  # A database's keys stand for them.
+    # A database's keys stand for its edges, but for those with columns of their own.
+    listed_edges = [t for t in source.edges if not source.tables or t.schema.complete]
     schema = Schema(
         bool(directed),
         source.molecules or None,

@@ -95,7 +95,7 @@ class TableKeys:
 
     name: str = ""
     primary_key: list[str] = field(default_factory=list)
-    """Without one, its rows are numbered from 1."""
+    """Without one, its rows are known by their other keys and their time."""
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     time: str | None = None
     """The column that says when a row was made."""

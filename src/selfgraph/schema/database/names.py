@@ -1,8 +1,10 @@
 """What people call a database's tables, keys and dates."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 
-from selfgraph.schema.names import OTHER_ID, PEOPLE, plain, words_of
+from selfgraph.schema.names import OTHER_ID, PEOPLE, THINGS, plain, words_of
 
 _OTHER_DATES = {
     *("birth", "dob", "born", "birthday", "birthdate", "death", "updated", "update", "modified"),
@@ -51,6 +53,22 @@ def singular(word: str) -> str:
     # Endings that differ between the two, or that leave doubt, are cut from both.
     stem = re.sub(r"(?<=.[^aeiou])(ies|ie|y)$|(?<=[sxzh])es?$|(?<=[^su])s$", "", word)
     return {"people": "person", "children": "child", "menus": "menu", "skus": "sku"}.get(word, stem)
+
+
+@cache
+def noun_of(table: str) -> str:
+    """The word of `PEOPLE` or `THINGS` for what a table holds, or else its name.
+
+    >>> noun_of("dim_customers"), noun_of("Movies"), noun_of("order_lines")
+    ('customer', 'movie', 'order_lines')
+    """
+    stem = _table_words(table)[-1]
+    return next((noun for noun in PEOPLE | THINGS if singular(noun) == stem), table)
+
+
+def relation_name(table: str, columns: Sequence[str]) -> str:
+    """That of the edges that a foreign key makes."""
+    return f"{table}.{'+'.join(columns)}"
 
 
 def is_key_name(column: str) -> bool:

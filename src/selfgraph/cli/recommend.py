@@ -105,7 +105,11 @@ def _edge_type(
     """The links that the ids can be offered. A mistyped id is refused before the fit."""
     from selfgraph.methods.links.relation import Relation
 
-    relation = Relation.choose(graph, name, to)
+    # A database may join many pairs of tables, so an id's own table narrows the choice.
+    table = ids[0].partition(":")[0] if ids and graph.schema.tables else None
+    relation = Relation.choose(
+        graph, (table if table in graph.index.type_names else None, name, to), None
+    )
     if ids and (rows := graph.index.find(ids, "node", relation.source_type)).size:
         own = None if graph.index.types is None else str(graph.index.types[rows[0]])
         if to is not None or own not in (relation.source_type, relation.target_type):

@@ -48,7 +48,7 @@ class LinkSplit:
         """It holds out the latest links if they have times, and otherwise random ones."""
         if graph.n_edges < 4:
             raise _too_few(graph)
-        random, relation = np.random.default_rng(seed), Relation.choose(graph, None, None)
+        random, relation = np.random.default_rng(seed), Relation.largest(graph)
         full = LinkGraph.of(graph, relation)
         split = _latest(graph, full)
         train_graph, visible, hidden = split or _random(graph, full, random)

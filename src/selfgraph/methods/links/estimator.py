@@ -247,7 +247,7 @@ class LinkPredictor(BaseEstimator):
 
 
 def _divided(graph: Graph, relation: Relation) -> tuple[LinkGraph, EndColumns]:
-    links = LinkGraph.of(graph, relation)
+    links = LinkGraph.of(relation.joined(graph), relation)
     sources = Columns.of(graph, links.sources)
     return links, (sources, sources if links.one_type else Columns.of(graph, links.targets))
 

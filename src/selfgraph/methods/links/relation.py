@@ -10,7 +10,9 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, EdgeList, Graph
+from selfgraph.methods.links.joins import choose_paths, with_joined_rows
 from selfgraph.methods.settings import EdgeType
+from selfgraph.schema.model import type_of
 from selfgraph.wording import listed
 
 
@@ -25,13 +27,26 @@ class Relation(Saved, kind="relation"):
 
     @classmethod
     def choose(cls, graph: Graph, edge_type: EdgeType, to: str | None) -> Self:
-        """Of those that match, the largest. One between two types goes before one within a type."""
+        """In a database, the rows that join two tables, if any match. Otherwise the largest."""
         source, name, target = (
             edge_type if isinstance(edge_type, list | tuple) else (None, edge_type, None)
         )
         source, target = (each and each.lower() for each in (source, to or target))
         for each in (source, target):
             graph.index.rows_of_type(each)  # It refuses an unknown type.
+        if paths := choose_paths(graph, source, name and type_of(str(name)), target):
+            return cls(paths[0].table.name if len(paths) == 1 else None, *paths[0].ends)
+        return cls.largest(graph, source, name, target)
+
+    @classmethod
+    def largest(
+        cls,
+        graph: Graph,
+        source: str | None = None,
+        name: str | None = None,
+        target: str | None = None,
+    ) -> Self:
+        """Of the graph's own edges. Those between two types go before those within a type."""
         edges = edge_list(graph)
         name = None if name is None else _spelled(str(name), edges)
         edges = edges[is_named(edges, name)]
@@ -49,6 +64,13 @@ class Relation(Saved, kind="relation"):
         if not ends:
             raise InputError("The graph has no edge of positive weight to learn from.")
         raise InputError(f"No {f'{name!r} ' if name else ''}edge links nodes of {ends}.")
+
+    def joined(self, graph: Graph) -> Graph:
+        """The graph with an edge in place of each database row that joins the two types."""
+        if not (graph.schema.tables and self.source_type and self.target_type):
+            return graph
+        edges = with_joined_rows(graph, edge_list(graph), self.source_type, self.target_type)
+        return graph.replace(edges=edges)
 
     @property
     def edge_type(self) -> tuple[str | None, ...]:

@@ -356,3 +356,35 @@ def test_pooling_counts_neighbours_but_not_repeats():
 def test_incoming_and_outgoing_edges_are_pooled_apart():
     rows = pooled(bonded(3, [(0, 1), (1, 2)], list("ab"), directed=True))
     assert (rows > 0).tolist() == [[0, 0, 1, 0], [1, 0, 0, 1], [0, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "later", "share"),
+    [
+        ("category", [*"xyz"] * 10, "33%"),
+        ("category", [*"xz", None, None] * 10, "50%"),
+        ("tags", ["x|z", "z|w", "y", "x"] * 10, "25%"),
+        ("category", [*"xy"] * 20 + ["z", "z"], None),
+        ("category", ["x", None, None] * 10, None),
+    ],
+)
+def test_a_large_share_of_new_values_is_a_problem(kind, later, share):
+    table = TableEncoder.fit(pd.DataFrame({"town": [*"xy"] * 5}), {"town": kind})
+    problems = table.frame_problems(pd.DataFrame({"town": later}))
+    expected = [f"{share} of the values in 'town'"] if share else []
+    assert [problem.partition(" are new")[0] for problem in problems] == expected
+
+
+def test_values_too_rare_for_the_vocabulary_are_not_new():
+    frame = pd.DataFrame({"town": np.random.default_rng(0).integers(3000, size=9000).astype(str)})
+    assert TableEncoder.fit(frame, {"town": "category"}).frame_problems(frame) == []
+
+
+def test_a_refit_and_a_transform_warn_of_new_categories():
+    ring = sparse.eye_array(30, k=1)
+    model = sg.Embedder(dim=8, epochs=0).fit(sg.Graph(ring, pd.DataFrame({"town": [*"xy"] * 15})))
+    later = sg.Graph(ring, pd.DataFrame({"town": [*"xyz"] * 10}))
+    with pytest.warns(sg.SelfgraphWarning, match="33% of the values in 'town' are new"):
+        model.transform(later)
+    with pytest.warns(sg.SelfgraphWarning, match="33% of the values in 'town' are new"):
+        sg.Embedder().fit(later, previous=model)

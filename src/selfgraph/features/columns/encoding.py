@@ -40,6 +40,10 @@ class Encoding(Saved, ABC):
         counts = np.hstack([each.isna().to_numpy().sum(axis=0) for each in self.parts_of(frame)])
         return dict(zip(self.columns, counts.tolist(), strict=True))
 
+    def unseen_shares(self, frame: pd.DataFrame) -> dict[str, float]:
+        """The share of each column's filled cells that hold a common value not seen at fit."""
+        return {}
+
     def parts_of(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """Its columns, some at a time, as reading a few rows of a file maps many around them."""
         own = frame[list(self.columns)]

@@ -28,6 +28,7 @@ from selfgraph.memory import release
 from selfgraph.wording import counted, listed
 
 _PERCENT = 0.01
+_MIN_UNSEEN_SHARE = 0.1
 _LEFT_OUT = {
     "serial": "serial numbers",
     "identifier": "identifiers",
@@ -140,12 +141,20 @@ class TableEncoder(FeatureMap, kind="table"):
 
     def frame_problems(self, frame: pd.DataFrame) -> list[str]:
         frame = self.with_percentages(frame)
-        sample, empty = frame.iloc[spaced_rows(len(frame))], []
-        for encoding in self.encodings:
-            if _all_gaps(encoding.count_gaps(sample), sample):  # Only then is every row read.
+        sample, empty, unseen = frame.iloc[spaced_rows(len(frame))], [], {}
+        for encoding in self.encodings:  # Every row is read only if the sample shows a problem.
+            if _all_gaps(encoding.count_gaps(sample), sample):
                 empty += _all_gaps(encoding.count_gaps(frame), frame)
+            if any(encoding.unseen_shares(sample).values()):
+                unseen |= encoding.unseen_shares(frame)
+        problems = [
+            f"{share:.0%} of the values in {name!r} are new to the model, which takes them as "
+            "blank: to use them, fit a new model."
+            for name, share in unseen.items()
+            if share >= _MIN_UNSEEN_SHARE and name not in empty
+        ]
         warning = f"Every value in the columns {listed(empty)} is blank, or new to the model."
-        return [warning] * bool(empty) + unit_warnings(self._changed_units(frame))
+        return [warning] * bool(empty) + problems + unit_warnings(self._changed_units(frame))
 
     def frame_groups(self, frame: pd.DataFrame) -> list[ColumnGroup]:
         first, groups = self.with_percentages(frame.iloc[:1]), []

@@ -95,9 +95,22 @@ class Terms(Encoding):
         return pc.index_in(terms, pa.array(self.vocabulary, terms.type))
 
     def count_gaps(self, frame: pd.DataFrame) -> dict[str, int]:
-        blocks = map(self._encode_cells, _in_blocks(self.column(frame)))
-        filled = sum(int(np.count_nonzero(np.diff(block.indptr))) for block in blocks)
-        return dict.fromkeys(self.columns, len(frame) - filled)
+        return dict.fromkeys(self.columns, int(self._gaps(self.column(frame)).sum()))
+
+    def unseen_shares(self, frame: pd.DataFrame) -> dict[str, float]:
+        column = self.column(frame)
+        if not (gaps := self._gaps(column)).any():
+            return {}
+        table, filled = self._count(column[gaps], self.separator)
+        counts, rows = np.asarray(table["count"]), max(1, filled + int((~gaps).sum()))
+        # The vocabulary may have had no room for a rare value, which is then not new.
+        common = counts[counts > max(1, rows / MAX_CATEGORIES)]
+        return dict.fromkeys(self.columns, min(filled, int(common.sum())) / rows)
+
+    def _gaps(self, column: pd.Series) -> Array:
+        """A mask of the cells without a known term."""
+        blocks = map(self._encode_cells, _in_blocks(column))
+        return np.concatenate([np.zeros(0, bool), *(np.diff(b.indptr) == 0 for b in blocks)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,3 +151,7 @@ class Text(Terms, kind="text"):
     @staticmethod
     def bags(column: pd.Series, separator: str) -> Bags:
         return Bags.of_words(column)
+
+    def unseen_shares(self, frame: pd.DataFrame) -> dict[str, float]:
+        """Any later text has new words, and the vocabulary leaves out even some common ones."""
+        return {}

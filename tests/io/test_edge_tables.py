@@ -293,3 +293,61 @@ def test_a_file_of_many_blocks(write):
     )
     assert graph.ids.tolist() == [f"node_{end}" for end in pd.unique(ends.ravel())]
     assert set(edges_of(graph)) == {(f"node_{a}", f"node_{b}") for a, b in ends.tolist() if a != b}
+
+
+def test_rows_that_start_like_comments_are_data(write):
+    with pytest.warns(sg.SelfgraphWarning, match="read as data.*line 3: # 1 fan.*line 4: % off"):
+        graph = sg.read_graph(write("source,target\na,b\n# 1 fan,b\n% off,c\nc,a"))
+    assert (graph.ids.tolist(), graph.n_edges) == (["a", "b", "# 1 fan", "% off", "c"], 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("# 1 fan,b\na,b\nb,a\n", ["# 1 fan", "b", "a"]),
+        ("#tag,b\na,b\nb,a\n", ["#tag", "b", "a"]),
+        ("# 1 fan\tb\na\tb\nb\ta\n", ["# 1 fan", "b", "a"]),
+        ("from,to\n% off,z\na,b\n", ["% off", "z", "a", "b"]),
+        ("from,to,weight\na,b,1\n#,b,2\n", ["a", "b", "#"]),
+        ("from,to\na,b\n# a,c\n", ["a", "b"]),
+        ("from,to\na,b\n# z,b\n", ["a", "b"]),
+        ("from,to\na,b\n# not c, b\n", ["a", "b"]),
+    ],
+)
+def test_a_line_that_may_be_a_row_or_a_comment_is_named(write, text, ids):
+    with pytest.warns(sg.SelfgraphWarning, match=r"may be a row or a comment \('line \d"):
+        assert sg.read_graph(write(text)).ids.tolist() == ids
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n", [1, 2, 3]),
+        ("% sym unweighted\n% 2 3\n1 2 5\n2 3 1\n", [1, 2, 3]),
+        ("1 2\n# more\n# 2 9\n% and so on\n2 3\n", [1, 2, 3]),
+        ("1,2\n# 2,9\n# see,below\n2,3\n", [1, 2, 3]),
+        ("from,to\na,b\n# added later, by hand\n# checked,\nb,c\n", [*"abc"]),
+        ("from,to,weight\na,b,1\n# one,two,three\nb,c,2\n", [*"abc"]),
+        ("from,to\na,# b\n# b,c\n", ["a", "# b", "c"]),
+    ],
+)
+def test_what_is_clearly_a_comment_or_a_row_needs_no_warning(write, text, ids):
+    assert sg.read_graph(write(text)).ids.tolist() == ids
+
+
+@pytest.mark.parametrize("mark", "#%")
+def test_a_mark_before_one_node_is_a_question(write, mark):
+    with pytest.raises(sg.InputError, match="line 2, may be a comment or a row"):
+        sg.read_graph(write(f"a b\n{mark} a\nb c\n"))
+
+
+def test_a_node_keeps_its_row_if_its_id_starts_like_a_comment(write):
+    nodes = write("id,age\nann,30\n# 1 fan,41\n# ages,roughly\n", "nodes.csv")
+    graph = sg.read_graph([("ann", "# 1 fan")], nodes)
+    assert graph.features["age"].tolist() == [30, 41]
+
+
+def test_a_hashtag_keeps_its_line_of_an_adjacency_list(write):
+    graph = sg.read_graph(write("#made today\nann #cats\n#cats bo\n", "tags.adjlist"))
+    assert (graph.ids.tolist(), graph.n_edges) == (["ann", "#cats", "bo"], 2)

@@ -1,6 +1,7 @@
 """From any input to a `Graph`: open it as tables, infer their schema, and build what that says."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -11,9 +12,16 @@ from selfgraph.graph import Array, Collection, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io.builder.checks import check_no_edge_is_a_label, check_roles_agree, unmet
 from selfgraph.io.builder.columns import gather_features, gather_labels, gather_names, label_graphs
-from selfgraph.io.builder.edges import build_edges, cut_at, stated_direction
-from selfgraph.io.builder.joining import case_variants, join_nodes, rows_by_node, split_into_graphs
+from selfgraph.io.builder.edges import build_edges, stated_direction
+from selfgraph.io.builder.joining import (
+    case_variants,
+    join_nodes,
+    rows_by_node,
+    split_into_graphs,
+    unmatched_notes,
+)
 from selfgraph.io.builder.numbering import distinct_ids, number_ends
+from selfgraph.io.builder.until import cut_edges, cut_nodes
 from selfgraph.io.database import open_database
 from selfgraph.io.formats import open_edges, unexpected
 from selfgraph.io.formats.node_files import open_node_tables
@@ -46,12 +54,19 @@ def read_any(given: Any, options: Options) -> Graph:
     index = number_ends(source.edges) if source.index is None else source.index
     opened = [*open_node_tables(options), *source.nodes]
     source.nodes = [infer_nodes(table, index, options, graph_column) for table in opened]
-    index = join_nodes(source, _with_own_ids(source, index))
+    index, unmatched = join_nodes(source, _with_own_ids(source, index))
     check_size("The graph", nodes=len(index), edges=sum(map(len, source.edges)))
     if graph_column:
         index, rows = split_into_graphs(source, index)
+        unmatched = {}  # The split has noted those of each graph.
     else:
         rows = [rows_by_node(table, index.ids) for table in source.nodes]
+    if options.until is not None and not source.tables:
+        kept = cut_nodes(source, len(index), rows, options.until)
+        types = None if index.types is None else index.types[kept].remove_unused_categories()
+        index, rows = replace(index[kept], types=types), [each[kept] for each in rows]
+        unmatched = {where: mask[kept] for where, mask in unmatched.items()}
+    source.notes += unmatched_notes(index.ids, unmatched)
 
     if source.membership is not None and options.graph_table is not None:
         labels = open_table(options.graph_table, "The graph table", options.encoding)
@@ -61,8 +76,8 @@ def read_any(given: Any, options: Options) -> Graph:
     options.check_found([*tables, *source.edges], "types")
     check_roles_agree(source.nodes)
     graph = _build(source, index, rows, options)
-    for table in source.nodes:
-        check_no_edge_is_a_label(graph, table)
+    for table, lookup in zip(source.nodes, rows, strict=True):
+        check_no_edge_is_a_label(graph, table, lookup)
     release()
     return graph.replace(notes=[*graph.notes, *unmet(options.schema, graph)])
 
@@ -90,7 +105,7 @@ def _open_edges(given: Any, options: Options) -> Source:
         infer_edges(table, options, alone=len(source.edges) == 1)
     options.check_found(source.edges, *EDGE_KEYWORDS)
     if options.until is not None:
-        source.edges = cut_at(source.edges, options.until)
+        source.edges = cut_edges(source.edges, options.until)
     return source
 
 

@@ -12,12 +12,12 @@ from selfgraph.cells.dates import as_times
 from selfgraph.cells.distinct import HASH_BYTES
 from selfgraph.cells.ids import factorize_ids
 from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.spelling import is_number
 from selfgraph.cells.text import CellError
 from selfgraph.errors import InputError
 from selfgraph.memory import require
 from selfgraph.schema import names
 from selfgraph.schema.ends import Sample, find_ends
-from selfgraph.schema.header import is_number
 from selfgraph.schema.options import EDGE_KEYWORDS, Options, finish
 from selfgraph.schema.table import Table, is_position
 from selfgraph.spill import blocks

@@ -9,11 +9,11 @@ from typing import NoReturn, Self
 import pandas as pd
 
 from selfgraph.cells.distinct import HASH_BYTES
+from selfgraph.cells.spelling import is_date, is_number
 from selfgraph.cells.text import MISSING, sample_rows
 from selfgraph.errors import InputError
 from selfgraph.memory import require
 from selfgraph.schema import names
-from selfgraph.schema.header import is_date, is_number
 from selfgraph.schema.table import Table
 from selfgraph.spill import blocks
 from selfgraph.wording import listed

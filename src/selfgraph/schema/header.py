@@ -1,8 +1,6 @@
 """Which line of a text file or sheet, if any, names its columns, and which lines are data."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import batched
 
 import numpy as np
@@ -12,54 +10,18 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.cells.numbers import plain_numbers
-from selfgraph.cells.text import MISSING
-from selfgraph.errors import InputError, NoRowsError
+from selfgraph.cells.spelling import are_values, as_flags, is_number, is_value, is_word
+from selfgraph.errors import InputError, NoRowsError, warn
 from selfgraph.memory import require
-from selfgraph.schema.model import TableSchema
+from selfgraph.schema.comments import find_comments, marked_rows
+from selfgraph.schema.grid import Grid, top_rows
 from selfgraph.schema.table import Table
 from selfgraph.wording import counted, listed
 
-COMMENT = r"[#%]+(?:\s|$)"
-"""How a comment starts. `#python,#java` is an edge between two hashtags."""
-_NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?|[+-]?\.\d+", re.IGNORECASE)
-_DATE = re.compile(r"\d{1,4}[-/]\d{1,2}[-/]\d{1,4}([ T][\d:.+Z-]+)?")
-_TOP_ROWS = 100
+__all__ = ["Grid", "with_header"]
+
 _WIDE = 32  # Columns. In a wider table the numbers are parsed at once, into one matrix.
 _CELLS_AT_ONCE = 2**16
-
-
-@dataclass(eq=False)
-class Grid:
-    """The trimmed cells of a text file or sheet, before its header is known."""
-
-    title: str
-    cells: pa.Table
-    """Its columns are named by position."""
-    lines: pd.Index[int]
-    separator: str
-    misfits: dict[int, str] = field(default_factory=dict)
-    """For each line with another number of fields than most, the error to raise if it is data."""
-    n_comments: int = 0
-    """How many comments were skipped for having another number of fields."""
-    schema: TableSchema = field(default_factory=TableSchema)
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def names(self) -> list[str]:
-        """What its columns may turn out to be called."""
-        return [*self.cells.column_names, *_top(self.cells[:10]).ravel()]
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
-def is_date(cell: str) -> bool:
-    return _DATE.fullmatch(cell) is not None
-
-
-def is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
 
 
 def with_header(
@@ -74,10 +36,10 @@ def with_header(
     numbers, or it `stands_out` from the rows below for some other reason.
     """
     cells, lines = _without_blanks(grid)
-    skipped = _comments(grid.title, cells, lines)
+    marked, skipped = marked_rows(cells), np.zeros(len(cells), bool)
     row = None
     if header is not False:
-        row = _find_header(cells, skipped, grid.separator, header, are_usual, stands_out)
+        row = _find_header(cells, marked, grid.separator, header, are_usual, stands_out)
     for line, error in grid.misfits.items():
         if row is None or line > lines[row]:
             raise InputError(error)
@@ -88,14 +50,18 @@ def with_header(
         # Files that were joined repeat their header.
         skipped[row + 1 :] |= _rows_equal_to(cells[row + 1 :], words)
         names = [word or f"Unnamed: {name}" for word, name in zip(words, names, strict=True)]
+    doubts: list[str] = []
+    if (marked & ~skipped).any():
+        comments, doubts = find_comments(grid, cells, lines, marked, skipped)
+        skipped |= comments
     body, kept = _without(cells, lines, skipped)
     if not len(body):
         raise NoRowsError(f"{grid.title} has no rows of data.")
     if row is None:
-        note = f"no header, so its first row ({listed(_top(body[:1])[0], 3)}) is data"
+        note = f"no header, so its first row ({listed(top_rows(body[:1])[0], 3)}) is data"
     else:
         note = f"line {lines[row]} is the header"
-    notes = [*grid.notes, f"{grid.title}: {note}."]
+    notes = [*grid.notes, f"{grid.title}: {note}.", *map(warn, doubts)]
     if count := skipped.sum() - (row is not None) + len(grid.misfits) + grid.n_comments:
         notes.append(f"{grid.title}: skipped {counted(count, 'line')} of titles and comments.")
     frame = _as_frame(body, grid.separator == ";")
@@ -103,32 +69,10 @@ def with_header(
     return Table(grid.title, frame, grid.schema, grid.separator, row is not None, notes=notes)
 
 
-def recurs(words: list[str], below: pa.Table) -> bool:
-    """Whether any of these words is a cell of these columns."""
-    wanted = pa.array(words, pa.string())
-    return any(
-        pc.any(pc.is_in(column, wanted)).as_py()
-        for rows in (below[:1000], below[1000:])
-        for column in rows.columns
-    )
-
-
-def _top(cells: pa.Table) -> Array:
-    """The first rows as strings. Of a very wide table, only the first and the last columns."""
-    width = cells.num_columns
-    some = cells.select([*range(min(width, 200)), *range(max(200, width - 50), width)])
-    return np.array([column.to_pylist() for column in some[:_TOP_ROWS].columns], object).T
-
-
-def _flags(found: pa.ChunkedArray) -> Array:
-    """Arrow's bits as NumPy's flags. Mostly none is set, and then none need be unpacked."""
-    return np.array(found) if pc.any(found).as_py() else np.zeros(len(found), bool)
-
-
 def _rows_equal_to(cells: pa.Table, words: list[str]) -> Array:
     found = np.ones(len(cells), bool)
     for place, word in enumerate(words):
-        if not (found := found & _flags(pc.equal(cells[place], word))).any():
+        if not (found := found & as_flags(pc.equal(cells[place], word))).any():
             break
     return found
 
@@ -154,26 +98,6 @@ def _without_blanks(grid: Grid) -> tuple[pa.Table, pd.Index[int]]:
     return _without(cells, grid.lines, _rows_equal_to(cells, [""] * len(filled)))
 
 
-def _comments(title: str, cells: pa.Table, lines: pd.Index[int]) -> Array:
-    """Lines that start with "# "; and with just "#" at the top, unless hashtags are ids below."""
-    comments = _flags(pc.less(cells[0], "&"))  # As "#" and "%" are.
-    if not comments.any():
-        return comments
-    hashes = _flags(pc.starts_with(cells[0], "#"))
-    comments[comments] = _flags(pc.match_substring_regex(cells[0].filter(comments), f"^{COMMENT}"))
-    top = np.arange(len(hashes)) < hashes.argmin()
-    tags = (_flags(pc.starts_with(column, "#")) for column in cells.columns[:2])
-    if not any((found & ~top & ~comments).any() for found in tags):
-        comments |= top
-    for row in np.flatnonzero(_flags(pc.equal(cells[0], "#")) & ~top)[: cells.num_columns > 1]:
-        if (word := cells[1][row].as_py()) and recurs([word], cells.filter(~comments)):
-            raise InputError(
-                f"{title}, line {lines[row]}, may be a comment or a row of the id '#': "
-                "delete the line, or rename that id."
-            )
-    return comments
-
-
 def _find_header(
     cells: pa.Table,
     comments: Array,
@@ -182,7 +106,7 @@ def _find_header(
     are_usual: Callable[[list[str]], bool],
     stands_out: Callable[[list[str], pa.Table], bool],
 ) -> int | None:
-    top = _top(cells)
+    top = top_rows(cells)
     filled, is_data = top != "", ~comments[: len(top)]
     for row, complete in enumerate((filled.all(axis=1) & is_data).cumsum()):
         if are_usual(list(top[row])):
@@ -202,19 +126,15 @@ def _find_header(
     # Commas and spaces are in sentences too, so two such fields prove nothing.
     if first and comments[first - 1] and (separator == "\t" or top.shape[1] > 2):
         names = [name.lstrip("#% ") for name in top[first - 1]]
-        if separator != " " and all(name and not is_value(name) for name in names):
+        has_ids = np.isin(names[:2], top[rows, :2]).any()
+        if separator != " " and not has_ids and all(name and not is_value(name) for name in names):
             return first - 1
     return first if header or stands_out(list(top[first]), cells[first + 1 :]) else None
 
 
 def _has_words_above_values(rows: Array) -> bool:
     """Whether some column is a word in the first row, and numbers or dates below it."""
-    for first, *rest in rows.T if len(rows) else ():
-        if not is_value(first) and first.casefold() not in MISSING | {"inf", "-inf"}:
-            values = [cell for cell in rest if cell.casefold() not in MISSING]
-            if values and all(map(is_value, values)):
-                return True
-    return False
+    return len(rows) > 0 and any(is_word(first) and are_values(rest) for first, *rest in rows.T)
 
 
 def _is_pandas_default(rows: Array) -> bool:

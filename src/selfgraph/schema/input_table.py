@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from selfgraph.cells.spelling import is_number, recurs
 from selfgraph.errors import InputError, NoRowsError
 from selfgraph.schema import molecules, names
-from selfgraph.schema.header import Grid, is_number, recurs, with_header
+from selfgraph.schema.grid import Grid
+from selfgraph.schema.header import with_header
 from selfgraph.schema.model import TableSchema
 from selfgraph.schema.options import EDGE_KEYWORDS, Options
 from selfgraph.schema.table import Table

@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.cells.ids import as_ids, normalized, prefixed
+from selfgraph.cells.spelling import is_number
 from selfgraph.cells.text import is_nested
 from selfgraph.errors import InputError
 from selfgraph.index import NodeIndex
 from selfgraph.schema import names
-from selfgraph.schema.header import Grid, is_number, with_header
+from selfgraph.schema.grid import Grid
+from selfgraph.schema.header import with_header
 from selfgraph.schema.table import Column, Table
 from selfgraph.wording import listed
 

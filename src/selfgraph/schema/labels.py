@@ -9,7 +9,7 @@ from selfgraph.cells.text import fraction_matching, is_nested
 from selfgraph.errors import InputError
 from selfgraph.index import NodeIndex
 from selfgraph.schema import names
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.keys import KnownIds, assign_node_type, find_id_column, keyed_table
 from selfgraph.schema.molecules import has_smiles
 from selfgraph.schema.table import Column, Table

@@ -3,10 +3,11 @@
 from copy import deepcopy
 from dataclasses import replace
 
+from selfgraph.cells.spelling import is_number
 from selfgraph.cells.text import is_nested
 from selfgraph.index import NodeIndex
 from selfgraph.schema import names
-from selfgraph.schema.header import Grid, is_number
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.keys import KnownIds, assign_node_type, find_id_column, keyed_table
 from selfgraph.schema.molecules import molecule_id_column
 from selfgraph.schema.options import NODE_KEYWORDS, Options, finish

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from selfgraph.arrays import Array
-from selfgraph.cells.dates import DATE
+from selfgraph.cells.dates import DATE, as_times
 from selfgraph.cells.numbers import as_numbers, is_text
 from selfgraph.cells.text import MISSING, CellError, holds, is_nested
 from selfgraph.memory import require
@@ -43,6 +43,12 @@ def read_numbers(table: Table, name: str, remedy: str = "correct it") -> Array:
     """Floats, with NaN for a missing value."""
     with table.locating_errors(name):
         return as_numbers(table.frame[name], table.decimal_comma, remedy)
+
+
+def read_times(table: Table, name: str) -> Array:
+    """Timestamps, or numbers such as years."""
+    with table.locating_errors(name):
+        return as_times(table.frame[name])
 
 
 def read_labels(table: Table) -> dict[str, pd.DataFrame]:

@@ -27,14 +27,17 @@ def check_roles_agree(tables: list[Table]) -> None:
                 )
 
 
-def check_no_edge_is_a_label(graph: Graph, table: Table) -> None:
-    """Refuse a label whose values are the nodes that its own node is linked to."""
+def check_no_edge_is_a_label(graph: Graph, table: Table, rows: Array) -> None:
+    """Refuse a label whose values are the nodes that its own node is linked to.
+
+    `rows` has the table's row for every node, or −1.
+    """
     for name in table.schema.having("label") if graph.index.types is not None else ():
         if name not in table.frame or is_nested(table.frame[name]):
             continue
-        filled = np.flatnonzero(table.frame[name].notna())[:1000]
-        nodes, values = np.asarray(table.nodes)[filled], as_ids(table.frame[name].iloc[filled])
-        for node_type in graph.index.type_names if len(filled) else ():
+        nodes = np.flatnonzero(np.append(table.frame[name].notna(), False)[rows])[:1000]
+        values = as_ids(table.frame[name].iloc[rows[nodes]])
+        for node_type in graph.index.type_names if len(nodes) else ():
             ends = graph.index.align(np.asarray(prefixed(values, node_type)))
             # In a dense graph, a node is often linked to another node's value too.
             by_chance = _share_linked(graph, nodes, np.roll(ends, 1))

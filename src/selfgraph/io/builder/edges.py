@@ -1,14 +1,11 @@
 """The edges of all tables, as one list and one adjacency."""
 
-import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from selfgraph.cells.dates import as_times
 from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array, EdgeList, adjacency_of
 from selfgraph.graph.edges import mirrored
@@ -16,36 +13,12 @@ from selfgraph.graph.row_ranges import by_row_ranges
 from selfgraph.io.builder.columns import feature_rows
 from selfgraph.memory import require
 from selfgraph.schema import Table
-from selfgraph.schema.values import read_numbers
-from selfgraph.spill import block_rows, blocks, by_blocks, is_large, size_of, spilled_array
+from selfgraph.schema.values import read_numbers, read_times
+from selfgraph.spill import block_rows, blocks, by_blocks, is_large, spilled_array
 from selfgraph.wording import counted
 
 # To build an adjacency from two ends, with a weight, and with a relation too.
 _BYTES_PER_EDGE, _BYTES_PER_NODE = {2: 64, 3: 100, 4: 250}, 32
-
-
-def cut_at(tables: list[Table], until: Any) -> list[Table]:
-    """The tables without the edges that are later than `until`, or whose time is missing."""
-    if not any(table.schema.column("time") for table in tables):
-        raise InputError("`until=` needs the edges' times: name their column with `time=`.")
-    cut = []
-    for table in tables:
-        if (times := _times(table)) is not None:
-            kept, unknown = times <= last_moment(until, times), pd.isna(times).sum()
-            later = len(table) - kept.sum() - unknown
-            table.notes.append(f"Edges: left out {counted(later, 'row')} after {until}.")
-            if unknown:
-                table.notes.append(
-                    warn(f"Edges: left out {counted(unknown, 'row')} without a time.")
-                )
-            require(2 * size_of(table.frame))
-            table = table.take(kept)
-        else:
-            table.notes.append(f"{table.title} has no times, so all its rows are kept.")
-        cut.append(table)
-    if not any(map(len, cut)):
-        raise InputError(f"No edge is as early as {until}.")
-    return cut
 
 
 def stated_direction(tables: list[Table]) -> bool | None:
@@ -124,10 +97,19 @@ def _weighted_adjacency(
     return matrix if directed else mirrored(matrix)
 
 
+def edge_times(table: Table) -> Array | None:
+    if (name := table.schema.column("time")) not in table.frame:
+        return None
+    times = read_times(table, str(name))
+    return spilled_array(times) if is_large(len(times)) else times
+
+
 def _read_edges(table: Table, directed: bool) -> EdgeList:
     schema, (sources, targets) = table.schema, np.asarray(table.nodes)
     features = feature_rows(table) if schema.features else None
-    edges = EdgeList(sources, targets, _weights(table), _relations(table), _times(table), features)
+    edges = EdgeList(
+        sources, targets, _weights(table), _relations(table), edge_times(table), features
+    )
     if (weights := edges.weights) is not None and (
         schema.signed or any((weights[rows] < 0).any() for rows in blocks(len(weights)))
     ):
@@ -187,30 +169,7 @@ def _signed(relations: pd.Categorical[str] | None, negative: Array) -> pd.Catego
     return pd.Categorical.from_codes(codes, pd.Index(names)).remove_unused_categories()
 
 
-def _times(table: Table) -> Array | None:
-    if (column := table.role("time")) is None:
-        return None
-    with table.locating_errors(str(column.name)):
-        times = as_times(column)
-    return spilled_array(times) if is_large(len(times)) else times
-
-
 def _undirected(table: Table) -> Array:
     require(100 * len(table))
     words = table.frame[table.schema.column("direction")].astype(str).str.lower()
     return np.asarray(words == "undirected", bool)
-
-
-def last_moment(until: Any, times: Array) -> Any:
-    """A year, a month or a day includes the whole of it."""
-    text = str(until).strip()
-    if times.dtype.kind == "M" and re.fullmatch(r"\d{4}(-\d\d)?", text):
-        after = np.datetime64(text) + np.timedelta64(1, "M" if "-" in text else "Y")
-        return after - np.timedelta64(1, "ms")
-    (moment,) = as_times(pd.Series([text], name="until"))
-    if moment.dtype.kind != times.dtype.kind or pd.isna(moment):
-        kind = "a date" if times.dtype.kind == "M" else "a number"
-        raise InputError(f"`until=` must be {kind}, as the edges' times are, not {text!r}.")
-    if times.dtype.kind == "M" and ":" not in text and moment == moment.astype("datetime64[D]"):
-        return moment + np.timedelta64(1, "D") - np.timedelta64(1, "ms")
-    return moment

@@ -16,13 +16,18 @@ from selfgraph.schema import Table
 from selfgraph.wording import counted, listed
 
 _BYTES_PER_GROUPED_ROW, _BYTES_PER_TEXT_ID = 160, 120
+_EDGES_ONLY = "in the edges only, kept with missing features"
+_TABLE_ONLY = "in the node table only, kept without edges"
 
 
-def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
-    """Add the nodes of the tables that have ids. They come first, in those tables' order."""
+def join_nodes(source: Source, index: NodeIndex) -> tuple[NodeIndex, dict[str, Array]]:
+    """Add the nodes of the tables that have ids. They come first, in those tables' order.
+
+    Also returns masks of the nodes that are on one side only, for `unmatched_notes`.
+    """
     keyed = [table for table in source.nodes if table.nodes is None]
     if not keyed:
-        return index
+        return index, {}
     columns = [
         read_ids(t, "id") if t.schema.column("id") else _ids_of_matrix(t, keyed, source, index)
         for t in keyed
@@ -33,35 +38,31 @@ def join_nodes(source: Source, index: NodeIndex) -> NodeIndex:
         if (nodes := table.nodes) is not None:
             ends = [(linked, each) for each in np.atleast_2d(nodes)]
             table.nodes = renumbered(ends).reshape(nodes.shape)
-    in_edges = np.bincount(linked, minlength=len(ids)) > 0
+    described = np.zeros(len(ids), bool)
     for table, (rows,) in zip(keyed, places, strict=True):
-        table.nodes = rows
-        if len(index):
-            _check_overlap(table, ids, in_edges, lists_nodes=source.index is not None)
-    if not len(index):
+        table.nodes, described[rows] = rows, True
+    if not len(index):  # Without edges, only the node tables can give types.
         typed = any(t.schema.node_type or t.schema.column("node_type") for t in keyed)
-        return NodeIndex.typed(ids) if typed else NodeIndex(ids)
+        return NodeIndex.typed(ids) if typed else NodeIndex(ids), {}
+    in_edges = np.bincount(linked, minlength=len(ids)) > 0
+    for table in keyed:
+        _check_overlap(table, ids, in_edges, lists_nodes=source.index is not None)
     joined = NodeIndex(ids) if index.types is None else NodeIndex.typed(ids)
     if strangers := {*joined.type_names} - {*index.type_names}:
         raise InputError(
             f"A node table has ids such as {listed(strangers, 3)}, which start with none of the "
             f"types {listed(index.type_names)}."
         )
-    if not source.edges[0].schema.column("graph"):
-        described = (
-            np.bincount(np.concatenate([rows for (rows,) in places]), minlength=len(ids)) > 0
-        )
-        expected = joined.types is None or np.isin(
-            joined.types.codes, joined.types.codes[described]
-        )
-        source.notes += _counts(
-            ids,
-            {
-                "in the edges only, kept with missing features": ~described & expected,
-                "in the node table only, kept without edges": ~in_edges,
-            },
-        )
-    return joined
+    expected = joined.types is None or np.isin(joined.types.codes, joined.types.codes[described])
+    return joined, {_EDGES_ONLY: ~described & expected, _TABLE_ONLY: ~in_edges}
+
+
+def unmatched_notes(ids: Array, unmatched: dict[str, Array]) -> list[str]:
+    return [
+        f"Nodes: {counted(mask.sum(), 'id')} {where} ({listed(ids[mask], 3)})."
+        for where, mask in unmatched.items()
+        if mask.any()
+    ]
 
 
 def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list[Array]]:
@@ -98,9 +99,7 @@ def split_into_graphs(source: Source, index: NodeIndex) -> tuple[NodeIndex, list
         if unused := len(table) - len(np.unique(rows[rows >= 0])):
             lost = f"Nodes: {counted(unused, 'id')} in the node table only, and so in no graph."
             source.notes.append(warn(lost))
-        source.notes += _counts(
-            index.ids[own], {"in the edges only, kept with missing features": rows < 0}
-        )
+        source.notes += unmatched_notes(index.ids[own], {_EDGES_ONLY: rows < 0})
     sizes = np.bincount(graphs, minlength=len(source.graph_index))
     source.membership = Membership(source.graph_index, sizes=sizes)
     if source.qualify_ids or np.bincount(own).max() > 1:
@@ -185,11 +184,3 @@ def _check_overlap(table: Table, ids: Array, in_edges: Array, lists_nodes: bool)
                 f"The graph counts its nodes from {ours}, and {table.title} from {theirs}: "
                 "give each node the same id in both."
             )
-
-
-def _counts(ids: Array, groups: dict[str, Array]) -> list[str]:
-    return [
-        f"Nodes: {counted(mask.sum(), 'id')} {which} ({listed(ids[mask], 3)})."
-        for which, mask in groups.items()
-        if mask.any()
-    ]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selfgraph.cells.dates import as_times
 from selfgraph.errors import BudgetError, InputError, warn
 from selfgraph.graph import Array
-from selfgraph.io.builder.edges import last_moment
-from selfgraph.schema.database.roles import date_columns
+from selfgraph.io.builder.until import blank_later_dates, last_moment
 from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey
+from selfgraph.schema.times import date_columns
+from selfgraph.schema.values import read_times
 from selfgraph.wording import counted
 
 type ByTable = dict[DatabaseTable, Array]
@@ -48,7 +48,7 @@ def own_times(database: Database, needed: bool) -> ByTable:
     for each in database.tables:
         try:
             if each.keys.time:
-                times[each] = _read(each, each.table.column(each.keys.time))
+                times[each] = read_times(each.table, each.table.column(each.keys.time))
         except InputError as error:
             if needed or isinstance(error, BudgetError):
                 raise
@@ -81,18 +81,10 @@ def later_rows(database: Database, times: ByTable, joins: Sequence[Join], until:
 
 
 def without_later_dates(each: DatabaseTable, kept: Array, until: Any) -> pd.DataFrame:
-    """The kept rows. A date such as `shipped_at` is blank if it was still to come."""
+    """The kept rows, with blanks for the dates that were still to come."""
     table = each.table.take(kept)
-    rows, frame = DatabaseTable(table, each.keys), table.frame.copy(deep=False)
-    for name in (name for name in date_columns(rows) if each.roles.get(name) != "label"):
-        dates = _read(rows, name)
-        frame[name] = frame[name].mask(dates > last_moment(until, dates))
-    return frame
-
-
-def _read(each: DatabaseTable, name: str) -> Array:
-    with each.table.locating_errors(name):
-        return as_times(each.table.frame[name])
+    dates = [name for name in date_columns(table) if each.roles.get(name) != "label"]
+    return blank_later_dates(table, dates, until)
 
 
 def _inherited(own: Mapping[DatabaseTable, Array], joins: Sequence[Join]) -> ByTable:

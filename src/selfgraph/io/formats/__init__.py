@@ -28,7 +28,7 @@ from selfgraph.io.formats.tu import is_tu, read_tu
 from selfgraph.io.source import EDGE_OPTIONS, NODE_OPTIONS, Source, edge_table
 from selfgraph.io.unpacking import format_of, parts_of, read_json
 from selfgraph.schema import Options, Table
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.input_table import holds_matrix, input_table
 from selfgraph.schema.molecules import smiles_column
 

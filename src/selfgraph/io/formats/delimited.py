@@ -13,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from selfgraph.cells.spelling import as_flags
 from selfgraph.errors import InputError
 from selfgraph.graph import Array
 from selfgraph.io.limits import check_size
 from selfgraph.io.unpacking import Bytes, decoded, parsing
 from selfgraph.memory import release, require
-from selfgraph.schema.header import COMMENT, Grid
+from selfgraph.schema.comments import COMMENT, marked_rows
+from selfgraph.schema.grid import Grid
 from selfgraph.spill import is_large, spooled_table
 from selfgraph.wording import counted
 
@@ -127,6 +129,7 @@ def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
     kept, lines = _lines(table.num_rows, skipped, breaks)
     if any(count[-1:].any() for count in breaks) and data[:].count(b'"') % 2:
         raise InputError(f"{path}, line {kept[-1]}, opens a quote that is never closed.")
+    prose = _prose(table, kept) if padded else []
     if padded:
         table = pa.table([pc.utf8_trim_whitespace(cells) for cells in table.columns], names)
     errors = {
@@ -134,7 +137,7 @@ def _parse(path: Path, data: Bytes, separator: str, width: int) -> Grid:
         f"where the other lines have {width}."
         for row, fields in misfits.items()
     }
-    return Grid(str(path), table, kept, separator, errors, len(comments))
+    return Grid(str(path), table, kept, separator, errors, len(comments), prose)
 
 
 def _split(
@@ -168,6 +171,15 @@ def _may_have_blanks(cells: pa.ChunkedArray) -> bool:
     """A glance at its bytes, in which blanks, line breaks and all beyond ASCII are 32 or less."""
     texts = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
     return any(text.min(initial=127) <= 32 for text in texts)
+
+
+def _prose(table: pa.Table, lines: pd.Index[int]) -> list[int]:
+    """The lines with a space after their first separator, unless the other rows have one too."""
+    if table.num_columns < 2:
+        return []
+    spaced = as_flags(pc.starts_with(table[1], " "))
+    marked = marked_rows(table) if spaced.any() else spaced
+    return [] if 2 * (spaced & ~marked).sum() > (~marked).sum() else [*lines[spaced & marked]]
 
 
 def _lines(n_rows: int, skipped: list[int], breaks: list[Array]) -> tuple[pd.Index[int], ...]:

@@ -26,12 +26,13 @@ def read_adjacency_list(path: Path, options: Options) -> Source:
     text, is_sif = read_text(path, options.encoding), format_of(path) == ".sif"
     rows: dict[str, int] = {}
     ends, relations, comments = [], [], 0
-    for number, line in enumerate(text.split("\n"), 1):
-        words = [
-            word for word in map(str.strip, line.split("\t" if "\t" in line else None)) if word
-        ]
-        if not words or (is_comment := words[0].startswith("#")):
-            comments += bool(words and is_comment)
+    lines = text.split("\n")
+    # A line that starts with a hashtag is no comment if that is a node of another line.
+    mentions = (_words(line) for line in lines if "#" in line and line.lstrip()[0] != "#")
+    hashtags = {word for words in mentions for word in words if word.strip("#")}
+    for number, words in enumerate(map(_words, lines), 1):
+        if not words or (words[0].startswith("#") and words[0] not in hashtags):
+            comments += bool(words)
             continue
         if is_sif and len(words) == 2:
             raise InputError(f"{path}, line {number}, has a relation but no target.")
@@ -45,6 +46,10 @@ def read_adjacency_list(path: Path, options: Options) -> Source:
     edges = edge_table(str(path), np.array(ends, np.int32).reshape(-1, 2).T, frame, columns=roles)
     notes = [f"{path}: skipped {counted(comments, 'line')} of comments."] if comments else []
     return Source([edges], index=NodeIndex(from_text([*rows])), notes=notes)
+
+
+def _words(line: str) -> list[str]:
+    return [word for word in map(str.strip, line.split("\t" if "\t" in line else None)) if word]
 
 
 def is_apoc(table: Table) -> bool:

@@ -19,7 +19,7 @@ from selfgraph.io.formats.arrays import ARRAYS, as_matrix, read_matrix
 from selfgraph.io.formats.tables import open_table
 from selfgraph.io.unpacking import format_of, read_json
 from selfgraph.schema import Options, Table, TableSchema
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.model import checked_type
 
 

@@ -14,7 +14,7 @@ from python_calamine import SheetVisibleEnum
 from selfgraph.io.files import existing_file
 from selfgraph.io.limits import check_unpacked
 from selfgraph.io.unpacking import open_zip, parsing
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.names import plain
 from selfgraph.wording import listed
 

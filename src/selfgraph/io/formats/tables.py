@@ -18,7 +18,7 @@ from selfgraph.io.formats.sheets import SHEETS, read_sheet
 from selfgraph.io.limits import check_size
 from selfgraph.io.unpacking import decoded, format_of, parts_of, read_json, utf8
 from selfgraph.schema import Table
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.wording import counted
 
 _NO_TABLES = {

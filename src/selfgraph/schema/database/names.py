@@ -1,15 +1,8 @@
-"""What people call a database's tables, keys and dates."""
+"""What people call a database's tables and keys."""
 
 import re
 
 from selfgraph.schema.names import OTHER_ID, PEOPLE, plain, words_of
-
-_OTHER_DATES = {
-    *("birth", "dob", "born", "birthday", "birthdate", "death", "updated", "update", "modified"),
-    *("last", "end", "ended", "due", "expiry", "expires", "expiration", "deleted", "closed"),
-    *("shipped", "delivered", "delivery", "cancelled", "canceled", "returned", "return", "churn"),
-}
-"""Words that mark a date as not that of its row's making."""
 
 _KEY_WORDS = {
     "id",
@@ -39,7 +32,6 @@ _SAME_TABLE = {"parent", "reports", "previous", "next", "reply"}
 # The weakest first: `user_id` and auth_user; `author_id` and users; `parent_id`; the table's name.
 _LAST_WORD_MATCH, _ROLE_MATCH, _SAME_TABLE_MATCH, _FULL_MATCH = 1, 2, 3, 4
 _ALIAS = re.compile(r"^[A-Za-z]{1,2}_(?=\w{4})")  # As in `o_custkey` and `c_custkey`.
-_CREATION = {"created", "creation", "inserted", "added", "signup", "registered", "joined", "placed"}
 
 
 def singular(word: str) -> str:
@@ -60,7 +52,7 @@ def is_key_name(column: str) -> bool:
 
 def is_own_key(column: str, table: str) -> bool:
     """Whether it is named like `id`, or like `driver_id` in drivers."""
-    subject, own = _subject(column), _table_words(table)
+    subject, own = _subject(column), table_words(table)
     joined = singular(plain(column).removesuffix("id")) == singular(plain(table))
     by_words = subject == own and is_key_name(column)
     return plain(column) == "id" or by_words or (joined and plain(column).endswith("id"))
@@ -80,7 +72,7 @@ def name_match(column: str, table: str, same_table: bool, may_be_count: bool) ->
     >>> name_match("home_team_id", "teams", False, False) > 0
     True
     """
-    subject, own, words = _subject(column), _table_words(table), words_of(column)
+    subject, own, words = _subject(column), table_words(table), words_of(column)
     if same_table and _SAME_TABLE & {*words} and (not may_be_count or len(words) < 3):
         return _SAME_TABLE_MATCH
     is_plural = words[-1:] != subject[-1:] and plain(column).endswith("s")
@@ -97,28 +89,12 @@ def name_match(column: str, table: str, same_table: bool, may_be_count: bool) ->
     return _LAST_WORD_MATCH if is_key and not same_table and subject[-1:] == own[-1:] else 0
 
 
-def marks_another_event(column: str, table: str) -> bool:
-    """`delivery_date` does in orders, but not in deliveries."""
-    other = {*map(singular, _OTHER_DATES & {*words_of(column)})}
-    return bool(other - {*_table_words(table)})
-
-
-def time_rank(column: str, table: str) -> int:
-    """Higher if it is likelier to say when a row was made."""
-    words = words_of(column)
-    if _CREATION & {*words}:
-        return 3
-    if plain(column) in ("date", "time", "timestamp", "datetime", "ts"):
-        return 2
-    return int(_table_words(table)[-1] in map(singular, words) or "start" in words)
-
-
 def _subject(column: str) -> tuple[str, ...]:
     """Its words, less numbers and a last `id`."""
     words = [word for word in words_of(column) if not word.isdigit()]
     return tuple(map(singular, words[:-1] if _KEY_WORDS & {*words[-1:]} else words))
 
 
-def _table_words(table: str) -> tuple[str, ...]:
+def table_words(table: str) -> tuple[str, ...]:
     words = [word for word in words_of(table) if word not in _TABLE_AFFIXES and not word.isdigit()]
     return tuple(map(singular, words)) or (table.casefold(),)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from selfgraph.cells.keys import key_values
+from selfgraph.cells.spelling import is_value, recurs
 from selfgraph.errors import InputError, warn
 from selfgraph.schema import names
-from selfgraph.schema.header import Grid, is_value, recurs, with_header
+from selfgraph.schema.grid import Grid
+from selfgraph.schema.header import with_header
 from selfgraph.schema.model import ForeignKey, TableKeys, type_of
 from selfgraph.schema.options import NODE_KEYWORDS, Options
 from selfgraph.schema.table import Table

@@ -31,8 +31,10 @@ class Collection:
         All the graphs as one. Each one's nodes are consecutive, and no edge joins two of them.
     sizes : integers, optional
         How many nodes each graph has, unless `nodes` has a `membership`. A graph may be empty.
-    ids, labels : optional
-        One entry per graph. The ids default to the row numbers.
+    ids : optional
+        One for each graph. The default is the row numbers.
+    labels : optional
+        One entry per graph.
 
     Examples
     --------

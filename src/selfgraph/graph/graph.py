@@ -45,8 +45,23 @@ class Graph:
         One entry or row per node. Labels are for scoring; no estimator reads them.
     directed : bool
         Whether nodes gather from their incoming edges only.
-    label, keep, drop, types : optional
-        The roles of a frame's columns, as for `read_graph`.
+    label : optional
+        A frame's columns that become `labels`, and never features.
+    keep : optional
+        The only columns of a frame to make features of.
+    drop : optional
+        A frame's columns to leave out.
+    types : dict, optional
+        The type or role of any of a frame's columns, as in `{"zip": "category"}`.
+
+    Attributes
+    ----------
+    ids : array
+        Each node's id, in the order of the rows.
+    n_nodes : int
+        The number of nodes.
+    n_edges : int
+        The number of edges in `adjacency`. An undirected edge counts once.
 
     Examples
     --------

@@ -57,14 +57,17 @@ def read_graph(
     edges
         A path or an object; or a dict from (source type, relation, target type) to one. Beside
         `nodes` or `features` there may be no edges: None, or a table without rows.
-    nodes, features
-        A node table; and a matrix, a file of one, or a JSON map from id to a list. Either may be
-        a dict by node type, and `nodes` may be a list.
+    nodes
+        A node table, a list of them, or a dict of them by node type.
+    features
+        A matrix, a file of one, or a JSON map from id to a list; or a dict of these by node type.
     label
         Node columns that become `graph.labels`, and never features. The default is those named
         like "label", "class" or "target".
-    keep, drop
-        The only node columns to make features of; and ones to leave out.
+    keep
+        The only node columns to make features of.
+    drop
+        Node columns to leave out.
     types
         The type or role of any column, as in `{"zip": "category", "notes": "ignore"}`.
     schema
@@ -74,16 +77,29 @@ def read_graph(
         object, and takes a table as undirected.
     bipartite
         Whether sources and targets are two types of node. None goes by the columns' names.
-    source, target, weight, relation, time, id_column
-        The columns with these roles, where their names or positions are not the usual ones.
+    source
+        The column of the edges' sources. This and the next four are found if named as usual.
+    target
+        The column of the edges' targets.
+    weight
+        The column of the edges' weights.
+    relation
+        The column of the edges' relations.
+    time
+        The column of the edges' times.
     until
-        The last date, or number, whose edges are read.
+        The last date, or number, to read. Later edges and nodes are left out, and later dates
+        among the features are blank.
     edge_features
         Other columns of the edges to make features of.
+    id_column
+        The node table's column of ids.
     matrix
         Whether a table is an adjacency matrix.
-    header, node_header
-        Whether the edge file, and the node file, start with column names. None works it out.
+    header
+        Whether the edge file starts with column names. None works it out.
+    node_header
+        Whether the node file starts with column names. None works it out.
     encoding
         That of the text files, if it is not UTF-8.
     memory
@@ -160,11 +176,15 @@ def read_graphs(
     ----------
     label
         Columns that are labels, and never features: the graphs', or else the nodes'.
-    graph_column, smiles
-        The columns with these roles, where their names are not the usual ones.
+    graph_column
+        The column that says which graph a row belongs to, if its name is not a usual one.
     graph_table
         A table with a row for each graph, which holds its labels.
-    memory, keywords
+    smiles
+        The column of molecules, if its name is not a usual one.
+    memory
+        The most memory to take, such as "8GB", as for `read_graph`.
+    keywords
         Those of `read_graph` that apply to the input.
     """
     own = dict(graph_column=graph_column, graph_table=graph_table, smiles=smiles)

@@ -46,8 +46,10 @@ class GraphBarlowTwins(EncoderEstimator):
 
     Parameters
     ----------
-    feature_mask, edge_drop : float
-        The probabilities with which a view zeroes a feature column and drops an edge.
+    feature_mask : float
+        The probability with which a view zeroes a feature column.
+    edge_drop : float
+        The probability with which a view drops an edge.
     redundancy : float or None
         λ, the weight of correlations between different dimensions. None is 1 / dim.
     neighbors : int, one int per layer, or None

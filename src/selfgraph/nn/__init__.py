@@ -1,4 +1,10 @@
-"""The parts of the methods as plain PyTorch modules and functions, for your own loop or encoder."""
+"""The parts of the methods as plain PyTorch modules and functions, for your own loop or encoder.
+
+Functions
+---------
+distance(adjacency, graphs, hops=3)
+    MVGRL's distance view, in which a node itself, and any node beyond `hops`, has a logit of zero.
+"""
 
 from selfgraph.nn.activation import PReLU
 from selfgraph.nn.augmentations import (

@@ -111,11 +111,18 @@ class Schema:
 
     Attributes
     ----------
-    edges, nodes, graphs : lists of TableSchema
-        One for each table of edges, of nodes, and of a collection's graphs or molecules.
+    edges : list of TableSchema
+        One for each table of edges.
+    nodes : list of TableSchema
+        One for each table of nodes.
+    graphs : list of TableSchema
+        One for each table of a collection's graphs or molecules.
     tables : list of TableKeys
         The keys of a database's tables. Their other columns are in `nodes`.
-    directed, molecules : bool or None
+    directed : bool or None
+        Whether an edge leads only from its source to its target.
+    molecules : bool or None
+        Whether the input must be molecules.
     """
 
     directed: bool | None = None

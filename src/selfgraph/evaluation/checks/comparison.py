@@ -48,9 +48,10 @@ def compare(
     Parameters
     ----------
     data : a graph or a collection, in any form that an estimator takes
-    labels, label, task, train_share, split, split_column : optional
-        As for `evaluate`; by default the data's own labels. Without any, or with `task="links"`,
-        some edges are removed before training, and the vectors must find them.
+    labels : optional
+        By default the data's own. Without any, or with `task="links"`, some edges are removed
+        before training, and the vectors must find them. This, `label`, `task`, `train_share`,
+        `split` and `split_column` are as for `evaluate`.
     methods : names or estimators, optional
         What to train; by default every method. The baselines always run.
     seeds : int

@@ -61,8 +61,12 @@ def evaluate(
         Each row's group or time: a column of the table, or one of a graph's labels.
     level : {"node", "graph"}, optional
         Which probe to use. By default it is what the vectors or labels say they are of.
-    id_column, header, encoding : optional
-        How to read the table, if it is not recognised.
+    id_column : optional
+        The table's column of ids, if it is not recognised.
+    header : bool, optional
+        Whether the table's file starts with column names. None works it out.
+    encoding : str, optional
+        That of the table's file, if it is not UTF-8.
 
     Returns
     -------

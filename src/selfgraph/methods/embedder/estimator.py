@@ -39,6 +39,11 @@ class Embedder(Estimator[StagedModel]):
     vector fuses its nodes' with its subtree counts. An epoch is one step of that network's
     training, on `batch_size` walks, or fewer on a graph of under half as many nodes.
 
+    Attributes
+    ----------
+    worth_ : data frame
+        What each column, each relation and the structure were found to be worth.
+
     Examples
     --------
     >>> path = Graph([[0, 1, 0], [0, 0, 1], [0, 0, 0]])

@@ -54,6 +54,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         The most epochs to train for; with 0 the networks stay untrained. None is the method's
         usual number, or fewer if that would take over 500 steps.
     learning_rate : float
+        The size of the optimiser's steps. Each method has its own default.
     features : "auto", or any of "given", "edges", "structure", "roles", "degrees" joined by "+"
         The nodes' own features, their edges' columns, or features derived from the edges. For one
         graph "auto" is "given" and, if those are missing or tell too little, also "structure",
@@ -78,14 +79,22 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
 
     Attributes
     ----------
-    method_ : the trained PyTorch module
-    features_ : the fitted map from a graph to its feature matrix
-    schema_ : how the fitted graph was read; pass it as `schema=` to read the next one alike
-    task_ : the number of features, and the kind of data that was fitted
-    losses_ : each epoch's loss
-    health_ : the spread and effective rank of the trained and the untrained output
-    space_ : the id of the vectors' space, which a refit keeps
-    drift_ : after a refit, a frame of the known nodes and how far each moved; otherwise None
+    method_ : torch.nn.Module
+        The trained networks.
+    features_ : FeatureSet
+        The fitted map from a graph to its feature matrix.
+    schema_ : Schema
+        How the fitted graph was read. Pass it as `schema=` to read the next one alike.
+    task_ : Task
+        The number of features, and the kind of data that was fitted.
+    losses_ : list of float
+        Each epoch's loss.
+    health_ : Health
+        The spread and effective rank of the trained and the untrained output.
+    space_ : str
+        The id of the vectors' space, which a refit keeps.
+    drift_ : data frame or None
+        After a refit, the known nodes and how far each moved.
     """
 
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:

@@ -50,14 +50,18 @@ class LinkPredictor(BaseEstimator):
     to : str, optional
         The type of node to suggest.
     random_state : int, RandomState or None
+        The seed. The global random state is left as it is.
     verbose : bool
         Whether to show progress and a summary on stderr.
 
     Attributes
     ----------
-    scores_ : recall@20 and NDCG@20 on held-out links, beside popularity's
-    relation_ : the links that are predicted
-    schema_ : how the fitted graph was read; pass it as `schema=` to read the next one alike
+    scores_ : data frame
+        Recall@20 and NDCG@20 on held-out links, beside popularity's.
+    relation_ : Relation
+        The links that are predicted.
+    schema_ : Schema
+        How the fitted graph was read. Pass it as `schema=` to read the next one alike.
 
     Examples
     --------

@@ -34,8 +34,10 @@ class MVGRL(EncoderEstimator):
     views : two or three names
         "adjacency"; the diffusions "ppr", "heat" and "custom"; "distance"; and the random views
         "masked" and "noisy" (features) and "added" and "removed" (edges).
-    alpha, heat_time : float
-        PageRank's restart probability, and the heat kernel's time.
+    alpha : float
+        PageRank's restart probability.
+    heat_time : float
+        The heat kernel's time.
     diffusion_weights : numbers or None
         θ₀, θ₁, … of the "custom" view Σ θₖÂᵏ.
     tolerance : float

@@ -79,6 +79,20 @@ def test_planned_dates_and_labels_are_kept():
     assert graph.labels[4] == FUTURE
 
 
+def test_later_years_are_blank_in_a_table_and_in_a_database():
+    years = [2023, 2024, None, 2022, 2025]
+    users = pd.DataFrame({"id": [*"abcde"], "churn_year": years})
+    orders = pd.DataFrame({"user_id": [*"abb"], "date": PAST})
+    database = sg.read_database({"users": users, "orders": orders}, until="2023-06")
+    for features in read(churn_year=years).features, database.features_by_type["users"]:
+        assert features["churn_year"].fillna(0).tolist() == [2023, 0, 0, 2022, 0]
+
+
+def test_dates_keep_the_order_of_day_and_month_that_later_ones_showed():
+    dates = read(cancelled_at=["01/02/2023", "25/06/2024", None, None, None]).features
+    assert pd.to_datetime(dates["cancelled_at"]).dropna().tolist() == [pd.Timestamp("2023-02-01")]
+
+
 def test_later_dates_of_edges_are_blank():
     edges = EDGES.assign(repaid=["2023-05-01", FUTURE, FUTURE])
     graph = sg.read_graph(edges, until="2023", edge_features="repaid")

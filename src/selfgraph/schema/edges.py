@@ -20,6 +20,7 @@ from selfgraph.schema import names
 from selfgraph.schema.ends import Sample, find_ends
 from selfgraph.schema.options import EDGE_KEYWORDS, Options, finish
 from selfgraph.schema.table import Table, is_position
+from selfgraph.schema.times import are_years
 from selfgraph.spill import blocks
 from selfgraph.wording import listed
 
@@ -86,8 +87,7 @@ def _assign_by_values(table: Table) -> None:
     for name in others[:3]:
         numbers, role = _numbers(frame[name].head(100_000)), None
         if numbers is not None:
-            years = ((numbers >= 1800) & (numbers <= 2100) & (numbers == numbers.round())).all()
-            role = "time" if years or numbers.min() >= _FIRST_DATE else None
+            role = "time" if are_years(numbers) or numbers.min() >= _FIRST_DATE else None
             role = role or ("weight" if name == others[0] else None)
         elif _are_times(frame[name]):
             role = "time"

@@ -1,12 +1,22 @@
 """Which columns of a table hold dates, and which of those says when its rows were made."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from selfgraph.arrays import Array
 from selfgraph.cells.dates import DATE, UNIX_TIMES
-from selfgraph.cells.text import as_text, fraction_matching, is_nested, sample_rows, without_missing
+from selfgraph.cells.numbers import as_numbers
+from selfgraph.cells.text import (
+    CellError,
+    as_text,
+    fraction_matching,
+    is_nested,
+    sample_rows,
+    without_missing,
+)
 from selfgraph.schema.database.names import singular, table_words
 from selfgraph.schema.names import TIME_WORDS, plain, words_of
 from selfgraph.schema.table import Table
@@ -26,6 +36,17 @@ _OTHER_EVENTS = {
 def date_columns(table: Table) -> list[str]:
     """Those of dates, or of Unix times under a name that says so."""
     return [name for name in table.frame.columns if _holds_dates(table.frame[name], name)]
+
+
+def dated_columns(table: Table) -> list[str]:
+    """Its `date_columns`, and those of years under a name that says so."""
+    named = (name for name in table.frame.columns if "year" in words_of(name))
+    years = [name for name in named if _holds_years(table.frame[name])]
+    return [*dict.fromkeys([*date_columns(table), *years])]
+
+
+def are_years(numbers: Array) -> bool:
+    return bool(((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all())
 
 
 def creation_times(table: Table, columns: Iterable[str], subject: str) -> list[str]:
@@ -64,15 +85,21 @@ def _rank(column: str, subject: str) -> int:
         return 3
     if plain(column) in ("date", "time", "timestamp", "datetime", "ts"):
         return 2
-    if plain(column) == "year":
+    if "year" in (words := words_of(column)):
         return -1
-    words = words_of(column)
     return int(table_words(subject)[-1] in map(singular, words) or "start" in words)
 
 
 def _filled_share(column: pd.Series) -> float:
     cells = as_text(column.iloc[sample_rows(len(column), 2000)])
     return float((cells.per_row(np.asarray(without_missing(cells.values).is_valid())) == 1).mean())
+
+
+def _holds_years(column: pd.Series) -> bool:
+    with suppress(CellError):
+        numbers = np.zeros(0) if is_nested(column) else as_numbers(column)
+        return len(known := numbers[~np.isnan(numbers)]) > 0 and are_years(known)
+    return False
 
 
 def _holds_dates(column: pd.Series, name: str) -> bool:

@@ -20,12 +20,17 @@ from selfgraph.io.builder.numbering import renumbered
 from selfgraph.io.source import Source
 from selfgraph.memory import require
 from selfgraph.schema import Table
-from selfgraph.schema.times import creation_times, date_columns, is_planned, marks_creation
+from selfgraph.schema.times import (
+    are_years,
+    creation_times,
+    dated_columns,
+    is_planned,
+    marks_creation,
+)
 from selfgraph.schema.values import read_times
 from selfgraph.spill import size_of
 from selfgraph.wording import counted, listed
 
-_FIRST_YEAR, _LAST_YEAR = 1800, 2100
 _MAX_EARLY_SHARE = 0.1  # Of the nodes with a later date, those that already have an edge.
 
 
@@ -64,7 +69,7 @@ def cut_nodes(source: Source, n_nodes: int, lookups: list[Array], until: Any) ->
     for table, rows in zip(source.nodes, lookups, strict=True):
         later |= _later_nodes(table, rows, active, until, steps)
     for table in (*source.edges, *source.nodes):
-        dates = [name for name in date_columns(table) if name in table.schema.features]
+        dates = [name for name in dated_columns(table) if name in table.schema.features]
         if steps is None:
             table.frame = blank_later_dates(table, dates, until)
         elif dates:
@@ -92,11 +97,17 @@ def cut_nodes(source: Source, n_nodes: int, lookups: list[Array], until: Any) ->
 def blank_later_dates(table: Table, columns: Iterable[str], until: Any) -> pd.DataFrame:
     """Its frame, in which a date such as `shipped_at` is blank if it was still to come."""
     frame = table.frame.copy(deep=False)
-    for name in columns:
-        if not is_planned(name) and (later := _is_later(read_times(table, name), until)).any():
-            frame[name] = frame[name].mask(later)
-            blanked = f"blanked {counted(later.sum(), 'date')} after {until} in {name!r}"
-            table.notes.append(f"{table.title}: {blanked}.")
+    for name in (name for name in columns if not is_planned(name)):
+        times = read_times(table, name)
+        if not (later := _is_later(times, until)).any():
+            continue
+        frame[name] = frame[name].mask(later)
+        try:
+            as_times(frame[name])
+        except CellError:  # Only the later dates showed whether the day or the month comes first.
+            frame[name] = pd.Series(times, frame.index).mask(later)
+        blanked = f"blanked {counted(later.sum(), 'date')} after {until} in {name!r}"
+        table.notes.append(f"{table.title}: {blanked}.")
     return frame
 
 
@@ -116,13 +127,15 @@ def last_moment(until: Any, times: Array) -> Any:
 
 
 def _is_later(times: Array, until: Any) -> Array:
-    return np.asarray(times > last_moment(until, times))
+    """A mask of the dates, or years, that are after `until`."""
+    moment = last_moment(until, np.zeros(0, "datetime64[ms]"))
+    return np.asarray(times > (moment if times.dtype.kind == "M" else pd.Timestamp(moment).year))
 
 
 def _is_on_calendar(table: Table) -> bool:
     """Whether its edges' times are dates or years, and not, say, the steps of a simulation."""
     times = read_times(table, str(table.schema.column("time")))
-    return times.dtype.kind == "M" or bool(((times >= _FIRST_YEAR) & (times <= _LAST_YEAR)).all())
+    return times.dtype.kind == "M" or are_years(times)
 
 
 def _in_edges(tables: list[Table], n_nodes: int) -> Array:
@@ -160,23 +173,17 @@ def _later_rows(table: Table, until: Any, steps: str | None) -> dict[str, Array]
     """For each column that may say when a row was made, a mask of the rows after `until`."""
 
     def are_later(times: Array) -> Array:
-        are_years = steps is None and times.dtype.kind != "M"
-        return _is_later(times, _year(until) if are_years else until)
+        return times > last_moment(until, times) if steps else _is_later(times, until)
 
     if stated := table.schema.column("time"):
         return {stated: are_later(read_times(table, stated))}
-    usual = [table.get(steps)] if steps else [*date_columns(table), table.get("year")]
+    usual = [table.get(steps)] if steps else [*dated_columns(table)]
     later = {}
     for name in filter(None, usual):
         if name not in table.schema.having("label", "id", "graph"):
             with suppress(CellError):  # A column that was not asked for must not stop a run.
                 later[name] = are_later(as_times(table.frame[name]))
     return later
-
-
-def _year(until: Any) -> int:
-    moment = last_moment(until, np.zeros(0, "datetime64[ms]"))
-    return pd.Timestamp(moment).year
 
 
 def _keep_in_graphs(source: Source, kept: Array) -> None:

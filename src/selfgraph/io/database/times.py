@@ -13,7 +13,7 @@ from selfgraph.graph import Array
 from selfgraph.io.builder.until import blank_later_dates, last_moment
 from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey
-from selfgraph.schema.times import date_columns
+from selfgraph.schema.times import dated_columns
 from selfgraph.schema.values import read_times
 from selfgraph.wording import counted
 
@@ -83,7 +83,9 @@ def later_rows(database: Database, times: ByTable, joins: Sequence[Join], until:
 def without_later_dates(each: DatabaseTable, kept: Array, until: Any) -> pd.DataFrame:
     """The kept rows, with blanks for the dates that were still to come."""
     table = each.table.take(kept)
-    dates = [name for name in date_columns(table) if each.roles.get(name) != "label"]
+    dates = [
+        name for name in dated_columns(table) if each.roles.get(name) not in ("label", "ignore")
+    ]
     return blank_later_dates(table, dates, until)
 
 

@@ -89,7 +89,7 @@ class Estimator[Networks: torch.nn.Module = Any](FittedEstimator[Networks]):
         The number of features, and the kind of data that was fitted.
     losses_ : list of float
         Each epoch's loss.
-    health_ : Health
+    health_ : Health or None
         The spread and effective rank of the trained and the untrained output.
     space_ : str
         The id of the vectors' space, which a refit keeps.

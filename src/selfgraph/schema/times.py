@@ -46,7 +46,7 @@ def dated_columns(table: Table) -> list[str]:
 
 
 def are_years(numbers: Array) -> bool:
-    return bool(((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all())
+    return bool(((numbers >= 1800) & (numbers <= 2100) & (numbers == numbers.round())).all())
 
 
 def creation_times(table: Table, columns: Iterable[str], subject: str) -> list[str]:

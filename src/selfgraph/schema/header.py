@@ -18,8 +18,6 @@ from selfgraph.schema.grid import Grid, top_rows
 from selfgraph.schema.table import Table
 from selfgraph.wording import counted, listed
 
-__all__ = ["Grid", "with_header"]
-
 _WIDE = 32  # Columns. In a wider table the numbers are parsed at once, into one matrix.
 _CELLS_AT_ONCE = 2**16
 

@@ -16,7 +16,7 @@ from selfgraph.io.formats.tables import open_table
 from selfgraph.io.unpacking import format_of, inner_name, parsing, parts_of
 from selfgraph.schema import Table, names
 from selfgraph.schema.database.tables import Database, DatabaseTable
-from selfgraph.schema.header import Grid
+from selfgraph.schema.grid import Grid
 from selfgraph.schema.model import TableKeys
 from selfgraph.wording import listed
 

@@ -54,7 +54,7 @@ def noun_of(table: str) -> str:
     >>> noun_of("dim_customers"), noun_of("Movies"), noun_of("order_lines")
     ('customer', 'movie', 'order_lines')
     """
-    stem = _table_words(table)[-1]
+    stem = table_words(table)[-1]
     return next((noun for noun in PEOPLE | THINGS if singular(noun) == stem), table)
 
 

@@ -43,6 +43,11 @@ class SelfgraphWarning(UserWarning):
     """There is a result, but something about the input has changed it."""
 
 
+def missing_extra(problem: str, extra: str) -> InputError:
+    """Selfgraph is not on PyPI, so the command names a folder."""
+    return InputError(f"{problem}: run pip install '.[{extra}]' in a clone of selfgraph.")
+
+
 def warn(message: str) -> str:
     """Warn of something that changes the result, and return the message for the summary."""
     warnings.warn(message, SelfgraphWarning, skip_file_prefixes=(str(Path(__file__).parent),))

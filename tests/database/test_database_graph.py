@@ -1,6 +1,7 @@
 """Rows become nodes and keys become edges, from every kind of source."""
 
 import sqlite3
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -61,6 +62,13 @@ def test_every_source_gives_the_same_graph(graph, kind, tmp_path):
         given = url if kind == "url" else tmp_path / "my shop.db"
     for read in (sg.read_database, sg.read_graph):
         shop.assert_same_graph(graph, read(given))
+
+
+def test_a_missing_duckdb_names_its_extra(tmp_path, monkeypatch):
+    pytest.importorskip("duckdb").connect(path := tmp_path / "shop.duckdb").close()
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    with pytest.raises(sg.InputError, match=r"needs duckdb: run pip install '\.\[db\]'"):
+        sg.read_database(path)
 
 
 def test_duckdb_declares_its_keys(tmp_path):

@@ -129,7 +129,7 @@ def test_a_server_that_is_down_gets_one_sentence(run):
     ("missing", "address", "message"),
     [
         ("psycopg", "postgresql://ann:hush@127.0.0.1/shop", "needs the driver psycopg"),
-        ("sqlalchemy", "postgresql://ann:hush@127.0.0.1/shop", r"pip install 'selfgraph\[db\]'"),
+        ("sqlalchemy", "postgresql://ann:hush@127.0.0.1/shop", r"pip install '\.\[db\]'"),
         ("psycopg", "postgresql://ann:so@hush@127.0.0.1/shop", "%40 for an @"),
         ("psycopg", "nosuch://ann:hush@127.0.0.1/shop", "No database driver reads nosuch://"),
     ],

@@ -188,7 +188,7 @@ def test_an_unknown_model_is_refused(name, network, tmp_path):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(sg.InputError, match=r"pip install 'selfgraph\[text\]'"):
+    with pytest.raises(sg.InputError, match=r"pip install '\.\[text\]'"):
         embedder().fit(chain(about=TEXTS))
 
 

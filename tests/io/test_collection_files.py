@@ -152,7 +152,7 @@ def test_other_files_of_molecules(write, tmp_path):
 
 def test_a_missing_rdkit_gets_one_sentence(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit.Chem", None)
-    with pytest.raises(sg.InputError, match=r"pip install 'selfgraph\[chem\]'"):
+    with pytest.raises(sg.InputError, match=r"pip install '\.\[chem\]'"):
         molecules("C")
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, missing_extra
 from selfgraph.graph import Array
 from selfgraph.sparse import BlockStore
 
@@ -56,9 +56,7 @@ class TextEncoder:
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError:
-            raise InputError(
-                "A text model needs sentence-transformers: pip install 'selfgraph[text]'."
-            ) from None
+            raise missing_extra("A text model needs sentence-transformers", "text") from None
         source, revision = (str(self._folder), None) if self._folder else (self.name, self.pinned)
         try:
             with _without_loading_bars(), torch.random.fork_rng(devices=[]):

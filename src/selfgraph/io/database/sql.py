@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from selfgraph.errors import InputError
+from selfgraph.errors import InputError, missing_extra
 from selfgraph.io.database.tables import from_arrow
 from selfgraph.io.limits import check_size
 from selfgraph.memory import require
@@ -30,9 +30,7 @@ def extra(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(
-            f"Reading this database needs {module}: pip install 'selfgraph[db]'."
-        ) from None
+        raise missing_extra(f"Reading this database needs {module}", "db") from None
 
 
 def sqlite_url(path: Path) -> Any:

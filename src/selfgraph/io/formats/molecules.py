@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.cells.ids import with_repeats_numbered
-from selfgraph.errors import InputError, warn
+from selfgraph.errors import InputError, missing_extra, warn
 from selfgraph.graph import Membership
 from selfgraph.index import NodeIndex
 from selfgraph.io.builder.numbering import distinct_ids
@@ -119,7 +119,7 @@ def _rdkit() -> Any:
     try:
         import rdkit.Chem
     except ImportError:
-        raise InputError("Reading molecules needs RDKit: pip install 'selfgraph[chem]'.") from None
+        raise missing_extra("Reading molecules needs RDKit", "chem") from None
     return rdkit
 
 

@@ -56,14 +56,18 @@ def random_graph(size=30, width=6, *, weighted=False, directed=False, density=1.
     return sg.Graph(adjacency, features, directed=directed)
 
 
-def planted(size=600, classes=4, width=300, seed=0):
-    """Communities, each with a faint mark in features that are otherwise noise."""
+def planted(size=600, classes=4, width=300, seed=0, signed=False):
+    """Communities, each with a faint mark in features that are otherwise noise.
+
+    A `signed` mark is stronger, but each node's has a random sign, so averaging cannot find it.
+    """
     random = np.random.default_rng(seed)
     labels = np.arange(size) % classes
     chance = np.where(labels[:, None] == labels, 24 / size, 1.5 / size)
     adjacency = np.triu(random.random((size, size)) < chance, 1)
     marks = np.random.default_rng(99).normal(size=(classes, width))
-    features = 0.12 * marks[labels] + random.normal(size=(size, width))
+    strength = random.choice([-0.6, 0.6], (size, 1)) if signed else 0.12
+    features = strength * marks[labels] + random.normal(size=(size, width))
     return sg.Graph(adjacency, features, labels=labels)
 
 

@@ -42,12 +42,12 @@ def reordered(graph, order, features=True):
 
 @pytest.mark.parametrize("precision", ["bf16", "fp32"])
 def test_trained_beats_untrained(default, precision, device):
-    graph, model = planted(), default.set_params(dim=16, precision=precision, device=device)
+    model, graphs = default.set_params(dim=16, precision=precision, device=device), planted
+    if model.name == "auto":  # Its untrained blocks already find plain marks, and the communities.
+        model, graphs = model.set_params(features="given"), partial(planted, width=32, signed=True)
+    graph, unseen = graphs(), graphs(seed=1)
     untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)
-    assert accuracy(model.fit_transform(graph), graph.labels) > max(
-        min(untrained + 0.05, 0.98), 0.85
-    )
-    unseen = planted(seed=1)
+    assert accuracy(model.fit_transform(graph), graph.labels) > max(untrained + 0.06, 0.85)
     assert accuracy(model.transform(unseen), unseen.labels) > 0.8
 
 

@@ -1,6 +1,7 @@
 import os
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import torch
 from hypothesis import settings
 
 from selfgraph.cli import main
+from selfgraph.methods.links import fitting, ranker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -46,6 +48,14 @@ def either_kernel(request, monkeypatch):
     """Run a test with torch's private operators, and again with their public fallbacks."""
     if request.param == "public":
         monkeypatch.setattr("selfgraph.sparse.kernels.OPERATORS", {})
+
+
+@pytest.fixture
+def quick_links(monkeypatch):
+    """Fit link predictors on one holdout for one epoch, where their accuracy does not matter."""
+    holdouts = fitting._holdouts
+    monkeypatch.setattr(fitting, "_holdouts", lambda *arguments: holdouts(*arguments)[:1])
+    monkeypatch.setattr(ranker, "_PLAN", replace(ranker._PLAN, epochs=1))
 
 
 @pytest.fixture

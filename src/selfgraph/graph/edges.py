@@ -156,6 +156,8 @@ def _reordered(adjacency: sparse.csr_array, keep: bool) -> sparse.csr_array:
 def checked_adjacency(matrix: Any, directed: bool) -> sparse.csr_array:
     """A copy of a user's matrix, in the form that a `Graph` holds."""
     try:
+        if np.iscomplexobj(matrix):  # A cast would drop the imaginary parts.
+            raise TypeError("complex ones cannot be weights")
         adjacency = sparse.csr_array(matrix, dtype=np.float64, copy=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"The adjacency is not a matrix of numbers ({error}).") from None

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils import InputTags, Tags
 
 from selfgraph.errors import InputError
 from selfgraph.features import FeatureSet, Scaling
@@ -40,8 +41,19 @@ Vectors = NDArray[np.float32]
 _UNSAVED_SETTINGS = ("device", "memory", "verbose")  # They do not change the result.
 
 
+class GraphEstimator(BaseEstimator):
+    """A scikit-learn estimator whose `X` is a graph. A matrix must be a sparse adjacency."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Not `pairwise`: cross-validation would then refuse a list of graphs, and would give
+        # `transform` the edges from test nodes to training nodes, which are not a graph.
+        tags.input_tags = InputTags(two_d_array=False, sparse=True, positive_only=True)
+        return tags
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
-class EstimatorBase[Networks: torch.nn.Module](BaseEstimator, ABC):
+class EstimatorBase[Networks: torch.nn.Module](GraphEstimator, ABC):
     """`Estimator` describes the settings."""
 
     name: ClassVar[str]

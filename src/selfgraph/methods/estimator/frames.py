@@ -6,6 +6,7 @@ from typing import Self, cast
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 
 from selfgraph.errors import InputError
 from selfgraph.graph import Array, Embeddings, Graph
@@ -15,6 +16,11 @@ from selfgraph.graph import Array, Embeddings, Graph
 class FrameOutput(TransformerMixin):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__(auto_wrap_output_keys=None)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]  # The output of any input.
+        return tags
 
     @abstractmethod
     def as_embeddings(self, data: Graph, vectors: Array) -> Embeddings: ...

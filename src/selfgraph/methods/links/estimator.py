@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from selfgraph.errors import InputError
@@ -19,6 +18,7 @@ from selfgraph.graph import Array, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph
 from selfgraph.methods import settings
+from selfgraph.methods.estimator.base import GraphEstimator
 from selfgraph.methods.links.context import Columns
 from selfgraph.methods.links.features import EndColumns, FeatureChoice, PairFeatures
 from selfgraph.methods.links.fitting import HeldOutScores, fit_ranker
@@ -36,7 +36,7 @@ from selfgraph.wording import counted, listed
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LinkPredictor(BaseEstimator):
+class LinkPredictor(GraphEstimator):
     """Scores pairs of nodes and suggests new links. It needs no labels and no tuning.
 
     It hides some of the graph's links, and learns to find them from the paths, embeddings, times

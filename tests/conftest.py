@@ -50,11 +50,21 @@ def either_kernel(request, monkeypatch):
         monkeypatch.setattr("selfgraph.sparse.kernels.OPERATORS", {})
 
 
+def keep_holdouts(monkeypatch, count):
+    holdouts = fitting._holdouts
+    monkeypatch.setattr(fitting, "_holdouts", lambda *arguments: holdouts(*arguments)[:count])
+
+
+@pytest.fixture
+def few_holdouts(monkeypatch):
+    """Link predictors learn from three holdouts instead of ten, which suffices for a plain rule."""
+    keep_holdouts(monkeypatch, 3)
+
+
 @pytest.fixture
 def quick_links(monkeypatch):
-    """Fit link predictors on one holdout for one epoch, where their accuracy does not matter."""
-    holdouts = fitting._holdouts
-    monkeypatch.setattr(fitting, "_holdouts", lambda *arguments: holdouts(*arguments)[:1])
+    """Link predictors hardly learn, for tests to which their accuracy does not matter."""
+    keep_holdouts(monkeypatch, 1)
     monkeypatch.setattr(ranker, "_PLAN", replace(ranker._PLAN, epochs=1))
 
 

@@ -102,18 +102,14 @@ def test_bad_input_gets_one_line_and_leaves_nothing(run, line, message):
     assert set(Path().iterdir()) == before
 
 
-def test_new_processes_agree_and_need_only_the_model_file(run):
-    def elsewhere(line, hash_seed):
-        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        subprocess.run(
-            [sys.executable, "-m", "selfgraph", *line.split()], env=environment, check=True
-        )
-
-    embed = f"embed edges.csv {SMALL} --set device=cpu --save-model m -o"
-    elsewhere(f"{embed} a.parquet", "1")
-    run(f"{embed} b.parquet")
+def test_a_new_process_agrees_and_needs_only_the_model_file(run):
+    embed = f"embed edges.csv {SMALL} --set device=cpu -o"
+    run(f"{embed} a.parquet --save-model m")
+    lines = ["apply m edges.csv -o c.parquet", f"{embed} b.parquet"]
+    script = f"import selfgraph.cli as c; assert not any(c.main(a.split()) for a in {lines})"
+    environment = os.environ | {"PYTHONHASHSEED": "271828"}  # This process has another.
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
     np.testing.assert_array_equal(vectors_in("a.parquet"), vectors_in("b.parquet"))
-    elsewhere("apply m edges.csv -o c.parquet", "2")
     np.testing.assert_allclose(vectors_in("c.parquet"), vectors_in("a.parquet"), atol=1e-5)
 
 

@@ -24,6 +24,7 @@ def test_suggestions_are_shown_by_title_with_their_reasons(shop):
     assert "popularity" in err.splitlines()[-1]
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_a_saved_model_ranks_the_next_file(shop):
     line = "recommend bought.csv --nodes items.csv --show title --top 200"
     assert shop(f"{line} --save-model links.model -o first.csv")[0] == 0
@@ -41,6 +42,7 @@ def test_a_saved_model_ranks_the_next_file(shop):
     assert "leave out --model" in shop("recommend next.csv --model links.model --to shop")[2]
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_to_turns_the_links_round(shop):
     assert shop("recommend bought.csv --to user --top 1 -o buyers.parquet")[0] == 0
     table = pd.read_parquet("buyers.parquet")

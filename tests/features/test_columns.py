@@ -107,23 +107,17 @@ def test_a_row_is_encoded_alone_as_among_others():
     assert_allclose(np.vstack(singly), as_dense(saved.encode(frame))[:12], atol=1e-6)
 
 
-def test_the_hash_seed_does_not_matter():
+def test_the_hash_seed_does_not_matter(capsys):
     code = (
         "import pandas as pd; import selfgraph as sg; from selfgraph.features import FeatureSet;"
         "tags = [set(word) for word in 'the quick brown fox jumps over a lazy dog'.split()];"
         "frame = pd.DataFrame({'tags': tags, 'b': list('abcabcabc'), 'c': 1, 'd': range(9)});"
         "print(FeatureSet.fit(sg.Graph([[0] * 9] * 9, frame), 'given', 'auto').state())"
     )
-    runs = [
-        subprocess.Popen(
-            [sys.executable, "-c", code],
-            env=os.environ | {"PYTHONHASHSEED": seed},
-            stdout=subprocess.PIPE,
-        )
-        for seed in "12"
-    ]
-    first, second = (run.communicate()[0] for run in runs)
-    assert first == second != b""
+    environment = os.environ | {"PYTHONHASHSEED": "271828"}  # This process has another.
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    exec(code, {})
+    assert capsys.readouterr().out == printed != ""
 
 
 @pytest.mark.parametrize("name", ["income", "age"])

@@ -1,5 +1,6 @@
 """Files as people publish them read with the command lines of benchmarks/wild.py."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -11,8 +12,7 @@ from selfgraph.cli.reading import read_input, reads_input
 SETS = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "wild.py")["SETS"]
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_each_has_its_published_size(data, monkeypatch, name):
+def size_of(line):
     app, found = typer.Typer(), []
 
     @app.command()
@@ -20,7 +20,23 @@ def test_each_has_its_published_size(data, monkeypatch, name):
     def command(path: Path, reading: dict):
         found.append(read_input(path, reading))
 
+    app(line.split(), standalone_mode=False)
+    return len(found[0].items().index)
+
+
+@pytest.mark.parametrize("name", [name for name in SETS if name != "hiv"])
+def test_each_has_its_published_size(data, monkeypatch, name):
     monkeypatch.chdir(data / "wild")
     size, line = SETS[name]
-    app(line.split(), standalone_mode=False)
-    assert len(found[0].items().index) == size
+    assert size_of(line) == size
+
+
+def test_no_odd_molecule_of_hiv_is_lost(data, write):
+    """The whole set is slow to read, so it takes those with metals and other rare atoms."""
+    size, line = SETS["hiv"]
+    file, options = line.split(maxsplit=1)
+    header, *rows = (data / "wild" / file).read_text("utf-8").split()
+    odd = [row for row in rows if re.search(r"\[(?![CNOPSnos][H+\-\]\d])", row)]
+    assert len(rows) == size
+    path = write("\n".join([header, *odd]), "odd.csv")
+    assert size_of(f"{path} {options}") == len(odd) > 1000

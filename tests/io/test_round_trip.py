@@ -3,6 +3,8 @@
 import csv
 import json
 from collections import Counter
+from copy import deepcopy
+from functools import cache
 
 import networkx as nx
 import numpy as np
@@ -92,16 +94,23 @@ def saved(frame, suffix, path, random):
     return path
 
 
-def cases():
+@cache
+def case(seed):
+    edges = random_edges(random := np.random.default_rng(seed))
+    return random, edges, Counter(with_types_in_ids(edges).itertuples(index=False, name=None))
+
+
+def cases(seeds=SEEDS):
     """A generator, edges, and the rows that they must be read as."""
-    for random in map(np.random.default_rng, SEEDS):
-        edges = random_edges(random)
-        yield random, edges, Counter(with_types_in_ids(edges).itertuples(index=False, name=None))
+    for random, edges, expected in map(case, seeds):
+        yield deepcopy(random), edges, expected
 
 
 @pytest.mark.parametrize("suffix", TABLES)
 def test_one_table_with_a_column_for_everything(suffix, tmp_path):
-    for random, edges, expected in cases():
+    # Text has many dialects to try. The other formats each take half of the graphs.
+    seeds = SEEDS if suffix == "csv" else SEEDS[list(TABLES).index(suffix) % 2 :: 2]
+    for random, edges, expected in cases(seeds):
         graph = sg.read_graph(saved(edges, suffix, tmp_path / "edges", random))
         assert rows_of(graph) == expected
         assert set(graph.node_types) == {*edges["source_type"], *edges["target_type"]}

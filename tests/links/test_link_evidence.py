@@ -24,6 +24,7 @@ def kinds(count, column="kind"):
     return pd.DataFrame({"id": np.arange(count), column: [f"k{n % 4}" for n in range(count)]})
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_direction():
     random = np.random.default_rng(0)
     sources = random.integers(200, size=1500)
@@ -33,6 +34,7 @@ def test_direction():
     assert (offered == (own + 1) % 4).mean() > 0.98
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_heavy_links_count_for_more():
     liked, other = purchases().assign(weight=5), purchases(seed=1).assign(weight=1)
     other["item_id"] = 120 + other["item_id"] - other["user_id"] % 4 + other["user_id"] // 4 % 4
@@ -40,6 +42,7 @@ def test_heavy_links_count_for_more():
     assert (numbers(table["candidate"]) < 120).mean() > 0.8
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_a_negative_edge_is_not_offered():
     table = purchases().assign(weight=lambda rows: np.where(rows.index % 8, 1, -1))
     model, disliked = fit(table), table[table["weight"] < 0].iloc[:, :2]
@@ -56,6 +59,7 @@ def changing():
     return table.assign(time=pd.date_range("2024-01-01", periods=len(table), freq="h"))
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_recent_links_count_for_more(changing, tmp_path):
     model = fit(changing)
     own, offered = groups_of(table := model.recommend(range(148), top=3))
@@ -67,6 +71,7 @@ def test_recent_links_count_for_more(changing, tmp_path):
         model.with_graph(changing.drop(columns="time"))
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_links_that_repeat_are_offered_only_on_request():
     habits = purchases(each=3)
     table = habits.sample(3000, replace=True, random_state=0).assign(time=np.arange(3000))
@@ -80,6 +85,7 @@ def test_links_that_repeat_are_offered_only_on_request():
     assert share_known(model.recommend(top=2, repeats=True)) > 0.95
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_a_new_node_goes_by_its_columns(tmp_path):
     model = fit({BOUGHT: purchases()}, {"user": kinds(170, "town"), "item": kinds(140)})
     new_users, new_items = (
@@ -96,6 +102,7 @@ def test_a_new_node_goes_by_its_columns(tmp_path):
         model.with_graph({BOUGHT: purchases()})
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_a_new_node_without_columns_gets_the_most_popular():
     table = pd.concat(
         [purchases(), pd.DataFrame({"user_id": range(150), "item_id": 500 + np.arange(150) % 3})]
@@ -104,6 +111,7 @@ def test_a_new_node_without_columns_gets_the_most_popular():
     assert set(model.recommend(150, top=3)["candidate"]) == {"item:500", "item:501", "item:502"}
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_a_new_node_goes_by_its_other_relations(tmp_path):
     friends = [(n, (n + step) % 160) for n in range(160) for step in (4, 28, 60)]
     makers = [(n, n % 4) for n in range(130)]
@@ -127,6 +135,7 @@ def test_a_new_node_goes_by_its_other_relations(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_one_relation_of_triples_offers_only_its_own_kind_of_tail():
     facts = [(f"p{user}", "plays", f"game{item}") for user, item in purchases().to_numpy()]
     facts += [(f"p{user}", "lives_in", f"town{user % 4}") for user in range(20, 150)]
@@ -143,6 +152,7 @@ def test_a_reverse_relation_does_not_give_the_hidden_links_away():
         assert fit(edges, edge_type=edge_type).scores_["recall"]["model"] < 35
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_relations_that_imply_a_link_do_not_give_it_away():
     table = purchases()
     stars = {("user", f"stars {n}", "item"): table[n::5] for n in range(5)}
@@ -161,11 +171,13 @@ def test_a_copy_without_times_does_not_give_later_links_away():
         assert model.score_pairs(noise[:1]) == 1
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_two_times_are_enough():
     table = purchases().sample(frac=1, random_state=0).assign(time=[2023] * 480 + [2024] * 720)
     assert fit(table).held_out_.by_time
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_next_week_needs_the_weights_but_no_negative_one():
     table = purchases().assign(weight=lambda rows: np.where(rows.index, 1 + rows.index % 3, -1))
     model = fit(table)
@@ -174,6 +186,7 @@ def test_next_week_needs_the_weights_but_no_negative_one():
         model.with_graph(purchases())
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_without_types_a_node_of_another_kind_is_on_neither_side():
     facts = [(f"p{user}", "plays", f"game{item}") for user, item in purchases().to_numpy()]
     facts += [(f"game{item}", "tagged", f"tag{item % 4}") for item in range(124)]

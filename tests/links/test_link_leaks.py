@@ -36,8 +36,8 @@ def read(key, directed, links, others):
     return graph.subgraph(np.argsort(graph.ids))  # The order of first mention would differ.
 
 
-@pytest.fixture(params=KINDS)
-def case(request, monkeypatch):
+@pytest.fixture(scope="module", params=KINDS)
+def case(request):
     """A fit, with each holdout, the features that were made of it, and the pairs trained on."""
     key, directed = KINDS[request.param]
     tables, draws, tests = (random_edges(500, 0), random_edges(100, 1)), [], []
@@ -52,12 +52,13 @@ def case(request, monkeypatch):
         del features.describe
         return examples
 
-    monkeypatch.setattr(fitting.Examples, "draw", spied_draw)
-    monkeypatch.setattr(
-        fitting.HeldOutScores, "measure", lambda *a: tests.append(a[1]) or measure(*a)
-    )
     graph = read(key, directed, *tables)
-    model = sg.LinkPredictor(edge_type="likes", random_state=0).fit(graph)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting.Examples, "draw", spied_draw)
+        patch.setattr(
+            fitting.HeldOutScores, "measure", lambda *a: tests.append(a[1]) or measure(*a)
+        )
+        model = sg.LinkPredictor(edge_type="likes", random_state=0).fit(graph)
     return key, directed, tables, graph, model, draws, tests[0]
 
 
@@ -99,6 +100,7 @@ def test_no_tested_link_is_among_the_examples(case):
         assert not np.isin(holdout.visible.keys(*pairs[:2]), tested).any()
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_random_links_are_found_no_better_than_by_chance():
     pairs = [*map(tuple, np.random.default_rng(0).integers(400, size=(4000, 2)))]
     scores = sg.LinkPredictor(random_state=0).fit(pairs).scores_

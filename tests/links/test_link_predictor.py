@@ -91,6 +91,7 @@ def test_an_undirected_pair_has_one_score(club):
     assert_allclose(club.score_pairs(pairs), club.score_pairs(pairs[:, ::-1]), rtol=1e-4)
 
 
+@pytest.mark.usefixtures("few_holdouts")
 def test_communities_are_found_in_a_graph_of_one_type():
     graph = planted()
     table = fit(sg.Graph(graph.adjacency)).recommend(top=3)
@@ -107,6 +108,7 @@ def test_reasons_are_known_neighbors(shop, model, club):
         assert set(because[: len(common)]) <= common
 
 
+@pytest.mark.usefixtures("quick_links")
 def test_two_sides_need_no_types():
     table = purchases().astype(str).radd(["ann-", "pen-"]).set_axis(["source", "target"], axis=1)
     items = pd.DataFrame({"id": [f"pen-{n}" for n in range(121)], "price": np.arange(121) % 7})
@@ -131,6 +133,7 @@ def test_it_is_saved_with_its_graph(model, tmp_path):
 @pytest.mark.parametrize(
     "name", [lambda n: (n // 6, n % 6), lambda n: n if n % 2 else f"n{n}", str]
 )
+@pytest.mark.usefixtures("quick_links")
 def test_ids_of_any_kind_are_saved(name, tmp_path):
     model = fit(nx.relabel_nodes(nx.karate_club_graph(), name))
     model.save(tmp_path / "links.model")

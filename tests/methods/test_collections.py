@@ -178,7 +178,7 @@ def test_a_bad_tu_collection_is_named(tu, changes, message):
 @pytest.mark.parametrize(("level", "ids"), [("auto", [1, 2, 3]), ("node", [1, 2, 3, 4, 5, 6])])
 def test_embed_and_apply_take_a_tu_collection(tu, tmp_path, level, ids):
     first, second, saved = (str(tmp_path / name) for name in ("a.csv", "b.csv", "model"))
-    settings = ["--set", f"level={level}", "--dim", "4"]
+    settings = ["--set", f"level={level}", "--dim", "4", "--set", "epochs=2"]
     assert main(["embed", str(tu()), *settings, "--save-model", saved, "-o", first]) == 0
     assert main(["apply", saved, str(tu(zipped=True)), "-o", second]) == 0
     assert pd.read_csv(first)["id"].tolist() == ids

@@ -1,9 +1,8 @@
 """What every estimator promises."""
 
-import copy
 import pickle
 import random
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -44,7 +43,8 @@ def reordered(graph, order, features=True):
 def test_trained_beats_untrained(default, precision, device):
     model, graphs = default.set_params(dim=16, precision=precision, device=device), planted
     if model.name == "auto":  # Its untrained blocks already find plain marks, and the communities.
-        model, graphs = model.set_params(features="given"), partial(planted, width=32, signed=True)
+        model.set_params(features="given", batch_size=256)
+        graphs = partial(planted, width=32, signed=True)
     graph, unseen = graphs(), graphs(seed=1)
     untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)
     assert accuracy(model.fit_transform(graph), graph.labels) > max(untrained + 0.06, 0.85)
@@ -156,13 +156,13 @@ def test_isolated_nodes_keep_their_features(model):
 def test_two_cliques_without_features(default):
     adjacency = np.kron(np.eye(2), np.ones((30, 30)))
     adjacency[0, 30] = 1
-    vectors = default.fit_transform(sg.Graph(adjacency))
+    vectors = default.set_params(dim=32).fit_transform(sg.Graph(adjacency))
     clusters = KMeans(2, n_init=5, random_state=0).fit_predict(vectors)
     assert adjusted_rand_score(np.arange(60) // 30, clusters) == 1
 
 
 def test_a_star_with_100_000_leaves(model):
-    star = from_edges(100_001, [(0, leaf) for leaf in range(1, 100_001)])
+    star = from_edges(100_001, np.arange(1, 100_001)[:, None] * [0, 1])
     vectors = model.set_params(epochs=1, features="roles").fit_transform(star)
     close(vectors[1], vectors[-1])
     assert not np.allclose(vectors[0], vectors[1])
@@ -174,7 +174,7 @@ def test_a_node_moves_to_its_heavier_side(default, heavy, features):
     adjacency = np.pad(10 * np.kron(np.eye(2), np.ones((10, 10))), (0, 1))
     adjacency[20, :20] = np.repeat([1, 100] if heavy else [100, 1], 10) * (np.arange(20) % 10 < 2)
     rows = np.vstack([np.repeat(np.eye(2), 10, axis=0), [0.5, 0.5]]) if features else None
-    vectors = default.set_params(dim=32).fit_transform(sg.Graph(adjacency, rows))
+    vectors = default.set_params(dim=32, epochs=20).fit_transform(sg.Graph(adjacency, rows))
     groups = vectors[:20].reshape(2, 10, -1).mean(axis=1)
     assert np.linalg.norm(groups - vectors[20], axis=1).argmin() == heavy
 
@@ -233,14 +233,19 @@ CHANGES = {
 
 
 def test_every_setting_reaches_the_computation(model):
-    graph = random_graph()
-    base = model.set_params(epochs=30, precision="fp32").fit_transform(graph)
+    @cache
+    def vectors(**settings):
+        return clone(model).set_params(**settings).fit_transform(random_graph())
+
+    model.set_params(precision="fp32")
     shared = {"learning_rate": 0.1, "scaling": "none", "precision": "bf16"}
     if model.name != "auto":
         shared |= {"weight_decay": 9, "strategy": "sampled"}
     for name, value in (shared | CHANGES[model.name]).items():
-        changed = copy.deepcopy(model).set_params(**{name: value})
-        assert not np.allclose(changed.fit_transform(graph), base), name
+        epochs = 30 if name == "patience" else 5  # The loss must have time to rise.
+        assert not np.allclose(vectors(epochs=epochs, **{name: value}), vectors(epochs=epochs)), (
+            name
+        )
 
 
 def test_only_a_verbose_fit_prints(model, capsys, monkeypatch):

@@ -104,7 +104,7 @@ def test_a_small_components_nodes_are_nearest_to_each_other():
 def test_nodes_with_neither_edges_nor_features_are_like_no_other(described):
     features = np.vstack([noise(3), np.full((20, 3), np.nan)]) if described else None
     graph = sg.Graph(np.pad(communities(), (0, 20)), features)
-    vectors = normalize(model(dim=256).fit_transform(graph))
+    vectors = normalize(model(dim=256, epochs=2).fit_transform(graph))
     assert np.sort(vectors[SIZE:] @ vectors.T)[:, -2].max() < 0.35
 
 

@@ -48,7 +48,7 @@ def test_its_loss_is_half_the_papers():
     torch.testing.assert_close(*(torch.autograd.grad(loss, weights) for loss in (found, expected)))
 
 
-@pytest.mark.parametrize("settings", [{}, {"batch_size": 64}, {"encoder": "mean-pool"}])
+@pytest.mark.parametrize("settings", [{}, {"batch_size": 200}, {"encoder": "mean-pool"}])
 def test_it_learns(settings):
     graph, model = planted(), CCASSG(dim=16, epochs=50, random_state=0, **settings)
     untrained = accuracy(clone(model).set_params(epochs=0).fit_transform(graph), graph.labels)

@@ -254,7 +254,7 @@ def test_what_needs_the_whole_graph_is_refused():
 def test_the_example_serves_vectors(run):
     Path("examples").symlink_to(EXAMPLES)
     inputs = "examples/edges.csv --nodes examples/nodes.csv --label segment"
-    run(f"embed {inputs} -o vectors.npz --save-model shop.model")
+    run(f"embed {inputs} --dim 8 --set epochs=2 -o vectors.npz --save-model shop.model")
     example = runpy.run_path("examples/serve.py")
     client, node = (
         TestClient(example["app"]),

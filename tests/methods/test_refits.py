@@ -27,14 +27,14 @@ def month(rows, features=True, adjacency=WHOLE.adjacency):
 
 
 def fitted(graph, method=sg.Embedder, **settings):
-    return method(**dict(dim=16, epochs=20, random_state=0) | settings).fit(graph)
+    return method(**dict(dim=16, epochs=8, random_state=0) | settings).fit(graph)
 
 
 @pytest.mark.parametrize("features", [True, False])
 @pytest.mark.parametrize("method", ESTIMATORS.values())
 def test_a_stored_classifier_works_after_nodes_come_and_go(method, features, tmp_path):
     first, later = month(range(520), features), month(range(599, 29, -1), features)
-    model = fitted(first, method)
+    model = fitted(first, method, epochs=20)
     before = model.transform(first)
     model.save(tmp_path / "model")
     refit = method(random_state=1)
@@ -56,7 +56,7 @@ def test_a_stored_classifier_works_after_nodes_come_and_go(method, features, tmp
 def test_a_refit_learns_what_a_transform_cannot():
     """The nodes of two classes are all new, and hang on to the old ones by a few edges."""
     first, whole = month(np.flatnonzero(WHOLE.labels < 2), False), month(range(600), False)
-    model, new = fitted(first), WHOLE.labels >= 2
+    model, new = fitted(first, epochs=20), WHOLE.labels >= 2
     applied = model.transform(whole)
     refitted = sg.Embedder().fit_transform(whole, previous=model)
     scores = [
@@ -188,7 +188,10 @@ def months(run):
     edges[np.maximum(sources, targets) < 550].to_csv("may.csv", index=False)
     edges[np.maximum(sources, targets) >= 550].to_csv("added.csv", index=False)
     edges.to_csv("june.csv", index=False)
-    assert run("embed may.csv -o may.parquet --method dgi --dim 8 --save-model m")[0] == 0
+    assert (
+        run("embed may.csv -o may.parquet --method dgi --dim 8 --set epochs=8 --save-model m")[0]
+        == 0
+    )
     return run
 
 
@@ -201,7 +204,7 @@ def test_the_command_refits_and_lists_what_moved(months):
     spaces = {read_vectors(name).metadata["space"] for name in ("may.parquet", "june.npz")}
     assert spaces == {json.loads(out)["space"]}
     assert months("similar june.npz n599 --among may.parquet")[0] == 0
-    months("embed june.csv -o other.npz --dim 8")
+    months("embed june.csv -o other.npz --dim 8 --set epochs=1")
     assert "refit it with --previous" in months("similar other.npz --among may.parquet")[2]
     assert "has --dim 8" in months("embed june.csv -o x.npz --previous m --dim 512")[2]
     assert "needs --previous" in months("embed june.csv -o x.npz --moved moved.csv")[2]

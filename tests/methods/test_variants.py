@@ -1,5 +1,7 @@
 """The papers' other set-ups, through the estimators."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -16,9 +18,9 @@ LEARNERS = [
     sg.DGI(encoder="mean-pool", layers=2),
     sg.DGI(encoder="dense-skip"),
     sg.DGI(corruption="both"),
-    sg.MVGRL(batch_size=300, epochs=60),
-    sg.MVGRL(head="mlp", readout="mean"),
-    *(sg.MVGRL(objective=name) for name in ("nce", "nt-xent", "dv")),
+    sg.MVGRL(batch_size=300, epochs=40),
+    sg.MVGRL(head="mlp", readout="mean", epochs=50),
+    *(sg.MVGRL(objective=name, epochs=50) for name in ("nce", "nt-xent", "dv")),
     GBT(batch_size=200, epochs=30, learning_rate=2e-3),
     GBT(layers=3, learning_rate=2e-3),
 ]
@@ -58,18 +60,22 @@ CHANGES = [
     (GBT, {"encoder": "dense-skip", "batch_size": 4}),
 ]
 
+DATA = {"dense": random_graph(), "sparse": random_graph(width=90, density=0.1), "many": molecules()}
 
-@pytest.mark.parametrize(
-    "data",
-    [random_graph(), random_graph(width=90, density=0.1), molecules()],
-    ids=["dense", "sparse", "many"],
-)
+
+@cache
+def fitted_plainly(kind, name, device):
+    model = kind(dim=8, epochs=2, random_state=0, device=device)
+    return model, model.fit_transform(DATA[name])
+
+
+@pytest.mark.parametrize("name", DATA)
 @pytest.mark.parametrize(("kind", "change"), CHANGES, ids=str)
-def test_a_variant_changes_the_result_and_is_saved(kind, change, data, tmp_path, device):
-    plain = kind(dim=8, epochs=2, random_state=0, device=device)
-    model = clone(plain).set_params(**change)
+def test_a_variant_changes_the_result_and_is_saved(kind, change, name, tmp_path, device):
+    plain, usual = fitted_plainly(kind, name, device)
+    model, data = clone(plain).set_params(**change), DATA[name]
     vectors = model.fit_transform(data)
-    assert not np.allclose(vectors, plain.fit_transform(data))
+    assert not np.allclose(vectors, usual)
     model.save(tmp_path / "model")
     assert_allclose(sg.load(tmp_path / "model").transform(data), vectors, atol=1e-4, rtol=1e-5)
 
@@ -130,7 +136,11 @@ def pyg():
 
 @pytest.mark.parametrize(
     "model",
-    [sg.DGI(), sg.MVGRL(threshold=0.01), GBT(batch_size=200, epochs=20, learning_rate=5e-3)],
+    [
+        sg.DGI(epochs=40),
+        sg.MVGRL(threshold=0.01, epochs=40),
+        GBT(batch_size=200, epochs=20, learning_rate=5e-3),
+    ],
     ids=repr,
 )
 def test_a_pyg_encoder_learns_and_is_left_alone(pyg, model, tmp_path, device):

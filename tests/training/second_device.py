@@ -121,7 +121,10 @@ def main():
     gaps = sg.Graph(gaps.adjacency * (np.arange(600) % 50 > 0), features, directed=True)
     cases = {"graph": planted(), "edges": planted().undirected(), "gaps": gaps}
     cases["collection"] = molecules()
-    settings = [(method, {}, case) for method in sg.methods.registry.ESTIMATORS for case in cases]
+    methods = sg.methods.registry.ESTIMATORS
+    settings = [(method, {}, case) for method in methods for case in cases if case != "edges"]
+    # The papers' methods all get their positions from the same code.
+    settings += [("auto", {}, "edges"), ("dgi", {}, "edges")]
     settings += [("dgi", {"strategy": "rows"}, "graph"), ("dgi", {"batch_size": 200}, "graph")]
     settings += [("gbt", {"batch_size": 200, "encoder": "gat"}, "graph")]
     results = {}

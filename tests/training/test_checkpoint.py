@@ -63,10 +63,16 @@ def test_another_runs_checkpoint_is_refused(model, eager, tmp_path):
 
 def test_a_terminated_command_resumes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    line = f"embed {EXAMPLES}/edges.csv --method gbt --dim 8 --set epochs=400 --set device=cpu -o"
-    script = (
-        "import selfgraph.training.checkpoint as c; c._MIN_INTERVAL = 0; import selfgraph.__main__"
-    )
+    line = f"embed {EXAMPLES}/edges.csv --method gbt --dim 8 --set epochs=30 --set device=cpu -o"
+    script = """
+import time
+from selfgraph.training import checkpoint
+
+checkpoint._MIN_INTERVAL = 0
+save = checkpoint.Checkpoint.save_if_due
+checkpoint.Checkpoint.save_if_due = lambda *a: save(*a) or time.sleep(1)  # Time for the signal.
+import selfgraph.__main__
+"""
     command = [sys.executable, "-c", script, *line.split(), "a.npz"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while not Path("a.npz.checkpoint").exists() and process.poll() is None:

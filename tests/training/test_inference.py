@@ -37,7 +37,8 @@ def test_inference_in_blocks_equals_the_full_batch(encoder, density, calibrate):
         dim=8, encoder=encoder, layers=3, epochs=1, scaling="none", random_state=0, device="cpu"
     )
     one_pass = model.fit_transform(graph)
-    in_blocks = infer(model.method_, encoded(graph, 30_000, block_rows=50), calibrate=calibrate)
+    budget = 5_000_000 if encoder == "gat" else 30_000  # Its layers are far wider.
+    in_blocks = infer(model.method_, encoded(graph, budget, block_rows=50), calibrate=calibrate)
     assert isinstance(in_blocks, np.memmap)
     close(in_blocks, one_pass)
 

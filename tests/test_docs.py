@@ -66,7 +66,9 @@ def run(line):
 
 
 @pytest.mark.parametrize("page", [name for name in EXAMPLES if BLOCK.search(EXAMPLES[name])])
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, quick_links):
+    for kind in ESTIMATORS.values():  # Only that the examples run is tested.
+        monkeypatch.setattr(kind, "usual_epochs", 3)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from selfgraph.report import write_report
     from selfgraph.schema import Schema
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DGI",
     "MVGRL",

@@ -29,7 +29,8 @@ _HEAP_BLOCK, _MAX_RESERVED = 2**24, 2**32
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
 
-_MAX_LIBRARY_BYTES = 6 * 10**8  # What a process holds beyond this before a job is its caller's.
+LIBRARY_BYTES = 7 * 10**8
+"""The most that Python and the libraries take. Any more that is held before a job is its caller's."""
 _NEGLIGIBLE_BYTES = 2**20
 # The budget, and the resident bytes that do not count against it.
 _limit: ContextVar[tuple[int, int] | None] = ContextVar("limit", default=None)
@@ -60,7 +61,7 @@ def check_budget(needed: float, budget: float, remedy: str = "") -> None:
 def memory_limit(budget: int) -> Iterator[None]:
     """Within this block, `selfgraph.spill` keeps to the budget, and `require` refuses by it."""
     outer = _limit.get()
-    uncounted = outer[1] if outer else max(0, resident_memory() - _MAX_LIBRARY_BYTES)
+    uncounted = outer[1] if outer else max(0, resident_memory() - LIBRARY_BYTES)
     token = _limit.set((budget, uncounted))
     try:
         require(_NEGLIGIBLE_BYTES)

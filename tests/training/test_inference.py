@@ -50,7 +50,7 @@ def test_a_users_module_is_never_run_layer_by_layer():
 
 
 def test_the_budget_does_not_change_the_batch_norms(monkeypatch):
-    monkeypatch.setattr("selfgraph.sparse.footprint._LIBRARY_BYTES", 0)  # So that little will do.
+    monkeypatch.setattr("selfgraph.sparse.footprint.LIBRARY_BYTES", 0)  # So that little will do.
     graph = from_edges(20_000, [], np.random.default_rng(0).normal(size=(20_000, 2)))
     model = sg.GraphBarlowTwins(epochs=0, strategy="sampled", batch_size=8, random_state=0)
     one_pass = model.set_params(memory="8GB").fit_transform(graph)

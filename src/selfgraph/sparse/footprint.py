@@ -1,13 +1,12 @@
 """The memory that a fit or a transform takes, whatever it keeps in files."""
 
 from selfgraph.graph import Graph
-from selfgraph.memory import mapping_of
+from selfgraph.memory import LIBRARY_BYTES, mapping_of
 
 MIN_PANEL_BYTES = 32
 """For each row of a panel."""
 
 # Measured, and rounded up.
-_LIBRARY_BYTES = 0.7e9
 _BYTES_PER_NODE = 60  # Ids, degrees, components and so on.
 _BYTES_PER_SAMPLED_NODE, _MAX_SAMPLE_BYTES = 20e3, 0.35e9  # For training and statistics.
 _BYTES_PER_ENTRY = 20  # Each direction's index and weight, normalised and shifted, and one more.
@@ -24,7 +23,7 @@ def baseline_memory(graph: Graph, streamed: bool = False) -> float:
 
 def held_memory(n_nodes: int) -> float:
     """What stays in memory from start to end."""
-    return _LIBRARY_BYTES + _BYTES_PER_NODE * n_nodes
+    return LIBRARY_BYTES + _BYTES_PER_NODE * n_nodes
 
 
 def working_memory(n_nodes: int) -> float:

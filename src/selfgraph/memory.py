@@ -7,9 +7,10 @@ import platform
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakSet
@@ -30,7 +31,7 @@ _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT])(i?)B?\s*", re.IGNORECASE)
 _inputs: WeakSet[mmap.mmap] = WeakSet()
 
 LIBRARY_BYTES = 7 * 10**8
-"""The most that Python and the libraries take. Any more that is held before a job is its caller's."""
+"""For Python and the libraries. What a process holds beyond this before a job is its caller's."""
 _NEGLIGIBLE_BYTES = 2**20
 # The budget, and the resident bytes that do not count against it.
 _limit: ContextVar[tuple[int, int] | None] = ContextVar("limit", default=None)
@@ -58,16 +59,31 @@ def check_budget(needed: float, budget: float, remedy: str = "") -> None:
 
 
 @contextmanager
-def memory_limit(budget: int) -> Iterator[None]:
-    """Within this block, `selfgraph.spill` keeps to the budget, and `require` refuses by it."""
-    outer = _limit.get()
-    uncounted = outer[1] if outer else max(0, resident_memory() - LIBRARY_BYTES)
-    token = _limit.set((budget, uncounted))
+def memory_limit(size: str | None, reserved: int = 0) -> Iterator[None]:
+    """Within this block, `selfgraph.spill` keeps to the budget, and `require` refuses by it.
+
+    Without a `size`, a limit that is already in force stays so. The `reserved` bytes, which a later
+    step will need, count as taken.
+    """
+    outer = _limit.get() if size is None else None
+    budget, uncounted = outer or (budget_of(size), max(0, resident_memory() - LIBRARY_BYTES))
+    token = _limit.set((budget, uncounted - reserved))
     try:
         require(_NEGLIGIBLE_BYTES)
         yield
     finally:
         _limit.reset(token)
+
+
+def within_memory[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """Run a function in the `memory_limit` that its keyword `memory` gives."""
+
+    @wraps(function)
+    def run(*arguments: P.args, **keywords: P.kwargs) -> R:
+        with memory_limit(cast(str | None, keywords.get("memory"))):
+            return function(*arguments, **keywords)
+
+    return run
 
 
 def current_limit() -> int:
@@ -81,9 +97,13 @@ def require(size: float, remedy: str = "") -> None:
     budget, uncounted = limit
     # Freed pages are slow to get again, so they are kept until half the budget is used.
     if 2 * (resident_memory() - uncounted + size) > budget:
-        release()
-        return_freed_memory()
-        check_budget(resident_memory() - uncounted + size, budget, remedy)
+        check_budget(_memory_in_use() - uncounted + size, budget, remedy)
+
+
+def _memory_in_use() -> int:
+    release()
+    return_freed_memory()
+    return resident_memory()
 
 
 def resident_memory() -> int:
@@ -95,11 +115,19 @@ def _in_gigabytes(size: float) -> str:
 
 
 def budget_of(size: str | None) -> int:
-    """The bytes in `size`, or for None this rank's share of the available memory."""
-    if size is not None:
-        if not (given := parse_size(str(size))):
-            raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
-        return given
+    """The bytes in `size`, or for None this rank's share of the available memory.
+
+    A job within another, such as a fit in `compare`, gets at most what that one leaves.
+    """
+    if not (own := _available_memory() if size is None else parse_size(str(size))):
+        raise InputError(f"memory must be a size such as '8GB', or None, not {size!r}.")
+    if (limit := _limit.get()) is None:
+        return own
+    budget, uncounted = limit
+    return min(own, budget - max(0, _memory_in_use() - uncounted - LIBRARY_BYTES))
+
+
+def _available_memory() -> int:
     ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     machine = psutil.virtual_memory().available // ranks + resident_memory()
     return int(min([machine, *(limit // ranks for limit in _container_limits())]))
@@ -179,6 +207,11 @@ def mapping_of(array: Any) -> mmap.mmap | None:
     # A copy-on-write array's changes are in its pages alone.
     mapped = isinstance(array, np.memmap) and array.mode != "c"
     return cast(mmap.mmap, array.base) if mapped else None
+
+
+def mapped_bytes(array: NDArray[Any]) -> int:
+    """The memory that reading all of an array adds."""
+    return 0 if mapping_of(array) is None else array.nbytes
 
 
 def release(*arrays: Any) -> None:

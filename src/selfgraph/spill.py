@@ -5,7 +5,7 @@ files have no names, so they vanish with the process, and what is mapped from th
 """
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 from weakref import finalize
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from selfgraph.arrays import Array
+from selfgraph.arrays import Array, Features
 from selfgraph.memory import current_limit, mapped_input, mapping_of, release
 
 ROW_BYTES = 64
@@ -49,6 +49,11 @@ def size_of(frame: pd.DataFrame) -> int:
     others = [place for place, kind in enumerate(frame.dtypes) if not isinstance(kind, np.dtype)]
     sizes = (frame.iloc[:, place].nbytes for place in others)
     return 8 * len(frame) * (frame.shape[1] - len(others)) + sum(sizes)
+
+
+def feature_bytes(by_type: Mapping[Any, Features]) -> int:
+    """About the bytes of each type's table or matrix, with eight for each stored number."""
+    return sum(size_of(f) if isinstance(f, pd.DataFrame) else 8 * f.size for f in by_type.values())
 
 
 class Spool:

@@ -92,10 +92,10 @@ def reads_input(command: Command, without: Collection[str] = ()) -> Command:
 
 def read_input(path: str | Path, reading: dict[str, Any], memory: str | None = None) -> Graph:
     from selfgraph.io.pipeline import read_any
-    from selfgraph.memory import budget_of, memory_limit
+    from selfgraph.memory import memory_limit
     from selfgraph.schema import Options
 
-    with memory_limit(budget_of(memory)):
+    with memory_limit(memory):
         graph = read_any(path, Options(**reading))
     return graph.replace(notes=[*map(as_flags, graph.notes)])  # The report shows them too.
 

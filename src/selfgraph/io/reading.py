@@ -8,7 +8,7 @@ from typing import Any
 from selfgraph.errors import InputError
 from selfgraph.graph import Collection, Graph
 from selfgraph.io.pipeline import one_graph, read_any
-from selfgraph.memory import budget_of, memory_limit
+from selfgraph.memory import memory_limit
 from selfgraph.schema import Column, Options, Schema
 
 type Columns = Column | Sequence[Column]
@@ -16,7 +16,7 @@ type Columns = Column | Sequence[Column]
 
 def read(given: Any, memory: str | None = None, **keywords: Any) -> Graph | Collection:
     """Whichever the input holds, with the keywords of `read_graph` or of `read_graphs`."""
-    with nullcontext() if memory is None else memory_limit(budget_of(memory)):
+    with nullcontext() if memory is None else memory_limit(memory):
         graph = read_any(given, Options(**keywords))
     return Collection(graph) if graph.is_collection else graph
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from collections.abc import Callable, Iterator
 from io import TextIOWrapper
 from itertools import islice
 from os import PathLike
@@ -17,16 +18,22 @@ import pyarrow.parquet
 
 from selfgraph.cells.formulas import unescape_formulas
 from selfgraph.cells.ids import as_integers
-from selfgraph.errors import InputError
+from selfgraph.errors import BudgetError, InputError
 from selfgraph.graph import Array, Embeddings
 from selfgraph.index import NodeIndex
 from selfgraph.io.files import existing_file
 from selfgraph.io.formats.delimited import find_separator, first_lines
 from selfgraph.io.vector_parts import parts_in
 from selfgraph.io.vectors import METADATA_KEY, projector_ids
+from selfgraph.memory import all_finite, require, return_freed_memory
 from selfgraph.wording import counted
 
 type _Contents = tuple[Array, Array, dict[str, Any]]
+
+_VALUES_AT_ONCE = 2**20
+_BYTES_PER_ID = 150  # A Python string, and its place in the table that finds repeats.
+_PARSER_BYTES = 2**27  # Blocks that are read ahead, or are being decoded.
+_TEXT_COMPRESSION = 3  # Digits shrink by less than this.
 
 
 def read_vectors(path: str | PathLike[str]) -> Embeddings:
@@ -38,33 +45,61 @@ def read_vectors(path: str | PathLike[str]) -> Embeddings:
             f"{path} is a matrix without ids: save it with them, as in "
             "numpy.savez('vectors.npz', ids=graph.ids, vectors=vectors)."
         )
+    readers: dict[str, Callable[[Path], _Contents]]
     readers = {".parquet": _read_parquet, ".pq": _read_parquet, ".npz": _read_npz}
     try:
         read = readers.get(path.suffix.lower(), _read_text)
-        ids, vectors, metadata = _read_parts(parts) if parts else read(path)
+        ids, vectors, metadata = _read_parquet(*parts) if parts else read(path)
         index = NodeIndex.of(ids)
+    except BudgetError:
+        raise
     except (ValueError, OSError, EOFError, csv.Error, pa.ArrowException, zipfile.BadZipFile) as why:
         raise InputError(f"Cannot read vectors from {path}: {str(why).rstrip('.')}.") from None
     if not vectors.size:
         raise InputError(f"{path} holds no vectors.")
     if len(ids) != len(vectors):
         raise InputError(f"{path} has {counted(len(vectors), 'vector')} for {len(ids):,} ids.")
-    if not (finite := np.isfinite(vectors).all(axis=1)).all():
-        bad = str(ids[finite.argmin()])
+    if not all_finite(vectors):
+        bad = str(ids[np.isfinite(vectors).all(axis=1).argmin()])
         raise InputError(f"{path} has a gap or an infinite value in the vector of {bad!r}.")
+    return_freed_memory()
     return Embeddings.restore(index, vectors, metadata)
 
 
-def _read_parts(parts: list[Path]) -> _Contents:
-    ids, vectors, metadata = zip(*map(_read_parquet, parts), strict=True)
+def _require_vectors(count: float, width: int, copies: int = 1) -> None:
+    size = count * (4 * width * copies + _BYTES_PER_ID)
+    require(size + min(3 * size, _PARSER_BYTES))
+
+
+def _read_parquet(*parts: Path) -> _Contents:
+    """In batches, as decoding a whole file takes four times the size of its vectors."""
+    footers = [*map(pyarrow.parquet.read_metadata, parts)]
+    metadata = [json.loads((f.metadata or {}).get(METADATA_KEY.encode(), "{}")) for f in footers]
     if len({each.pop("run", None) for each in metadata}) > 1:
         raise ValueError("its parts are from different runs")
-    return np.concatenate(ids), np.concatenate(vectors), metadata[0]
+    ids, vectors, end = list[Array](), np.empty((0, 0), np.float32), 0
+    for keys, block in (_divided(table) for part in parts for table in _batches(part)):
+        if not ids:
+            _require_vectors(*(shape := (sum(f.num_rows for f in footers), block.shape[1])))
+            vectors = np.empty(shape, np.float32)
+        if block.shape[1] != vectors.shape[1]:
+            raise ValueError("its vectors differ in width")
+        vectors[end : (end := end + len(block))] = block
+        ids.append(keys.copy())  # A view would keep Arrow from reusing the batch's memory.
+    return np.concatenate(ids or [[]]), vectors, metadata[0]
 
 
-def _read_parquet(path: Path) -> _Contents:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        table = file.read()
+def _batches(path: Path) -> Iterator[pa.Table]:
+    with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+        for number in range(file.num_row_groups):
+            group = file.metadata.row_group(number)
+            values = sum(group.column(place).num_values for place in range(group.num_columns))
+            rows = 1 + _VALUES_AT_ONCE * group.num_rows // max(1, values)
+            yield from map(pa.table, file.iter_batches(rows, [number]))
+
+
+def _divided(table: pa.Table) -> tuple[Array, Array]:
+    """Its ids and its vectors."""
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     key = next(name for name in ["id", *index, *table.column_names] if name in table.column_names)
     values = table.select([name for name in table.column_names if name not in (key, *index)])
@@ -72,15 +107,14 @@ def _read_parquet(path: Path) -> _Contents:
         raise ValueError("it has no column of ids")
     lists = [column for column in values.columns if pa.types.is_nested(column.type)]
     vectors = _from_lists(lists[0]) if len(lists) == 1 else _from_columns(values)
-    metadata = (table.schema.metadata or {}).get(METADATA_KEY.encode(), "{}")
-    return table[key].to_numpy(), vectors, json.loads(metadata)
+    return table[key].to_numpy(), vectors
 
 
 def _from_lists(column: pa.ChunkedArray) -> Array:
     widths = pc.unique(pc.list_value_length(column))
     if len(widths) != 1 or widths.null_count:
         raise ValueError("its vectors differ in width")
-    numbers = np.require(pc.list_flatten(column).to_numpy(), np.float32, "W")
+    numbers = np.asarray(pc.list_flatten(column).to_numpy(), np.float32)
     return numbers.reshape(len(column), -1)
 
 
@@ -96,20 +130,24 @@ def _from_columns(table: pa.Table) -> Array:
 
 def _read_npz(path: Path) -> _Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        require(sum(member.file_size for member in arrays.zip.infolist()))
         if not {"ids", "vectors"} <= {*arrays} or (vectors := arrays["vectors"]).ndim != 2:
             raise ValueError("it needs an array 'ids' and a matrix 'vectors'")
+        require(_BYTES_PER_ID * len(vectors) + 4 * vectors.size * (vectors.dtype != np.float32))
         metadata = json.loads(str(arrays.get(METADATA_KEY, "{}")))
         return arrays["ids"], vectors.astype(np.float32, copy=False), metadata
 
 
 def _read_text(path: Path) -> _Contents:
     with TextIOWrapper(pa.input_stream(path), "utf-8-sig") as file:
+        size = path.stat().st_size * (1 if file.seekable() else _TEXT_COMPRESSION)
         head = [line.rstrip("\n") for line in islice(file, 20)]
     if not any(head):
         raise ValueError("it is empty")
+    n_lines = size * len(head) / sum(len(line) + 1 for line in head)
     if projector_ids(path).exists() and path.suffix.lower() == ".tsv":
         lines = projector_ids(path).read_text("utf-8-sig").removesuffix("\n").split("\n")
-        table = _parse(path, "\t", head[0].count("\t") + 1, skip=0, key=None)
+        table = _parse(path, "\t", (n_lines, head[0].count("\t") + 1), skip=0, key=None)
         ids = as_integers(unescape_formulas(pa.array(lines)))
         return np.asarray(ids), _from_columns(table), {}
     count = _word2vec_count(head)
@@ -121,7 +159,7 @@ def _read_text(path: Path) -> _Contents:
     skip = count is not None or _is_header(first)
     names = [name.strip().lower() for name in first] if skip and count is None else []
     key = str(names.index("id") if "id" in names else 0)
-    table = _parse(path, separator, len(first), skip, key)
+    table = _parse(path, separator, (n_lines, len(first)), skip, key)
     if count not in (None, len(table)):
         raise ValueError(f"it promises {count:,} vectors and holds {len(table):,}")
     ids = table[key].combine_chunks()
@@ -154,7 +192,12 @@ def _is_header(cells: list[str]) -> bool:
     return counts and (len(cells) > 3 or cells[0].lower() in ("", "id", "node"))
 
 
-def _parse(path: Path, separator: str, width: int, skip: int, key: str | None) -> pa.Table:
+def _parse(
+    path: Path, separator: str, shape: tuple[float, int], skip: int, key: str | None
+) -> pa.Table:
+    """`shape` has about the number of lines, and the number of cells in each."""
+    n_lines, width = shape
+    _require_vectors(n_lines, width, copies=2)
     names = [str(position) for position in range(width)]
     types = dict.fromkeys(names, pa.float32()) | ({key: pa.string()} if key else {})
     with pa.input_stream(path) as stream:

@@ -7,11 +7,20 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from selfgraph.arrays import Array
 from selfgraph.cells.formulas import escape_formulas
 from selfgraph.cells.ids import spelled
 from selfgraph.errors import InputError
 from selfgraph.io.files import check_destination, replacing
 from selfgraph.wording import counted
+
+
+def suggestion_bytes(ids: Array) -> int:
+    """What a row of two of these ids, a rank and a score takes, while it is made and written."""
+    if ids.dtype.kind in "iu":
+        return 100
+    lengths = [len(str(each)) for each in ids[:: 1 + len(ids) // 100]]
+    return 200 + 6 * sum(lengths) // len(lengths)
 
 
 def check_table_file(path: str | PathLike[str]) -> str:

@@ -19,13 +19,16 @@ _MINOR = re.compile(
 """Those that bring half as many: paths by weight and time, the columns, and the other relations."""
 _FEW_LINKS = 6
 
+MAX_COUNT = 48
+"""The candidates that a feature offers for a query, unless more are asked for."""
+
 
 class Candidates:
     """With `reverse`, it finds sources for targets. `excluded` has the pairs never to offer."""
 
     def __init__(self, features: PairFeatures, excluded: sparse.csr_array, reverse: bool) -> None:
         graph = features.graph
-        self.count = 16 if features.structure.large else 48
+        self.count = 16 if features.structure.large else MAX_COUNT
         main = {*_MAIN, *(() if graph.one_type else ("svd", "plain svd"))}
         if graph.pattern.nnz < _FEW_LINKS * graph.shape[0]:  # Few nodes are three steps away.
             main.add("diffusion 32")

@@ -12,10 +12,12 @@ from sklearn.preprocessing import normalize
 from selfgraph.features import FeatureSet
 from selfgraph.features.missing import nonzero_rows
 from selfgraph.graph import Array, EdgeList, Graph, Matrix
+from selfgraph.memory import require
 from selfgraph.methods.links.products import DenseProduct, SparseProduct
 from selfgraph.methods.links.structure import NamedFeatures, Structure, of_ends
 from selfgraph.methods.links.weighting import multiplied, scaled, transposed, two_steps, with_values
 from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
+from selfgraph.spill import feature_bytes
 
 _MAX_AXES = 128
 _RIDGE = 0.1  # Times the mean variance along an axis.
@@ -35,6 +37,7 @@ class Columns:
         """They are fitted anew to each graph, as only similarities reach the ranker."""
         name = None if graph.index.types is None else graph.node_types[rows[0]]
         own = {key: part for key, part in graph.features_by_type.items() if key in (name, None)}
+        require(2 * feature_bytes(own) + 12 * _MAX_AXES * len(rows) * bool(own))
         nodes = graph.replace(features_by_type=own, edges=None)
         encoder = FeatureSet.fit_without_structure(nodes, "auto", "auto")
         matrix = encoder.transform(nodes)[rows]

@@ -18,10 +18,12 @@ from selfgraph.features.state import State
 from selfgraph.graph import Array, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph
+from selfgraph.memory import memory_limit, require
 from selfgraph.methods import settings
 from selfgraph.methods.links.context import Columns
 from selfgraph.methods.links.features import EndColumns, FeatureChoice, PairFeatures
 from selfgraph.methods.links.fitting import HeldOutScores, fit_ranker
+from selfgraph.methods.links.footprint import features_memory, ranking_memory
 from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.nodes import Nodes, two_columns
 from selfgraph.methods.links.ranker import Ranker
@@ -33,6 +35,8 @@ from selfgraph.methods.model_file import write_model
 from selfgraph.schema import Schema
 from selfgraph.training.progress import progress_bar
 from selfgraph.wording import counted, listed
+
+_UNSAVED_SETTINGS = ("memory", "verbose")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -49,6 +53,8 @@ class LinkPredictor(BaseEstimator):
         default is all edges between the two types that have most.
     to : str, optional
         The type of node to suggest.
+    memory : str, optional
+        The most memory to take, such as "8GB". The default is what is free. It is not saved.
     random_state : int, RandomState or None
     verbose : bool
         Whether to show progress and a summary on stderr.
@@ -71,19 +77,20 @@ class LinkPredictor(BaseEstimator):
 
     edge_type: settings.EdgeType = None
     to: settings.OptionalName = None
+    memory: settings.Memory = None
     random_state: settings.Seed = None
     verbose: bool = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a graph, which is then the one that is ranked. `y` is ignored."""
         settings.check_settings(self)
-        graph = as_graph(X)
-        relation = Relation.choose(graph, self.edge_type, self.to)
-        links, columns = _divided(graph, relation)
-        random = np.random.default_rng(self.random_state)
-        self.ranker_, self.choice_, self.held_out_ = fit_ranker(
-            links, columns, random, self.verbose
-        )
+        with memory_limit(self.memory):
+            graph = as_graph(X)
+            relation = Relation.choose(graph, self.edge_type, self.to)
+            links, columns = _divided(graph, relation)
+            random = np.random.default_rng(self.random_state)
+            fitted = fit_ranker(links, columns, random, self.verbose)
+        self.ranker_, self.choice_, self.held_out_ = fitted
         self.relation_, self.schema_ = relation, graph.schema
         self._say(_describe(relation, links, self.choice_))
         return self._set_graph(graph.index, links, columns)
@@ -91,10 +98,13 @@ class LinkPredictor(BaseEstimator):
     def with_graph(self, X: Any) -> Self:
         """A copy that ranks another graph, such as next week's, without a new fit."""
         check_is_fitted(self)
-        graph = as_graph(X)
-        if self.relation_.source_type is None and graph.index.types is not None:
-            raise InputError("The model was fitted without node types, but this graph has some.")
-        links, columns = _divided(graph, self.relation_)
+        with memory_limit(self.memory):
+            graph = as_graph(X)
+            if self.relation_.source_type is None and graph.index.types is not None:
+                raise InputError(
+                    "The model was fitted without node types, but this graph has some."
+                )
+            links, columns = _divided(graph, self.relation_)
         self.choice_.check(links, columns, self.relation_)
         self._say(_describe(self.relation_, links, self.choice_))
         return copy(self)._set_graph(graph.index, links, columns)
@@ -156,7 +166,13 @@ class LinkPredictor(BaseEstimator):
                 f"This model suggests {self.to!r} for nodes of another type. For links within one "
                 f"type, use edge_type={(self.to, None, self.to)}."
             )
-        with progress_bar("Ranking", len(rows), visible=self.verbose) as show:
+        with (
+            memory_limit(self.memory),
+            progress_bar("Ranking", len(rows), visible=self.verbose) as show,
+        ):
+            require(
+                self._scorer_memory() + ranking_memory(nodes.index.ids, len(rows), top, explain)
+            )
             parts = [
                 self._ranked(rows, chosen, reverse, top, explain, repeats, show)
                 for reverse, chosen in ((False, is_source), (True, ~is_source))
@@ -169,7 +185,7 @@ class LinkPredictor(BaseEstimator):
         check_is_fitted(self)
         description = {
             "method": self.name,
-            "settings": {k: v for k, v in self.get_params().items() if k != "verbose"},
+            "settings": {k: v for k, v in self.get_params().items() if k not in _UNSAVED_SETTINGS},
             "schema": self.schema_.to_dict(),
             "relation": self.relation_.state(),
             "features": self.choice_.state(),
@@ -202,8 +218,16 @@ class LinkPredictor(BaseEstimator):
 
     @cached_property
     def _scorer(self) -> Scorer:
-        features = PairFeatures(self._nodes.graph, self._columns, self.choice_, self.choice_.timed)
-        return Scorer(features, self.ranker_)
+        graph, choice = self._nodes.graph, self.choice_
+        with memory_limit(self.memory):
+            require(self._scorer_memory())
+            return Scorer(PairFeatures(graph, self._columns, choice, choice.timed), self.ranker_)
+
+    def _scorer_memory(self) -> float:
+        """The bytes that it has yet to take."""
+        if "_scorer" in vars(self):
+            return 0
+        return features_memory(self._nodes.graph, self._columns, self.choice_)
 
     def _ranked(
         self,

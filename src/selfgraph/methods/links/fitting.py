@@ -11,8 +11,10 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array
+from selfgraph.memory import require
 from selfgraph.methods.links.examples import Examples
 from selfgraph.methods.links.features import EndColumns, FeatureChoice, PairFeatures
+from selfgraph.methods.links.footprint import features_memory, training_memory
 from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.holdout import FOLDS, Holdout, latest_links, random_links
 from selfgraph.methods.links.metrics import TOP, RankingTest
@@ -63,24 +65,29 @@ def fit_ranker(
     test, untested = _test_of(first, random)
     tested = _rows_of(test.hidden, test.queries, graph.symmetric)
     size = min(_UNLINKED_PAIRS // len(holdouts), 4 * len(graph.links))
+    n_hidden = max(_HIDDEN_LINKS / len(holdouts), _MIN_LINKS_PER_HOLDOUT)
+    held = features_memory(first.visible, columns, choice) * min(len(holdouts), 2)
+    n_examples = (size + min(n_hidden, first.pattern.nnz)) * len(holdouts)
+    require(held + training_memory(n_examples, choice))
     parts: list[Examples] = []
     with progress_bar("Describing hidden links", len(holdouts), visible=verbose) as show:
-        first_features = features = PairFeatures(first.visible, columns, choice, first.by_time)
-        names = [*features.by_name]
+        first_features = PairFeatures(first.visible, columns, choice, first.by_time)
+        names = [*first_features.by_name]
         for holdout in holdouts:
-            sources = untested
+            features, sources = first_features, untested  # This frees the last holdout's.
             if holdout is not first:
                 features = PairFeatures(holdout.visible, columns, choice, holdout.by_time)
                 sources = np.arange(graph.shape[0])
-            share = max(_HIDDEN_LINKS / len(holdouts), _MIN_LINKS_PER_HOLDOUT) / holdout.pattern.nnz
-            queries = sources[random.random(len(sources)) < share]
+            queries = sources[random.random(len(sources)) < n_hidden / holdout.pattern.nnz]
             excluded = holdout.visible.excluded(not (choice.repeats and holdout.by_time)) + tested
             parts += [Examples.draw(holdout, features, names, queries, excluded, size, random)]
             show(len(parts))
+    examples = Examples.concat(parts)
+    del parts, features
     generator = torch.Generator().manual_seed(int(random.integers(2**31)))
     ranker = Ranker(names, generator)
     with progress_bar("Training the ranker", EPOCHS, visible=verbose) as show:
-        ranker.fit(Examples.concat(parts), generator, show)
+        ranker.fit(examples, generator, show)
     scores = HeldOutScores.measure(Scorer(first_features, ranker), test, first.by_time)
     return ranker, choice, scores
 

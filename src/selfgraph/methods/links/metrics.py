@@ -9,9 +9,12 @@ import torch
 from scipy import sparse
 
 from selfgraph.graph import Array
+from selfgraph.memory import require
 from selfgraph.methods.links.weighting import without
 
 TOP = 20
+
+_BLOCK_SCORES, _BYTES_PER_SCORE = 2**22, 28  # They are copied, shuffled and searched.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +41,11 @@ class RankingTest:
         """Each query's best targets, given a function from sources to a score for every target."""
         n_targets, blocks = self.hidden.shape[1], []
         top = min(TOP, n_targets)
+        n_scores = len(self.queries) * n_targets
+        require(_BYTES_PER_SCORE * min(n_scores, _BLOCK_SCORES))
         # Ties must not be decided by the nodes' order, which may follow their first links.
         order = np.random.default_rng(0).permutation(n_targets)
-        for queries in np.array_split(self.queries, 1 + len(self.queries) * n_targets // 2**22):
+        for queries in np.array_split(self.queries, 1 + n_scores // _BLOCK_SCORES):
             scores = np.array(scores_of(queries), np.float32)
             scores[self.excluded[queries].nonzero()] = -np.inf
             values, places = torch.from_numpy(scores[:, order]).topk(top)
@@ -61,6 +66,5 @@ def recall_and_ndcg(best: Array, hidden: sparse.csr_array) -> tuple[float, float
     hits = (hidden[rows, best.ravel()] != 0).reshape(best.shape) & (best >= 0)
     sizes, gains = hidden.count_nonzero(axis=1), 1 / np.log2(2 + np.arange(best.shape[1]))
     ideal = gains.cumsum()[np.minimum(sizes, len(gains)) - 1]
-    return 100 * float((hits.sum(axis=1) / sizes).mean()), 100 * float(
-        (hits @ gains / ideal).mean()
-    )
+    recall, ndcg = hits.sum(axis=1) / sizes, hits @ gains / ideal
+    return 100 * float(recall.mean()), 100 * float(ndcg.mean())

@@ -17,11 +17,13 @@ from torch.nn.functional import normalize
 
 from selfgraph.features.matrices import spaced_rows
 from selfgraph.graph import Array
+from selfgraph.memory import require
 from selfgraph.methods.links.weighting import multiplied, transposed, with_values
 from selfgraph.sparse import SparseMatrix, principal_directions, product
 from selfgraph.sparse.pruning import affordable_length, largest_per_row, pruned_product
 
 _MAX_EXACT_SCORES, _MAX_PIVOTS, _SHORTLIST = 2**26, 2048, 512
+_BLOCK_PAIRS = 2**13
 
 
 class DotProduct(ABC):
@@ -51,7 +53,9 @@ class SparseProduct(DotProduct):
     def __call__(self, sources: Array, targets: Array) -> Array:
         distinct, rows = np.unique(sources, return_inverse=True)
         own, pushed, others = self._costs
-        if pushed[distinct].sum() < own[sources].sum() + others[targets].sum():
+        by_rows, by_pairs = pushed[distinct].sum(), own[sources].sum() + others[targets].sum()
+        require(40 * by_rows if by_rows < by_pairs else 16 * by_pairs)
+        if by_rows < by_pairs:
             return np.asarray(self.rows(distinct)[rows, targets])
         return np.asarray(self.terms(sources, targets) @ np.ones(self.left.shape[1], np.float32))
 
@@ -94,7 +98,12 @@ class DenseProduct(DotProduct):
     _longest: list[Tensor] = field(default_factory=list, init=False)
 
     def __call__(self, sources: Array, targets: Array) -> Array:
-        return np.asarray(np.vecdot(self.left.take(sources, 0), self.right.take(targets, 0)))
+        scores = np.empty(len(sources), np.result_type(self.left, self.right))
+        for start in range(0, len(sources), _BLOCK_PAIRS):
+            block = slice(start, start + _BLOCK_PAIRS)
+            rows = self.left.take(sources[block], 0), self.right.take(targets[block], 0)
+            scores[block] = np.vecdot(*rows)
+        return scores
 
     def rows(self, sources: Array) -> Array:
         return np.asarray(self.left[sources] @ self.right.T)
@@ -133,6 +142,7 @@ class DenseProduct(DotProduct):
 
 
 def truncated_svd(matrix: sparse.csr_array, rank: int) -> DenseProduct:
+    require(12 * (rank + 16) * sum(matrix.shape) + 24 * matrix.nnz)
     axes = principal_directions(SparseMatrix.from_scipy(matrix), rank, 0, centred=False).numpy()
     return DenseProduct(multiplied(matrix, axes), axes)
 
@@ -162,5 +172,9 @@ def columns_by_value(matrix: sparse.csr_array, count: int) -> tuple[Array, Array
 
 
 def _top_columns(left: Tensor, right: Tensor, count: int) -> Tensor:
-    blocks, count = torch.split(left, 1 + 2**22 // len(right)), min(count, len(right))
-    return torch.cat([product(rows, right.T).topk(count).indices for rows in blocks])
+    # Small results that were kept between the blocks would stop the heap from reusing those.
+    top = torch.empty(len(left), min(count, len(right)), dtype=torch.int64)
+    step = 1 + 2**22 // len(right)
+    for rows, best in zip(torch.split(left, step), torch.split(top, step), strict=True):
+        best[:] = product(rows, right.T).topk(top.shape[1]).indices
+    return top

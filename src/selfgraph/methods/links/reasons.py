@@ -5,10 +5,11 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from selfgraph.graph import Array
+from selfgraph.memory import require
 from selfgraph.methods.links.features import EndColumns
 from selfgraph.methods.links.products import DenseProduct, SparseProduct, columns_by_value
 from selfgraph.methods.links.structure import Structure, normalized
-from selfgraph.methods.links.weighting import scaled, transposed
+from selfgraph.methods.links.weighting import ENTRY_BYTES, scaled, transposed
 from selfgraph.sparse.pruning import in_threads
 
 _COUNT = 3
@@ -24,6 +25,11 @@ def reasons(
     have columns, or there are no such paths, it also counts that they are most like that node.
     """
     graph, directions = structure.graph, structure.directions
+    # Weighted copies of the links, and the directions beside the columns.
+    widths = directions.left.shape[1] + max(
+        each.vectors.shape[1] if each else 0 for each in columns
+    )
+    require(6 * ENTRY_BYTES * graph.pattern.nnz + 8 * widths * max(graph.shape) * any(columns))
     known = structure.capped(transposed(graph.strengths) if reverse else graph.strengths)
     paths = {}  # Each with its weight. A common neighbour goes before any other reason.
     if not reverse:

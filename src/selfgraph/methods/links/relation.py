@@ -10,8 +10,11 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, EdgeList, Graph
+from selfgraph.memory import require
 from selfgraph.methods.settings import EdgeType
 from selfgraph.wording import listed
+
+_BYTES_PER_EDGE = 150  # While the list is made and divided, and some of its links are hidden.
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ def edge_list(graph: Graph) -> EdgeList:
     """The edges, with their times as numbers. Their columns are left out."""
     if graph.is_collection:
         raise InputError("Links are predicted within one graph, but this is a collection.")
+    require(_BYTES_PER_EDGE * (graph.n_edges if graph.edges is None else len(graph.edges)))
     if graph.edges is None:
         entries = sparse.coo_array(
             graph.adjacency if graph.directed else sparse.triu(graph.adjacency)

@@ -7,15 +7,30 @@ import numpy as np
 from scipy import sparse
 
 from selfgraph.graph import Array
-from selfgraph.methods.links.candidates import Candidates
+from selfgraph.memory import current_limit
+from selfgraph.methods.links.candidates import MAX_COUNT, Candidates
 from selfgraph.methods.links.features import BY_TIME, PairFeatures
 from selfgraph.methods.links.products import columns_by_value
 from selfgraph.methods.links.ranker import Ranker
 from selfgraph.methods.links.weighting import with_values
 
 _BLOCK_PAIRS = 2**18
-_BLOCK_QUERIES = 2**16
+_MAX_BLOCK_CANDIDATES = 2**20
+_OFFERS = 5  # About so many features offer candidates of their own.
+_BYTES_PER_CANDIDATE = 80 * _OFFERS  # Its ends and its score, while those are sorted.
+_BYTES_PER_PAIR = 400  # Its features.
+_BLOCK_SHARE = 1 / 16  # Of the budget.
 _MISSING_SHARE = 0.03
+
+
+def block_memory(n_queries: int, top: int) -> int:
+    """What the candidates of one block of these queries take."""
+    count = min(n_queries * max(top, MAX_COUNT), _block_candidates())
+    return _BYTES_PER_CANDIDATE * count + _BYTES_PER_PAIR * min(_OFFERS * count, _BLOCK_PAIRS)
+
+
+def _block_candidates() -> int:
+    return min(_MAX_BLOCK_CANDIDATES, int(_BLOCK_SHARE * current_limit() / _BYTES_PER_CANDIDATE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +61,7 @@ class Scorer:
         candidates = Candidates(self.features, excluded, reverse)
         top = min(top, len(candidates.popular))
         best, scores = np.full((len(queries), top), -1), np.zeros((len(queries), top))
-        step = 1 + _BLOCK_QUERIES * 16 // max(top, candidates.count)
+        step = 1 + _block_candidates() // max(top, candidates.count)
         for start in range(0, len(queries), step):
             block = slice(start, start + step)
             found = candidates.of(queries[block], top)

@@ -55,6 +55,15 @@ class Structure:
             yield from self._direction_features()
 
     @property
+    def rank(self) -> int:
+        return 64 if self.large else 128
+
+    @property
+    def diffusion(self) -> tuple[int, tuple[int, ...]]:
+        """The width of the vectors that diffuse, and the times at which they are compared."""
+        return (32, (2, 8, 32)) if self.large else (128, (2, 8, 32, 128, 512))
+
+    @property
     def n_similar(self) -> int:
         """How many similar nodes are kept for each node."""
         return 24 if self.large else 128
@@ -88,7 +97,7 @@ class Structure:
     @cached_property
     def factors(self) -> DenseProduct:
         """The truncated SVD of the normalised links."""
-        return truncated_svd(normalized(self.graph.pattern), 64 if self.large else 128)
+        return truncated_svd(normalized(self.graph.pattern), self.rank)
 
     @cached_property
     def directions(self) -> DenseProduct:
@@ -140,12 +149,10 @@ class Structure:
         yield from of_ends("component", shares, shares)
         # Random vectors that have diffused for a time are alike at nodes a short walk apart.
         edges, elapsed = Adjacency.from_graph(Graph.from_parts(links)), 0
-        shape = len(components), 32 if self.large else 128
-        vectors = torch.randn(
-            shape, generator=torch.Generator().manual_seed(0), dtype=torch.float32
-        )
+        (width, times), generator = self.diffusion, torch.Generator().manual_seed(0)
+        vectors = torch.randn(len(components), width, generator=generator, dtype=torch.float32)
         vectors[torch.from_numpy(np.diff(links.indptr) == 0)] = 0
-        for time in (2, 8, 32) if self.large else (2, 8, 32, 128, 512):
+        for time in times:
             vectors, elapsed = heat(edges, time - elapsed).multiply(vectors), time
             unit, lengths = normalize(vectors.numpy()), vectors.norm(dim=1).numpy()
             yield f"diffusion {time}", DenseProduct(unit, unit)

@@ -5,8 +5,12 @@ import torch
 from scipy import sparse
 
 from selfgraph.graph import Array
+from selfgraph.memory import require
 from selfgraph.sparse import SparseMatrix
 from selfgraph.sparse.pruning import affordable_length, largest_per_row, pruned_product
+
+ENTRY_BYTES = 8
+"""A value and its column."""
 
 
 def scaled(matrix: sparse.csr_array, rows: float = 0, columns: float = 0) -> sparse.csr_array:
@@ -34,7 +38,16 @@ def transposed(matrix: sparse.csr_array) -> sparse.csr_array:
 
 def two_steps(first: sparse.csr_array, second: sparse.csr_array, count: int) -> sparse.csr_array:
     """Each row's `count` strongest paths through both matrices, with few through any one hub."""
-    return pruned_product(first, largest_per_row(second, affordable_length(first, second)), count)
+    second = largest_per_row(second, affordable_length(first, second))
+    # The result is made in blocks, which are then joined.
+    require(2 * ENTRY_BYTES * count_two_steps(first, second, count))
+    return pruned_product(first, second, count)
+
+
+def count_two_steps(first: sparse.csr_array, second: sparse.csr_array, count: int) -> float:
+    """The most entries that `two_steps` can give."""
+    paths = np.diff(np.append(0, np.diff(second.indptr)[first.indices].cumsum())[first.indptr])
+    return float(paths.clip(max=min(count, second.shape[1])).sum())
 
 
 def multiplied(matrix: sparse.csr_array, dense: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from selfgraph.errors import InputError, TrainingError
+from selfgraph.errors import BudgetError, InputError, TrainingError
 from selfgraph.evaluation.checks.candidates import MORGAN, UNTRAINED, Methods, candidates
 from selfgraph.evaluation.checks.evaluator import Evaluator, mean_and_std, seed_range
 from selfgraph.evaluation.checks.inputs import feature_columns, match_labels, opened
@@ -22,6 +22,7 @@ from selfgraph.evaluation.common.probe import Scores
 from selfgraph.graph import Array, Graph
 from selfgraph.io import as_graph
 from selfgraph.io.labels import SPLIT_KEY
+from selfgraph.memory import mapped_bytes, require, within_memory
 from selfgraph.methods.links.metrics import TOP
 from selfgraph.schema import Column
 from selfgraph.wording import counted
@@ -29,6 +30,7 @@ from selfgraph.wording import counted
 _LUCK = 0.025  # The chance that worthless candidates seem to beat a trivial guess.
 
 
+@within_memory
 def compare(
     data: Any,
     labels: Any = None,
@@ -41,6 +43,7 @@ def compare(
     train_share: float = 0.6,
     split: SplitKind | None = None,
     split_column: Column | None = None,
+    memory: str | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Score each method and baseline with the same splits and probe, and say which to use.
@@ -57,6 +60,9 @@ def compare(
         How many times each is trained, each time with another split.
     dim : int, optional
         The width of all vectors. By default each has its own.
+    memory : str, optional
+        The most memory to take, such as "8GB". The default is what is free. A candidate that needs
+        more has that as its `error`.
 
     Returns
     -------
@@ -77,7 +83,7 @@ def compare(
     log(*notes)
     rankers = {} if evaluator else RANKERS
     runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *embedders, *rankers)}
-    seconds, errors = dict.fromkeys(runs, 0.0), {}
+    seconds, errors, refusals = dict.fromkeys(runs, 0.0), {}, list[str]()
     for seed in seed_range(seeds):
         trial = _LabelTrial(data, evaluator, seed) if evaluator else LinkSplit.of(data, seed)
         runs["trivial"].append(trial.trivial())
@@ -93,9 +99,13 @@ def compare(
                     runs[name].append(trial.scores(vectors))
             except Exception as error:  # One method's failure must not cost the others' results.
                 errors[name] = str(error).partition("\n")[0] or type(error).__name__
+                refusals += [errors[name]] * isinstance(error, BudgetError)
+            vectors = None  # The next candidate needs the room.
             state = "failed" if name in errors else f"{time.perf_counter() - start:.1f} s"
             log(f"Seed {seed + 1} of {seeds}, {name}: {state}.")
     if not (usable := [name for name in embedders if name not in errors]):
+        if refusals:
+            raise BudgetError(refusals[0])
         raise TrainingError(f"Every method failed, the first with: {next(iter(errors.values()))}")
     result = _score_table(runs, seconds, errors, ["recall", "ndcg"] if rankers else [])
     # An AUC's standard error, which is above a percentage's. The best of several strays further.
@@ -168,6 +178,7 @@ class _LabelTrial:
         return self.evaluator.n_validation
 
     def scores(self, vectors: Array) -> Scores:
+        require(self.evaluator.memory(vectors.shape[1]) + mapped_bytes(vectors))
         return self.evaluator.scores(vectors[self.evaluator.target.rows], [self.seed])[0]
 
     def trivial(self) -> Scores:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pyarrow import cpu_count
 
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks import softmax
@@ -25,6 +26,7 @@ SEEDS, TRAIN_SHARE = 5, 0.6
 """The defaults of `evaluate`, which the report shares so that its scores are the same."""
 
 _MIN_ROWS_FOR_FOLDS = 40
+_BYTES_PER_OUTPUT = 32  # A row's logit for one class at each C, and a copy.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,24 @@ class Evaluator:
         if task == "classification" and len(values) >= softmax.MIN_ROWS:
             return self._probe(softmax.logistic, inputs, seeds)
         return self._probe(linear.ridge if task == "regression" else linear.logistic, inputs, seeds)
+
+    def memory(self, width: int) -> float:
+        """The most bytes that scoring takes, with its rows of vectors that are this wide."""
+        task, values = self.target.task, self.target.values
+        count, inputs = len(values), 4 * len(values) * width
+        if self._uses_folds:  # The Gram matrix, and a fold's parts of it for each thread.
+            return 4 * inputs + 8 * count**2 * (1 + 2.3 * min(cpu_count(), 10))
+        if task == "clustering":  # K-means centres a copy, and takes its variance.
+            return 5.5 * inputs
+        if task == "regression":  # Two copies of the training rows in float64, and their Gram's.
+            return (3 + 4 * self.train_share) * inputs + 24 * min(count, width) ** 2
+        if task == "multi-label":  # A label with gaps keeps its own training rows.
+            copies = 4 + self.train_share * np.isnan(values).any(axis=0).sum()
+            return float(copies * inputs + _BYTES_PER_OUTPUT * values.size)
+        # The solver for many rows keeps the principal axes, and a history of its steps.
+        classes = values.max() + 1
+        solver = (count >= softmax.MIN_ROWS) * width * (24 * width + 900 * classes)
+        return float(4 * inputs + _BYTES_PER_OUTPUT * count * classes + solver)
 
     def trivial(self, seeds: Iterable[int]) -> list[Scores]:
         """The scores without vectors: the commonest class or labels, the mean, random clusters."""

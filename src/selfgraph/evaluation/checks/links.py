@@ -16,6 +16,7 @@ from selfgraph.graph import Array, EdgeList, Graph, adjacency_of
 from selfgraph.graph.edges import mirrored
 from selfgraph.graph.features import inverse
 from selfgraph.index import NodeIndex
+from selfgraph.memory import mapped_bytes, require
 from selfgraph.methods.links import LinkPredictor
 from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.holdout import until
@@ -26,6 +27,7 @@ from selfgraph.methods.links.weighting import without
 
 _HIDDEN_SHARE = 0.15
 _MAX_HIDDEN, _MAX_QUERIES, _MAX_EXTRA = 40_000, 1000, 200
+_BYTES_PER_ENTRY = 120  # Copies of the adjacency, with and without the hidden links.
 _MIN_LATER = 20  # With fewer new links after the cut, the split is random.
 
 
@@ -48,6 +50,7 @@ class LinkSplit:
         """It holds out the latest links if they have times, and otherwise random ones."""
         if graph.n_edges < 4:
             raise _too_few(graph)
+        require(_BYTES_PER_ENTRY * graph.adjacency.nnz)
         random, relation = np.random.default_rng(seed), Relation.choose(graph, None, None)
         full = LinkGraph.of(graph, relation)
         split = _latest(graph, full)
@@ -80,6 +83,7 @@ class LinkSplit:
 
     def scores(self, vectors: Array) -> Scores:
         """Of ranking by the cosine of the nodes' vectors."""
+        require(3 * vectors.nbytes + mapped_bytes(vectors))
         unit = unit_rows(vectors)
         return self.of_product(DenseProduct(unit[self.visible.sources], unit[self.visible.targets]))
 
@@ -92,9 +96,8 @@ class LinkSplit:
     def of_predictor(self, seed: int) -> Scores:
         graph, visible, ranking = self.train_graph, self.visible, self.ranking
         edge_type, index = self.relation.edge_type, graph.index
-        if (
-            index.types is None and not visible.one_type
-        ):  # The hidden links showed some nodes' sides.
+        # The hidden links showed some nodes' sides.
+        if index.types is None and not visible.one_type:
             sides = np.full(len(index), "other", object)
             sides[visible.sources], sides[visible.targets] = "source", "target"
             graph = graph.replace(index=NodeIndex(index.ids, pd.Categorical(sides)))

@@ -10,13 +10,18 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.evaluation.checks.inputs import as_embeddings
 from selfgraph.evaluation.common.approximate import approximately_nearest
-from selfgraph.evaluation.common.nearest import nearest
+from selfgraph.evaluation.common.nearest import nearest, search_memory
 from selfgraph.graph import Collection, Embeddings, Graph, adjacency_of
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
+from selfgraph.io.results import suggestion_bytes
+from selfgraph.memory import require, within_memory
 from selfgraph.wording import counted, listed
 
+_BYTES_PER_LINK = 56  # Its two ends, renumbered, filtered and sorted.
 
+
+@within_memory
 def similar(
     vectors: Any,
     ids: Any = None,
@@ -27,6 +32,7 @@ def similar(
     exclude: Any = None,
     graph: Graph | Collection | None = None,
     exact: bool = False,
+    memory: str | None = None,
 ) -> pd.DataFrame:
     """The nearest neighbours of some ids, or of all.
 
@@ -48,6 +54,8 @@ def similar(
     exact : bool
         Whether to score every pair even among 30,000 ids or more. By default those get an
         approximate index, and `attrs["notes"]` gives its measured recall.
+    memory : str, optional
+        The most memory to take, such as "8GB". The default is what is free.
 
     Returns
     -------
@@ -80,6 +88,7 @@ def similar(
     asked_for, known, matrix = given.index[queries], searched.ids, searched.vectors
     banned, notes = None, list[str]()
     if among is not None:  # The queries become further rows, which cannot be listed.
+        require(matrix.nbytes + 2 * len(queries) * matrix[0].nbytes)
         matrix = np.vstack([matrix, given.vectors[queries]])
         queries = np.arange(len(known), len(matrix))
         namesakes = searched.index.align(asked_for.ids)
@@ -88,7 +97,10 @@ def similar(
         if among is not None:
             raise InputError("`exclude=` and `among=` cannot be used together.")
         banned, notes = _links(exclude, given.index)
-    search = matrix, queries, top, banned, searched.index.rows_of_type(to and to.lower())
+    candidates = searched.index.rows_of_type(to and to.lower())
+    table_bytes = len(queries) * min(top, len(candidates)) * suggestion_bytes(known)
+    require(table_bytes + search_memory(len(queries), len(candidates), matrix.shape[1], top))
+    search = matrix, queries, top, banned, candidates
     rows, scores, recall = (*nearest(*search), None) if exact else approximately_nearest(*search)
     if recall is not None:
         notes.append(
@@ -126,6 +138,7 @@ def _links(graph: Graph, index: NodeIndex) -> tuple[sparse.csr_array, list[str]]
             f"The edges share no id with the vectors: they have {listed(own, 3)}, "
             f"and the vectors {listed(known, 3)}."
         )
+    require(_BYTES_PER_LINK * graph.adjacency.nnz)
     ends = rows[np.array(graph.adjacency.nonzero())]
     sources, targets = ends[:, (ends >= 0).all(axis=0)]
     absent = own[rows < 0]

@@ -19,10 +19,12 @@ from selfgraph.evaluation.checks.targets import targets_of
 from selfgraph.graph import Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io.labels import SPLIT_KEY
+from selfgraph.memory import require, within_memory
 from selfgraph.schema import Column
 from selfgraph.wording import counted
 
 
+@within_memory
 def evaluate(
     vectors: Any,
     labels: Any,
@@ -37,6 +39,7 @@ def evaluate(
     id_column: Column | None = None,
     header: bool | None = None,
     encoding: str | None = None,
+    memory: str | None = None,
 ) -> pd.DataFrame:
     """Score vectors by how well a linear model predicts labels from them.
 
@@ -63,6 +66,8 @@ def evaluate(
         Which probe to use. By default it is what the vectors or labels say they are of.
     id_column, header, encoding : optional
         How to read the table, if it is not recognised.
+    memory : str, optional
+        The most memory to take, such as "8GB". The default is what is free.
 
     Returns
     -------
@@ -103,6 +108,7 @@ def evaluate(
     targets = targets_of(table.drop(columns=SPLIT_KEY, errors="ignore"), ids, task)
     # Each is checked before any is scored.
     evaluators = [Evaluator.of(each, level == "graph", train_share, splitter) for each in targets]
+    require(max(each.memory(matrix.shape[1]) for each in evaluators))
     frames = []
     for evaluator in evaluators:
         target = evaluator.target

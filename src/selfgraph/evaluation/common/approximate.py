@@ -12,6 +12,7 @@ from usearch.index import Index
 from selfgraph.arrays import unit_rows
 from selfgraph.evaluation.common.nearest import nearest
 from selfgraph.graph import Array
+from selfgraph.memory import require
 
 MIN_ROWS = 30_000
 """With fewer queries or candidates, building an index saves little."""
@@ -20,6 +21,7 @@ _MIN_RECALL, _CHECKED_QUERIES = 0.95, 500
 _FIRST_EXPANSION = 48
 _ROWS_PER_EXPANSION = 200  # A step of the search takes as long as scoring this many rows exactly.
 _MAX_FETCHED, _BLOCK_QUERIES = 128, 2**13
+_BYTES_PER_NODE = 250  # Its neighbours in the index, and its key.
 
 
 def approximately_nearest(
@@ -31,9 +33,11 @@ def approximately_nearest(
     used instead, and the recall is None.
     """
     if min(len(queries), len(candidates)) >= MIN_ROWS and 2 * top <= _MAX_FETCHED:
+        is_subset = len(candidates) < len(vectors)
+        require(_memory(vectors, len(candidates), len(queries) * top), ", or use `exact=True`")
         index = Index(ndim=vectors.shape[1], metric="cos", dtype="bf16", expansion_add=64)
         search = _Search(unit_rows(vectors), index, top, excluded, candidates)
-        index.add(candidates, search.unit[candidates])
+        index.add(candidates, search.unit[candidates] if is_subset else search.unit)
         sample = np.random.default_rng(0).choice(queries, _CHECKED_QUERIES)
         lowest = nearest(vectors, sample, top, excluded, candidates)[1][:, -1:]
         index.expansion_search = _FIRST_EXPANSION
@@ -43,6 +47,14 @@ def approximately_nearest(
                 return *search(queries), recall
             index.expansion_search *= 2
     return *nearest(vectors, queries, top, excluded, candidates), None
+
+
+def _memory(vectors: Array, n_candidates: int, n_results: int) -> int:
+    """The unit vectors, the index in bfloat16, and either its input or a block of its proposals."""
+    count, width = vectors.shape
+    rows = max(n_candidates * (n_candidates < count), 20 * _BLOCK_QUERIES)
+    index = n_candidates * (2 * width + _BYTES_PER_NODE)
+    return 4 * width * (count + rows) + index + 12 * n_results
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,15 @@ from selfgraph.features.atoms import atom_columns
 from selfgraph.features.matrices import as_dense, log_totals
 from selfgraph.graph import Array, Features, Graph, Matrix
 from selfgraph.io import as_graph
-from selfgraph.sparse import Adjacency, NodeFeatures, ppr, principal_directions
+from selfgraph.memory import budget_of, require
+from selfgraph.parallel import Context
+from selfgraph.sparse import Adjacency, BlockStore, NodeFeatures, ppr, principal_directions
+from selfgraph.spill import feature_bytes
 
 _MIN_VOCABULARY = 32
 _WL_ROUNDS = 2
+_BYTES_PER_ENTRY = 40  # Of the adjacency, while it is normalised or hashed.
+_BYTES_PER_COLOUR = 60  # Its hash, its place in the vocabulary, and its count.
 
 
 def baselines_for(graph: Graph) -> dict[str, Callable[..., Array]]:
@@ -34,10 +39,12 @@ def raw_features(data: Any, dim: int = 256, seed: int = 0) -> Array:
     from its structure. In a collection, each graph gets the logarithm of the sum over its nodes.
     """
     graph = as_graph(data)
+    require(2 * feature_bytes(graph.features_by_type))
     counts = not graph.is_collection and _are_counts(graph.features)
     fitted = FeatureSet.fit_without_structure(graph, "auto", "l2" if counts else "auto")
     if fitted.requires_structure(graph, "auto"):
-        fitted = FeatureSet.fit(graph, "auto", "auto")
+        store = BlockStore(graph.n_nodes, Context(torch.device("cpu"), budget_of(None)))
+        fitted = FeatureSet.fit(graph, "auto", "auto", store)
     features = fitted.transform(graph)
     if graph.is_collection:
         return _reduce_width(log_totals(graph.graphs, features), dim, seed)
@@ -53,6 +60,7 @@ def diffused_features(graph: Any, dim: int = 256, seed: int = 0) -> Array:
 
 
 def diffuse(graph: Graph, features: Array) -> Array:
+    require(4 * features.nbytes + _BYTES_PER_ENTRY * graph.adjacency.nnz)
     return ppr(Adjacency.from_graph(graph)).multiply(torch.tensor(features)).numpy()
 
 
@@ -60,6 +68,8 @@ def subtree_features(graphs: Any, dim: int = 256, seed: int = 0) -> Array:
     """For a collection: the SVD of the logarithm of each graph's Weisfeiler-Lehman counts."""
     graphs = as_graph(graphs)
     graphs = graphs.replace(membership=graphs.graphs)
+    n_colours = (1 + _WL_ROUNDS) * graphs.n_nodes
+    require(_BYTES_PER_COLOUR * n_colours + _BYTES_PER_ENTRY * graphs.adjacency.nnz)
     if categories := atom_columns(graphs, "category"):
         colours = subtrees.category_colours(graphs, categories, _WL_ROUNDS)
     else:
@@ -83,7 +93,9 @@ def _are_counts(features: Features | None) -> bool:
 
 def _reduce_width(matrix: Matrix, dim: int, seed: int) -> Array:
     if matrix.shape[1] <= dim:
+        require(4 * matrix.shape[0] * matrix.shape[1])
         return np.asarray(as_dense(matrix), np.float32)
+    require(3 * 4 * dim * sum(matrix.shape))  # Bases for the rows and for the columns.
     rows = NodeFeatures.from_matrix(matrix).matrix
     axes = principal_directions(rows, min(dim, matrix.shape[0]), seed, centred=False)
     return rows.multiply(axes).numpy()

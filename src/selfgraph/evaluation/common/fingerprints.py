@@ -9,8 +9,10 @@ from selfgraph.evaluation.common.scaling import center_and_scale
 from selfgraph.graph import Array
 from selfgraph.io import as_graph
 from selfgraph.io.formats.molecules import parsed_molecules
+from selfgraph.memory import require
 
 _BITS = 2048
+_BYTES_PER_MOLECULE = 24 * _BITS  # Five copies of its counts, and its descriptors.
 _MAX_DEVIATIONS = 5
 
 
@@ -18,6 +20,7 @@ def morgan_features(molecules: Any) -> Array:
     """The logarithms of 2,048 Morgan counts of radius 2, and RDKit's descriptors, standardised."""
     if (smiles := as_graph(molecules).graphs.smiles) is None:
         raise InputError("Morgan counts need molecules that were read from SMILES or an SDF file.")
+    require(_BYTES_PER_MOLECULE * len(smiles))
     return combined(*counts_and_descriptors(smiles))
 
 

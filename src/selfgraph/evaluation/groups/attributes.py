@@ -130,9 +130,8 @@ def of_column(name: str, column: pd.Series, kind: str) -> Iterator[Attribute]:
 
 def _of_frame(frame: pd.DataFrame, types: dict[str, str]) -> Iterator[Attribute]:
     frame = frame.rename(columns=str)
-    if unknown := [
-        name for name in frame.columns if name not in types
-    ]:  # As in a graph made by hand.
+    # A graph that was made by hand has no types.
+    if unknown := [name for name in frame.columns if name not in types]:
         types = types | infer_types(Table("", frame[unknown]), unknown)
     numbers = frame[[name for name in frame.columns if types[name] == "number"]].select_dtypes(
         "number"

@@ -10,17 +10,19 @@ import pandas as pd
 
 from selfgraph.errors import InputError, warn
 from selfgraph.evaluation.checks.inputs import as_embeddings
-from selfgraph.evaluation.groups.description import describe
-from selfgraph.evaluation.groups.partition import partition
+from selfgraph.evaluation.groups.description import describe, description_memory
+from selfgraph.evaluation.groups.partition import partition, partition_memory
 from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array, Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
+from selfgraph.memory import require, return_freed_memory, within_memory
 from selfgraph.wording import counted, listed
 
 _WEAK_SILHOUETTE = 0.15  # Gaussian noise of 16 columns nearly reaches this.
 
 
+@within_memory
 def cluster(
     vectors: Any,
     graph: Any = None,
@@ -28,6 +30,7 @@ def cluster(
     clusters: int | None = None,
     to: str | None = None,
     random_state: int | None = 0,
+    memory: str | None = None,
 ) -> pd.DataFrame:
     """Put each vector in a group, and describe the groups.
 
@@ -43,6 +46,8 @@ def cluster(
         The only type of node to group.
     random_state : int or None
         One seed gives one result.
+    memory : str, optional
+        The most memory to take, such as "8GB". The default is what is free.
 
     Returns
     -------
@@ -69,9 +74,13 @@ def cluster(
     points = Points(given.vectors, given.index.rows_of_type(node_type))
     if clusters is not None and clusters > len(points):
         raise InputError(f"Cannot make {clusters:,} groups of {counted(len(points), 'vector')}.")
-    if graph is not None and not of_graphs:
-        points = points.smoothed(graph.undirected().adjacency, rows)
+    edges = None if graph is None or of_graphs else graph.undirected().adjacency
+    steps = partition_memory(points, clusters), description_memory(graph, of_graphs)
+    require(points.memory(edges, max(steps)))
+    if edges is not None:
+        points = points.smoothed(edges, rows)
     groups, score = partition(points, clusters, seed)
+    return_freed_memory()  # Leiden's threads have heaps of their own.
     groups = _by_size(groups)
     notes += _findings(groups, score, clusters)
     if node_type is not None:

@@ -13,10 +13,12 @@ from selfgraph.evaluation.groups.names import names_of
 from selfgraph.evaluation.groups.points import Points
 from selfgraph.evaluation.groups.traits import find_traits, shortened
 from selfgraph.graph import Array, Embeddings, Graph
+from selfgraph.spill import feature_bytes
 from selfgraph.wording import counted
 
 _MEMBERS, _IN_SUMMARY = 5, 3
 _MAX_ROWS, _MAX_NODES = 100_000, 1_000_000  # Traits are found on a sample of so many.
+_COPIES = 3  # Of the sample's table: its rows, and each column's values and their row numbers.
 
 
 def describe(
@@ -48,6 +50,14 @@ def describe(
             }
         )
     return described
+
+
+def description_memory(graph: Graph | None, of_graphs: bool) -> float:
+    """The sample's features, and their attributes. Drawing it reads all of a mapped table."""
+    if graph is None:
+        return 0
+    share = min(1, (_MAX_NODES if of_graphs else _MAX_ROWS) / graph.n_nodes)
+    return feature_bytes(graph.features_by_type) * (0.5 + _COPIES * share)
 
 
 def _typical(points: Points, groups: Array) -> list[Array]:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from selfgraph.evaluation.common.clusters import k_means, one_hot, silhouette
-from selfgraph.evaluation.common.nearest import nearest
+from selfgraph.evaluation.common.nearest import nearest, search_memory
 from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array
 
@@ -20,6 +20,8 @@ _MIN_NEIGHBORS, _MAX_NEIGHBORS = 7, 30
 _MIN_SAMPLE, _MAX_SAMPLE = 6_000, 20_000
 _ROWS_PER_GROUP = 10  # The least that a sample has for each group that is asked for.
 _CENTERS = 400  # They stand for the sample's groups, which need not be round.
+_COPIES = 7  # Of the sample: itself, its distinct rows, and the silhouette's in float64.
+_BYTES_PER_LINK = 100  # In the graph of neighbours, and in each run of Leiden.
 _DECIMALS = 5  # Points that agree this far differ only by rounding.
 
 
@@ -28,13 +30,10 @@ def partition(points: Points, clusters: int | None, seed: int) -> tuple[Array, f
 
     Among many points the groups are found in a sample, and each point joins the nearest.
     """
-    size = max(
-        np.clip(len(points) // 10, _MIN_SAMPLE, _MAX_SAMPLE), _ROWS_PER_GROUP * (clusters or 0)
-    )
+    size = _sample_size(points, clusters)
     sample = points[np.sort(np.random.default_rng(seed).permutation(len(points))[:size])]
-    copies = pd.factorize(np.array([row.tobytes() for row in sample.round(_DECIMALS) + 0], object))[
-        0
-    ]
+    keys = (row.tobytes() for row in sample.round(_DECIMALS) + 0)
+    copies = pd.factorize(np.fromiter(keys, object))[0]
     distinct, counts = sample[np.unique(copies, return_index=True)[1]], np.bincount(copies)
     if clusters is None:
         candidates = _of_any_number(distinct, counts, seed)
@@ -43,6 +42,18 @@ def partition(points: Points, clusters: int | None, seed: int) -> tuple[Array, f
     scored = ((groups[copies], silhouette(sample, groups[copies])) for groups in candidates)
     groups, score = max(scored, key=lambda pair: pair[1] - _PENALTY * np.log(pair[0].max() + 1))
     return groups if len(sample) == len(points) else _extended(points, sample, groups, seed), score
+
+
+def partition_memory(points: Points, clusters: int | None) -> float:
+    size, width = _sample_size(points, clusters), points.vectors.shape[1]
+    threads = min(os.process_cpu_count() or 1, len(_RESOLUTIONS))
+    links = _MAX_NEIGHBORS * min(size, _MAX_SAMPLE) * _BYTES_PER_LINK * (1 + threads)
+    return _COPIES * 4 * width * size + max(links, search_memory(size, size, width, _MAX_NEIGHBORS))
+
+
+def _sample_size(points: Points, clusters: int | None) -> int:
+    usual = int(np.clip(len(points) // 10, _MIN_SAMPLE, _MAX_SAMPLE))
+    return min(len(points), max(usual, _ROWS_PER_GROUP * (clusters or 0)))
 
 
 def _of_any_number(distinct: Array, counts: Array, seed: int) -> Iterator[Array]:

@@ -12,6 +12,8 @@ from selfgraph.cells.text import sample_rows
 from selfgraph.graph import Array
 
 _BLOCK_ROWS = 2**13
+_BYTES_PER_ENTRY, _KEPT_BYTES_PER_ENTRY = 60, 12  # The adjacency is renumbered and normalised.
+_BYTES_PER_POINT = 80  # Its row, its group, its cosine, and their order.
 _FULL_AGREEMENT = 0.25  # Where linked vectors are this alike, the neighbours count in full.
 
 
@@ -37,6 +39,12 @@ class Points:
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         for start in range(0, len(self), _BLOCK_ROWS):
             yield (block := slice(start, start + _BLOCK_ROWS)), self[block]
+
+    def memory(self, adjacency: sparse.csr_array | None, work: float) -> float:
+        """The most bytes that smoothing takes, or that `work` does beside what is kept of that."""
+        entries = 0 if adjacency is None else adjacency.nnz
+        most = max(_BYTES_PER_ENTRY * entries, _KEPT_BYTES_PER_ENTRY * entries + work)
+        return most + _BYTES_PER_POINT * len(self.vectors)
 
     def smoothed(self, adjacency: sparse.csr_array, nodes: Array) -> Self:
         """With the mean of each one's neighbours. `nodes` has each vector's node, or −1.

@@ -19,6 +19,13 @@ import pyarrow.csv
 import pyarrow.parquet
 from planted import write
 
+from selfgraph.io import write_vectors
+
+
+def with_nodes(count):
+    return f"{count}/edges.parquet --nodes {count}/nodes.parquet"
+
+
 JOBS = {
     "40M": (1.5, "prepare 4000000/edges.parquet"),
     "40M-nodes": (1.5, "prepare 4000000/edges.parquet --nodes 4000000/nodes.parquet"),
@@ -30,8 +37,25 @@ JOBS = {
     "wide": (1.7, "embed 20000/edges.parquet --nodes 20000/wide.parquet"),
     "collection": (1.5, "embed 1000000/graphs.parquet"),
     "report": (1.2, "embed 100000/edges.parquet --nodes 100000/nodes.parquet --report out.html"),
+    "similar-one": (None, "similar 1000000/vectors.parquet 5"),
+    "similar-csv": (None, "similar 100000/vectors.csv 5"),
+    "similar-20k": (None, "similar 20000/vectors.parquet --top 100"),
+    "similar-100k": (None, "similar 100000/vectors.parquet --exclude 100000/edges.parquet"),
+    "evaluate-20k": (None, "evaluate 20000/vectors.parquet --labels 20000/nodes.parquet"),
+    "evaluate-1M": (None, "evaluate 1000000/vectors.parquet --labels 1000000/nodes.parquet"),
+    "cluster-100k": (None, f"cluster 100000/vectors.parquet --graph {with_nodes(100_000)}"),
+    "cluster-1M": (None, f"cluster 1000000/vectors.parquet --graph {with_nodes(1_000_000)}"),
+    "recommend-20k": (None, f"recommend {with_nodes(20_000)} --explain"),
+    "recommend-200k": (None, "recommend 200000/edges.parquet 5"),
+    "compare-20k": (1.3, "compare 20000/edges.parquet --task links --method auto --seeds 1"),
+    "compare-100k": (1.7, f"compare {with_nodes(100_000)} --method auto --seeds 1"),
 }
-"""The budget in GB, and the command. An input's folder is named after its number of nodes."""
+"""The budget in GB, and the command. An input's folder is named after its number of nodes.
+
+Without a budget, a job gets the least that it accepts, which puts its estimates to the test.
+"""
+
+LEAST_BUDGET, STEP = 0.3, 0.05
 
 # A child's peak starts from its parent's, so a small process stands between.
 MEASURE = (
@@ -72,10 +96,19 @@ def graphs(folder, nodes, random, size=25):
     return pa.table({"graph": owners, "source": random.integers(targets), "target": targets})
 
 
+def vectors(folder, nodes, random, width=256):
+    """Noise around a centre for each class."""
+    labels = pyarrow.parquet.read_table(folder / "nodes.parquet", columns=["label"])[0].to_numpy()
+    centres = random.standard_normal((labels.max() + 1, width), np.float32)
+    return centres[labels] + random.standard_normal((nodes, width), np.float32)
+
+
 def generate(path):
     folder, nodes = path.parent, int(path.parent.name)
     if not folder.exists():
         write(folder, nodes)
+    if not path.exists() and path.stem == "vectors":
+        write_vectors(path, np.arange(nodes), vectors(folder, nodes, np.random.default_rng(0)))
     if not path.exists():
         make = {each.__name__: each for each in (edges, named, text, wide, graphs)}[path.stem]
         save = pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table
@@ -83,12 +116,13 @@ def generate(path):
 
 
 def measure(folder, budget, command):
-    """The peak in GB, and the estimate if the job was refused."""
-    words, output = command.split(), folder / "out.parquet"
+    """The peak, and the estimate if the job was refused, both in GB."""
+    words = command.split()
     for word in words:
         if "/" in word:
             generate(folder / word)
-    words += ["--memory", f"{budget}GB", "--quiet", "-o", output]
+    words += ["--memory", f"{budget}GB", "--quiet"]
+    words += [] if words[0] == "evaluate" else ["-o", "out.parquet"]
     done = subprocess.run(
         [sys.executable, "-c", MEASURE, sys.executable, "-m", "selfgraph", *words],
         cwd=folder,
@@ -97,10 +131,20 @@ def measure(folder, budget, command):
     )
     for path in folder.glob("out.*"):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    refusal = re.search(r"needs about \S+ GB", done.stderr)
+    refusal = re.search(r"needs about (\S+) GB", done.stderr)
     if done.returncode and not refusal:
         raise RuntimeError(done.stderr)
-    return int(done.stdout) * 1024 / 1e9, f"Refused: {refusal[0]}" if refusal else "Done"
+    return int(done.stdout) * 1024 / 1e9, refusal and float(refusal[1])
+
+
+def run(folder, given, command):
+    """The budget, the peak and the result."""
+    budget = given or LEAST_BUDGET
+    while True:
+        peak, needed = measure(folder, budget, command)
+        if given or not needed:
+            return budget, peak, f"Refused: needs about {needed} GB" if needed else "Done"
+        budget = max(needed, round(budget + STEP, 2))
 
 
 if __name__ == "__main__":
@@ -110,5 +154,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print("| Job | Budget GB | Peak GB | Result |")
     for name in options.jobs:
-        peak, result = measure(options.folder.resolve(), *JOBS[name])
-        print(f"| {name} | {JOBS[name][0]} | {peak:.2f} | {result} |", flush=True)
+        budget, peak, result = run(options.folder.resolve(), *JOBS[name])
+        print(f"| {name} | {budget} | {peak:.2f} | {result} |", flush=True)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 @partial(reads_input, without=["graph_column"])  # Its flag, --graph, is taken here.
+@options.within_memory
 def cluster(
     vectors: options.Vectors,
     reading: dict[str, Any],
@@ -41,6 +42,7 @@ def cluster(
     graph_column: Annotated[
         str | None, Option(metavar="COL", help="Which graph of a collection an edge is in.")
     ] = None,
+    memory: options.Memory = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:

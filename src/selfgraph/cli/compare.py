@@ -7,6 +7,7 @@ from typer import Option
 
 import selfgraph as sg
 from selfgraph.cli import options
+from selfgraph.cli.flags import as_flags
 from selfgraph.cli.outputs import check_outputs
 from selfgraph.cli.printing import print_json, print_table, tell, with_spread
 from selfgraph.cli.reading import input_files, read_input, reads_input, summary
@@ -14,6 +15,7 @@ from selfgraph.wording import counted
 
 
 @reads_input
+@options.within_memory
 def compare(
     edges: options.Input,
     reading: dict[str, Any],
@@ -31,6 +33,7 @@ def compare(
     train_share: options.TrainShare = 0.6,
     split: options.Split = None,
     split_column: options.SplitColumn = None,
+    memory: options.Memory = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -69,7 +72,7 @@ def compare(
     )
     print_table(shown.rename(columns={"score": metric, "recall": "recall@20", "ndcg": "ndcg@20"}))
     for name, error in table.loc[failed, ["method", "error"]].to_numpy():
-        print(f"{name} failed: {error}")
+        print(f"{name} failed: {as_flags(error)}")
     print(table.attrs["verdict"], *([] if output else [_how_to_get(best, dim)]), sep="\n")
 
 

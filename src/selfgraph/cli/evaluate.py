@@ -9,6 +9,7 @@ from selfgraph.cli import options
 from selfgraph.cli.printing import print_json, print_table, tell, with_spread
 
 
+@options.within_memory
 def evaluate(
     vectors: options.Vectors,
     labels: Annotated[
@@ -30,6 +31,7 @@ def evaluate(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="That of the table, if it is not UTF-8.")
     ] = None,
+    memory: options.Memory = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:

@@ -11,14 +11,19 @@ from selfgraph.wording import counted
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_BYTES_PER_PRINTED_CELL = 200  # A Python object, its text, and that text padded and joined.
+
 
 def deliver_table(
     table: DataFrame, name: str, output: Path | None, as_json: bool, quiet: bool
 ) -> None:
     """To a file if one is named, and otherwise to stdout. In JSON its rows are under `name`."""
     from selfgraph.io.results import write_table
+    from selfgraph.memory import require
 
     notes = table.attrs["notes"]
+    if output is None:
+        require(_BYTES_PER_PRINTED_CELL * table.size, ", or write the rows to a file with -o")
     if output is not None:
         notes += [*write_table(output, table), f"Wrote {counted(len(table), 'row')} to {output}."]
     tell(notes, quiet or not notes)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 @reads_input
+@options.within_memory
 def recommend(
     edges: options.Input,
     reading: dict[str, Any],
@@ -50,11 +51,14 @@ def recommend(
         Path | None, Option(metavar="FILE", help="Also save the model, for --model.")
     ] = None,
     output: options.TableOutput = None,
+    memory: options.Memory = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Suggest new links for some nodes or for all, and say how well that works."""
     from selfgraph.io.results import check_table_file
+    from selfgraph.memory import memory_limit
+    from selfgraph.methods.links.footprint import ranking_memory
 
     if output is not None:
         check_table_file(output)
@@ -69,7 +73,11 @@ def recommend(
         model = saved.set_params(verbose=not quiet).with_graph(graph)
     else:
         chosen = _edge_type(graph, ids, edge_type, to)
-        model = sg.LinkPredictor(edge_type=chosen, random_state=seed, verbose=not quiet).fit(graph)
+        model = sg.LinkPredictor(edge_type=chosen, random_state=seed, verbose=not quiet)
+        queries = ids or graph.index.rows_of_type(chosen[0] if chosen else None)
+        # Suggestions that will not fit are refused before the fit.
+        with memory_limit(None, reserved=ranking_memory(graph.ids, len(queries), top, explain)):
+            model.fit(graph)
     if save_model is not None:
         model.save(save_model)
         tell([f"Saved the model to {save_model}."], quiet)
@@ -85,8 +93,11 @@ def _load(
     path: Path, edges: str, reading: dict[str, Any], to: str | None, edge_type: str | None
 ) -> LinkPredictor:
     """The saved model. Its schema goes into `reading`, so that nothing is guessed anew."""
+    from selfgraph.io import existing_file
     from selfgraph.io.prepared import is_prepared
+    from selfgraph.memory import require
 
+    require(2 * existing_file(path).stat().st_size)  # It holds a whole graph.
     model = sg.load(path)
     if not isinstance(model, sg.LinkPredictor):
         raise InputError(f"{path} makes vectors: give it to `selfgraph apply`.")

@@ -19,6 +19,7 @@ _NOT_ABOUT_LINKS = (
 
 
 @partial(reads_input, without=_NOT_ABOUT_LINKS)
+@options.within_memory
 def similar(
     vectors: options.Vectors,
     reading: dict[str, Any],
@@ -35,6 +36,7 @@ def similar(
         bool, Option("--exact", help="Score every pair, even among 30,000 ids or more.")
     ] = False,
     output: options.TableOutput = None,
+    memory: options.Memory = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:

@@ -47,8 +47,8 @@ JOBS = {
     "cluster-1M": (None, f"cluster 1000000/vectors.parquet --graph {with_nodes(1_000_000)}"),
     "recommend-20k": (None, f"recommend {with_nodes(20_000)} --explain"),
     "recommend-200k": (None, "recommend 200000/edges.parquet 5"),
-    "compare-20k": (1.3, "compare 20000/edges.parquet --task links --method auto --seeds 1"),
-    "compare-100k": (1.7, f"compare {with_nodes(100_000)} --method auto --seeds 1"),
+    "compare-20k": (1.5, "compare 20000/edges.parquet --task links --method auto --seeds 1"),
+    "compare-100k": (2, f"compare {with_nodes(100_000)} --method auto --seeds 1"),
 }
 """The budget in GB, and the command. An input's folder is named after its number of nodes.
 

@@ -86,7 +86,7 @@ def _read_parquet(*parts: Path) -> _Contents:
             raise ValueError("its vectors differ in width")
         vectors[end : (end := end + len(block))] = block
         ids.append(keys.copy())  # A view would keep Arrow from reusing the batch's memory.
-    return np.concatenate(ids or [[]]), vectors, metadata[0]
+    return np.concatenate(ids or [np.empty(0)]), vectors, metadata[0]
 
 
 def _batches(path: Path) -> Iterator[pa.Table]:
@@ -130,7 +130,7 @@ def _from_columns(table: pa.Table) -> Array:
 
 def _read_npz(path: Path) -> _Contents:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-        require(sum(member.file_size for member in arrays.zip.infolist()))
+        require(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
         if not {"ids", "vectors"} <= {*arrays} or (vectors := arrays["vectors"]).ndim != 2:
             raise ValueError("it needs an array 'ids' and a matrix 'vectors'")
         require(_BYTES_PER_ID * len(vectors) + 4 * vectors.size * (vectors.dtype != np.float32))

@@ -54,7 +54,7 @@ def _memory(vectors: Array, n_candidates: int, n_results: int) -> int:
     count, width = vectors.shape
     rows = max(n_candidates * (n_candidates < count), 20 * _BLOCK_QUERIES)
     index = n_candidates * (2 * width + _BYTES_PER_NODE)
-    return 4 * width * (count + rows) + index + 12 * n_results
+    return int(4 * width * (count + rows) + index + 12 * n_results)
 
 
 @dataclass(frozen=True, eq=False)

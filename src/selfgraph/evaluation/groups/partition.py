@@ -45,7 +45,7 @@ def partition(points: Points, clusters: int | None, seed: int) -> tuple[Array, f
 
 
 def partition_memory(points: Points, clusters: int | None) -> float:
-    size, width = _sample_size(points, clusters), points.vectors.shape[1]
+    size, width = _sample_size(points, clusters), int(points.vectors.shape[1])
     threads = min(os.process_cpu_count() or 1, len(_RESOLUTIONS))
     links = _MAX_NEIGHBORS * min(size, _MAX_SAMPLE) * _BYTES_PER_LINK * (1 + threads)
     return _COPIES * 4 * width * size + max(links, search_memory(size, size, width, _MAX_NEIGHBORS))

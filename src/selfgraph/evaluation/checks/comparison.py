@@ -84,6 +84,7 @@ def compare(
     rankers = {} if evaluator else RANKERS
     runs: dict[str, list[Scores]] = {name: [] for name in ("trivial", *embedders, *rankers)}
     seconds, errors, refusals = dict.fromkeys(runs, 0.0), {}, list[str]()
+    vectors: Array | None
     for seed in seed_range(seeds):
         trial = _LabelTrial(data, evaluator, seed) if evaluator else LinkSplit.of(data, seed)
         runs["trivial"].append(trial.trivial())

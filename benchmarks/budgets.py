@@ -134,7 +134,7 @@ def measure(folder, budget, command):
     refusal = re.search(r"needs about (\S+) GB", done.stderr)
     if done.returncode and not refusal:
         raise RuntimeError(done.stderr)
-    return int(done.stdout) * 1024 / 1e9, refusal and float(refusal[1])
+    return int(done.stdout) * 1024 / 1e9, float(refusal[1]) if done.returncode else None
 
 
 def run(folder, given, command):

@@ -1,4 +1,4 @@
-"""The array types that every package shares, and rows of unit length."""
+"""The array types that every package shares, rows of unit length, and one-hot rows."""
 
 from typing import Any
 
@@ -18,3 +18,11 @@ def unit_rows(vectors: Array) -> Array:
     lengths[lengths == 0] = 1
     unit: Array = np.divide(vectors, lengths, out=np.empty(vectors.shape, np.float32))
     return unit
+
+
+def one_hot(indices: Array, width: int | None = None) -> sparse.csr_array:
+    """A one in each row, at its index. A negative index leaves the row empty."""
+    shape = len(indices), indices.max(initial=-1) + 1 if width is None else width
+    filled = indices >= 0
+    ones, offsets = np.ones(filled.sum(), np.float32), np.append(0, filled.cumsum())
+    return sparse.csr_array((ones, indices[filled], offsets), shape)

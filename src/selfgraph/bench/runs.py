@@ -10,10 +10,11 @@ from scipy import sparse
 from sklearn.base import clone
 
 from selfgraph import datasets, evaluation
+from selfgraph.arrays import one_hot
 from selfgraph.bench.recipes import Recipe, find_recipe
 from selfgraph.datasets import Dataset
 from selfgraph.errors import InputError
-from selfgraph.features.matrices import as_dense, one_hot
+from selfgraph.features.matrices import as_dense
 from selfgraph.graph import Array, Collection, Graph, Matrix
 from selfgraph.methods import Estimator
 

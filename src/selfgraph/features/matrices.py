@@ -47,13 +47,6 @@ def refuse_infinities(matrix: Any, names: Sequence[object]) -> None:
         )
 
 
-def one_hot(indices: Array, width: int) -> sparse.csr_array:
-    """A one in each row, at its index. A negative index leaves the row empty."""
-    rows = np.flatnonzero(indices >= 0)
-    ones = np.ones(len(rows), np.float32)
-    return sparse.csr_array((ones, (rows, indices[rows])), (len(indices), width))
-
-
 def as_dense(matrix: Matrix) -> Array:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from selfgraph.arrays import one_hot
 from selfgraph.errors import InputError
 from selfgraph.features.base import FeatureMap, edgeless
 from selfgraph.features.groups import ColumnGroup
-from selfgraph.features.matrices import hstack, one_hot
+from selfgraph.features.matrices import hstack
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array, Graph, Matrix
 from selfgraph.graph.features import inverse

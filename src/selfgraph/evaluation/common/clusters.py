@@ -3,11 +3,11 @@
 import warnings
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+from selfgraph.arrays import one_hot
 from selfgraph.graph import Array, Matrix
 
 
@@ -52,10 +52,3 @@ def silhouette(vectors: Array, clusters: Array) -> float:
         outside = distances.min(axis=1)
         scores.append((size > 1) * (outside - inside) / np.maximum(inside, outside).clip(1e-12))
     return float(np.concatenate(scores).mean())
-
-
-def one_hot(codes: Array, width: int | None = None) -> sparse.csr_array:
-    """A row for each code, with a one in that column."""
-    shape = len(codes), codes.max(initial=-1) + 1 if width is None else width
-    ones = np.ones(len(codes), np.float32)
-    return sparse.csr_array((ones, codes, np.arange(len(codes) + 1)), shape)

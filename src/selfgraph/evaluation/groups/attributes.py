@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from selfgraph.arrays import one_hot
 from selfgraph.cells.dates import as_days
 from selfgraph.cells.labels import as_labels
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.terms import Bags
 from selfgraph.cells.text import BETWEEN_TAGS, CellError, Cells, as_arrow, as_lists, as_text
 from selfgraph.evaluation.checks.targets import all_binary, holds_lists, is_quantity
-from selfgraph.evaluation.common.clusters import one_hot
 from selfgraph.graph import Array, Graph, Items
 from selfgraph.graph.features import MATRIX_COLUMN, inverse
 from selfgraph.schema import Table
@@ -130,9 +130,8 @@ def of_column(name: str, column: pd.Series, kind: str) -> Iterator[Attribute]:
 
 def _of_frame(frame: pd.DataFrame, types: dict[str, str]) -> Iterator[Attribute]:
     frame = frame.rename(columns=str)
-    if unknown := [
-        name for name in frame.columns if name not in types
-    ]:  # As in a graph made by hand.
+    # A graph that was made by hand has no types.
+    if unknown := [name for name in frame.columns if name not in types]:
         types = types | infer_types(Table("", frame[unknown]), unknown)
     numbers = frame[[name for name in frame.columns if types[name] == "number"]].select_dtypes(
         "number"

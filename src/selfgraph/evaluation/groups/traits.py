@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-from selfgraph.evaluation.common.clusters import one_hot
+from selfgraph.arrays import one_hot
 from selfgraph.evaluation.groups.attributes import Attribute, Quantity, Terms
 from selfgraph.graph import Array
 

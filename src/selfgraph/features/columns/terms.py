@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from selfgraph.arrays import one_hot
 from selfgraph.cells.numbers import flags_as_digits
 from selfgraph.cells.terms import Bags, are_shared
 from selfgraph.cells.text import as_text
 from selfgraph.features.columns.encoding import CONSTANT, Encoding, Unusable
-from selfgraph.features.matrices import one_hot
 from selfgraph.features.state import saved_as
 from selfgraph.graph import Array
 from selfgraph.memory import return_freed_memory

@@ -10,10 +10,13 @@ from scipy import sparse
 from selfgraph.errors import InputError
 from selfgraph.features.state import Saved, saved_as
 from selfgraph.graph import Array, EdgeList, Graph
+from selfgraph.memory import require
 from selfgraph.methods.links.joins import choose_paths, with_joined_rows
 from selfgraph.methods.settings import EdgeType
 from selfgraph.schema.model import type_of
 from selfgraph.wording import listed
+
+_BYTES_PER_EDGE = 150  # While the list is made and divided, and some of its links are hidden.
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def edge_list(graph: Graph) -> EdgeList:
     """The edges, with their times as numbers. Their columns are left out."""
     if graph.is_collection:
         raise InputError("Links are predicted within one graph, but this is a collection.")
+    require(_BYTES_PER_EDGE * (graph.n_edges if graph.edges is None else len(graph.edges)))
     if graph.edges is None:
         entries = sparse.coo_array(
             graph.adjacency if graph.directed else sparse.triu(graph.adjacency)

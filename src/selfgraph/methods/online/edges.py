@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from selfgraph.features.matrices import one_hot
+from selfgraph.arrays import one_hot
 from selfgraph.features.relations import hub_factors
 from selfgraph.graph import Array, Graph
 from selfgraph.sparse import DEGREE_POWERS, Adjacency, Normalization

@@ -35,6 +35,10 @@ JOBS = {
     "100M-nodes": (3, "prepare 10000000/edges.parquet --nodes 10000000/nodes.parquet"),
     "text": (1.5, "embed 200000/edges.parquet --nodes 200000/text.parquet"),
     "wide": (1.7, "embed 20000/edges.parquet --nodes 20000/wide.parquet"),
+    "dgi": (1.5, f"embed {with_nodes(1_000_000)} --dim 64 --method dgi"),
+    "mvgrl": (2, f"embed {with_nodes(1_000_000)} --dim 64 --method mvgrl"),
+    "gbt": (1.6, f"embed {with_nodes(1_000_000)} --dim 64 --method gbt"),
+    "relations": (1.5, "embed 1000000/triples.parquet --dim 64"),
     "collection": (1.5, "embed 1000000/graphs.parquet"),
     "report": (1.2, "embed 100000/edges.parquet --nodes 100000/nodes.parquet --report out.html"),
     "similar-one": (None, "similar 1000000/vectors.parquet 5"),
@@ -75,6 +79,13 @@ def named(folder, nodes, random):
     return pa.table([*text, random.random(len(ends))], ["source", "target", "weight"])
 
 
+def triples(folder, nodes, random):
+    """The edges, each with one of three relations."""
+    ends = edges(folder, nodes, random)
+    relations = pa.array(["calls", "pays", "visits"]).take(random.integers(3, size=len(ends)))
+    return ends.append_column("relation", relations.dictionary_encode())
+
+
 def text(folder, nodes, random, length=100):
     """A hundred words for each node, drawn by Zipf's law."""
     letters = random.integers(ord("a"), ord("z") + 1, (50_000, 6), np.uint8)
@@ -110,7 +121,9 @@ def generate(path):
     if not path.exists() and path.stem == "vectors":
         write_vectors(path, np.arange(nodes), vectors(folder, nodes, np.random.default_rng(0)))
     if not path.exists():
-        make = {each.__name__: each for each in (edges, named, text, wide, graphs)}[path.stem]
+        make = {each.__name__: each for each in (edges, named, triples, text, wide, graphs)}[
+            path.stem
+        ]
         save = pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table
         save(make(folder, nodes, np.random.default_rng(0)), path)
 

@@ -8,6 +8,7 @@ import pytest
 import shop
 
 import selfgraph as sg
+from selfgraph.evaluation.checks.links import LinkSplit
 from selfgraph.methods.links.graph import LinkGraph
 from selfgraph.methods.links.relation import Relation
 
@@ -164,3 +165,10 @@ def test_the_command_takes_the_pair_from_an_id_and_reuses_its_model(run):
     first = run("recommend shop customers:1 --save-model shop.model")[1]
     assert first.count("products:") == 10
     assert run("recommend shop customers:1 --model shop.model")[1] == first
+
+
+def test_compare_hides_purchases_and_not_the_keys_of_order_lines():
+    split = LinkSplit.of(graph := sg.read_database(planted_shop()), seed=0)
+    assert {*map(tuple, graph.node_types[split.positives])} == {("customers", "products")}
+    ends = np.concatenate(split.train_graph.adjacency.nonzero())
+    assert {*graph.node_types[ends]} == {"customers", "products", "categories"}

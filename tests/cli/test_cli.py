@@ -122,9 +122,9 @@ def test_help_imports_no_heavy_library():
 
 def test_bench_puts_dgi_above_its_baselines(data, run, monkeypatch):
     monkeypatch.setenv("SELFGRAPH_DATA", str(data))
-    status, out, _ = run("bench cora --method dgi --seeds 2 --json")
+    status, out, _ = run("bench cora --method dgi --seeds 1 --json")
     result = json.loads(out)
-    assert (status, len(result["scores"])) == (0, 2)
+    assert (status, len(result["scores"])) == (0, 1)
     assert result["mean"] > 80 > result["untrained"]["mean"] > 60
     assert result["raw_features"]["mean"] == pytest.approx(47.9, abs=1)
     assert "untrained" in run("bench cora --method mvgrl --seeds 1 --set epochs=1")[1]

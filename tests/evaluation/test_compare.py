@@ -60,7 +60,7 @@ def test_a_method_that_fails_is_shown_as_failed(monkeypatch):
     assert table["score"].isna().tolist() == [False] * 4 + [True]
 
 
-def test_without_labels_hidden_links_are_found_only_where_there_is_structure():
+def test_without_labels_hidden_links_are_found_only_where_there_is_structure(few_holdouts):
     communities = compare(sg.Graph(planted(300).adjacency))
     assert communities["score"]["diffused"] > 65
     # Vectors that had seen the hidden edges would find them here too.

@@ -43,7 +43,8 @@ def folder(network, tmp_path_factory):
 
 @pytest.fixture
 def encoded(network, monkeypatch):
-    """How often each text has been given to any model."""
+    """How often each text has been given to the model, which is loaded only once."""
+    monkeypatch.setattr("sentence_transformers.SentenceTransformer", lambda *_, **__: network)
     counts, encode = Counter(), type(network).encode
 
     def counting(self, texts, **options):

@@ -104,7 +104,16 @@ def test_a_dead_rank_ends_the_job(two):
 def test_torchrun_writes_each_id_once(output, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    embed = ["-m", "selfgraph", "embed", EXAMPLES / "edges.csv", "--dim", "8", "-o", *output]
+    embed = [
+        "-m",
+        "selfgraph",
+        "embed",
+        EXAMPLES / "edges.csv",
+        "--dim=8",
+        "--set=epochs=2",
+        "-o",
+        *output,
+    ]
     printed = subprocess.run(
         [*torchrun, *meeting, *embed],
         cwd=tmp_path,

@@ -12,7 +12,7 @@ from selfgraph.sparse import Adjacency, BlockStore, StoredAdjacency, leading_eig
 @pytest.mark.parametrize("budget", [2**33, 2**10], ids=["in memory", "in files"])
 def test_the_leading_eigenpairs_are_those_of_the_dense_matrix(budget, device):
     store = BlockStore(600, Context(torch.device(device), budget), block_rows=250)
-    matrix = StoredAdjacency.from_graph(planted(), store).normalized()
+    matrix = StoredAdjacency.from_graph(planted(), store).normalized
     start = torch.randn(600, 20, generator=torch.Generator().manual_seed(0)).to(device)
     values, vectors = leading_eigenvectors(matrix, start.__getitem__, store, 8, 8, 0)
     exact_values, exact = np.linalg.eigh(
@@ -27,7 +27,7 @@ def test_weak_eigenvalues_are_found_beside_a_far_stronger_one():
     random, labels = np.random.default_rng(0), np.arange(300) % 6
     graph = sg.Graph(np.triu(random.random((300, 300)) * (1 + (labels[:, None] == labels)), 1))
     matrix = Adjacency.from_graph(graph).normalized()
-    own = StoredAdjacency.from_graph(graph, store := BlockStore.in_memory(300)).normalized()
+    own = StoredAdjacency.from_graph(graph, store := BlockStore.in_memory(300)).normalized
     start = torch.randn(300, 48, generator=torch.Generator().manual_seed(0))
     values, _ = leading_eigenvectors(own, start.__getitem__, store, 32, 4, 1)
     assert_allclose(values[:6], np.linalg.eigvalsh(matrix.to_dense())[:-7:-1], atol=1e-3)

@@ -172,3 +172,10 @@ def test_compare_hides_purchases_and_not_the_keys_of_order_lines():
     assert {*map(tuple, graph.node_types[split.positives])} == {("customers", "products")}
     ends = np.concatenate(split.train_graph.adjacency.nonzero())
     assert {*graph.node_types[ends]} == {"customers", "products", "categories"}
+
+
+def test_lines_that_repeat_their_customer_keep_their_orders_time():
+    tables = planted_shop()
+    tables["order_lines"]["customer_id"] = purchases(tables)["customer_id"]
+    relation = Relation.choose(graph := sg.read_database(tables), None, None)
+    assert len(np.unique(LinkGraph.of(relation.joined(graph), relation).links.times)) > 300

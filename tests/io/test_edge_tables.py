@@ -351,3 +351,16 @@ def test_a_node_keeps_its_row_if_its_id_starts_like_a_comment(write):
 def test_a_hashtag_keeps_its_line_of_an_adjacency_list(write):
     graph = sg.read_graph(write("#made today\nann #cats\n#cats bo\n", "tags.adjlist"))
     assert (graph.ids.tolist(), graph.n_edges) == (["ann", "#cats", "bo"], 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2\n# added in,2024\n2,3\n",
+        "source, target\n# first batch, from May\nann, bob\nbob, cy\n",
+        "# exported by tool,2024\nann,5\nbob,5\n",
+    ],
+)
+def test_a_remark_with_the_tables_fields_is_no_edge(write, text):
+    graph = sg.read_graph(write(text), bipartite=False)
+    assert (graph.n_nodes, graph.n_edges) == (3, 2)

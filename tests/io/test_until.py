@@ -158,3 +158,31 @@ def test_an_id_may_be_later_in_one_graph_only():
     graph = sg.read_graphs(edges, nodes, until=2023).graph
     assert pairs(graph) == {("x:0", "x:2"), ("y:0", "y:1")}
     assert graph.n_nodes == 4
+
+
+@pytest.mark.parametrize("word", ["never", "0000-00-00"])
+@pytest.mark.parametrize("dates", [[FUTURE], [FUTURE, "2024-07-01", "2024-08-01"]])
+def test_a_later_date_cannot_be_told_from_a_word_for_none(word, dates):
+    graph = read(cancelled_at=[*dates, *[word] * 4][:5], size=[3, 1, 4, 1, 5])
+    assert graph.features["cancelled_at"].isna().all()
+    assert sg.Embedder(dim=4, epochs=0).fit(graph).features_.columns == ["size"]
+
+
+def test_a_quantity_per_year_is_no_year():
+    hours = [1900, 2080, 2000, 2080, 1900]
+    assert [*read(hours_per_year=hours).features["hours_per_year"]] == hours
+
+
+def test_a_year_may_be_a_float():
+    graph = read(
+        EDGES.assign(date=[2021, 2022, 2023]), 2022.0, churn_year=[2022, 2023] + [None] * 3
+    )
+    assert (graph.n_edges, graph.features["churn_year"].count()) == (2, 1)
+
+
+def test_steps_are_not_compared_with_a_databases_years():
+    customers = pd.DataFrame({"customer_id": range(4), "birth_year": range(1950, 1954)})
+    sales = pd.DataFrame({"sale_id": range(8), "customer_id": [*range(4)] * 2, "step": range(8)})
+    with pytest.warns(sg.SelfgraphWarning, match="'step' holds no dates"):
+        graph = sg.read_database(dict(customers=customers, sales=sales), time="sales.step", until=4)
+    assert graph.n_edges == 5

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
 from selfgraph.cells.numbers import as_numbers, is_text
-from selfgraph.cells.text import CellError, as_text, fraction_matching, without_missing
+from selfgraph.cells.text import CellError, as_text, fraction_matching, is_nested, without_missing
 from selfgraph.memory import require
 
 type Order = Literal["day first", "month first"] | None
@@ -30,6 +30,8 @@ _SPELLINGS = [
     rf"(?:{_MONTH})[-., ]+[12]\d{{3}}",
 ]
 DATE = rf"(?i)^{_WEEKDAY}(?:{'|'.join(_SPELLINGS)}){_TIME}$"
+
+_MAX_WORDS = 5
 
 UNIX_TIMES = 10**8
 """A time that is a number is in seconds since 1970 from here on, which is 1973."""
@@ -62,6 +64,17 @@ def as_times(column: pd.Series) -> Array:
         return numbers
     # Days in a float are exact to well under a millisecond.
     return np.asarray((microseconds / 1000).round().astype("datetime64[ms]"))
+
+
+def without_words(column: pd.Series) -> pd.Series | None:
+    """A column of dates, with blanks for a few words such as "never". None if it is no such."""
+    if column.dtype.kind in "biufM" or is_nested(column):
+        return None
+    cells = as_text(column)
+    is_date = np.asarray(pc.match_substring_regex(cells.values, DATE).fill_null(False))
+    if not is_date.any() or (~is_date).sum() > _MAX_WORDS:
+        return None
+    return column.where(cells.per_row(is_date) == 1)
 
 
 def are_compact_dates(numbers: Array) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @partial(reads_input, without=["graph_column"])  # Its flag, --graph, is taken here.
-@options.within_memory
+@options.keeps_to_memory_option
 def cluster(
     vectors: options.Vectors,
     reading: dict[str, Any],

@@ -15,7 +15,7 @@ from selfgraph.wording import counted
 
 
 @reads_input
-@options.within_memory
+@options.keeps_to_memory_option
 def compare(
     edges: options.Input,
     reading: dict[str, Any],

@@ -9,7 +9,7 @@ from selfgraph.cli import options
 from selfgraph.cli.printing import print_json, print_table, tell, with_spread
 
 
-@options.within_memory
+@options.keeps_to_memory_option
 def evaluate(
     vectors: options.Vectors,
     labels: Annotated[

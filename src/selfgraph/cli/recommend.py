@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @reads_input
-@options.within_memory
+@options.keeps_to_memory_option
 def recommend(
     edges: options.Input,
     reading: dict[str, Any],

@@ -19,7 +19,7 @@ _NOT_ABOUT_LINKS = (
 
 
 @partial(reads_input, without=_NOT_ABOUT_LINKS)
-@options.within_memory
+@options.keeps_to_memory_option
 def similar(
     vectors: options.Vectors,
     reading: dict[str, Any],

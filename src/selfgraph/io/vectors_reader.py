@@ -80,11 +80,13 @@ def _read_parquet(*parts: Path) -> _Contents:
     ids, vectors, end = list[Array](), np.empty((0, 0), np.float32), 0
     for keys, block in (_divided(table) for part in parts for table in _batches(part)):
         if not ids:
-            _require_vectors(*(shape := (sum(f.num_rows for f in footers), block.shape[1])))
+            shape = sum(footer.num_rows for footer in footers), block.shape[1]
+            _require_vectors(*shape)
             vectors = np.empty(shape, np.float32)
         if block.shape[1] != vectors.shape[1]:
             raise ValueError("its vectors differ in width")
-        vectors[end : (end := end + len(block))] = block
+        vectors[end : end + len(block)] = block
+        end += len(block)
         ids.append(keys.copy())  # A view would keep Arrow from reusing the batch's memory.
     return np.concatenate(ids or [np.empty(0)]), vectors, metadata[0]
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfgraph.arrays import Array
-from selfgraph.cells.spelling import are_values, as_flags, is_value, is_word
+from selfgraph.cells.spelling import are_values, as_flags, is_word
 from selfgraph.errors import InputError
 from selfgraph.schema.grid import Grid, top_rows
 from selfgraph.wording import listed
@@ -49,7 +49,7 @@ def find_comments(
     rows = {
         row: text
         for row, text in zip(np.flatnonzero(comments), texts, strict=True)
-        if _may_be_data(text, numeric, on_top=row < start)
+        if _may_be_data(text, numeric)
     }
     words = {word for text in rows.values() for word in (*text, text[0].lstrip(_MARKS))}
     known = _found(words, cells, is_plain)
@@ -65,8 +65,9 @@ def find_comments(
                     f"{first!r}: delete the line, or rename that id."
                 )
         elif known & {*rest} or any(numeric[1:]) or (row >= start and lines[row] not in prose):
-            commented_out = bare in known or _COMMENTED_ID.fullmatch(first)
-            comments[row] = bool(commented_out or not rest or lines[row] in prose)
+            is_commented_out = bare in known or _COMMENTED_ID.fullmatch(first)
+            is_remark = not rest or lines[row] in prose or (row < start and not known & {*rest})
+            comments[row] = bool(is_commented_out or is_remark)
             doubtful.append(row)
     warnings = []
     for is_comment, outcome in {True: "skipped", False: "read as data"}.items():
@@ -76,10 +77,10 @@ def find_comments(
     return comments, warnings
 
 
-def _may_be_data(row: tuple[str, ...], numeric: list[bool], on_top: bool) -> bool:
-    """Whether its cells suit their columns. Among numbers, `# 7` is a row commented out."""
-    first, *rest = row
-    if numeric[0] and (on_top or is_value(first.lstrip(_MARKS))):
+def _may_be_data(row: tuple[str, ...], numeric: list[bool]) -> bool:
+    """Whether its cells suit their columns. No id that starts with a mark is among numbers."""
+    rest = row[1:]
+    if numeric[0]:
         return False
     misfits = (is_word(cell) for cell, wanted in zip(rest, numeric[1:], strict=True) if wanted)
     return (any(rest) or not rest) and not any(misfits)

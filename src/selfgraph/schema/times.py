@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfgraph.arrays import Array
-from selfgraph.cells.dates import DATE, UNIX_TIMES
+from selfgraph.cells.dates import DATE, UNIX_TIMES, without_words
 from selfgraph.cells.numbers import as_numbers
 from selfgraph.cells.text import (
     CellError,
@@ -38,11 +38,16 @@ def date_columns(table: Table) -> list[str]:
     return [name for name in table.frame.columns if _holds_dates(table.frame[name], name)]
 
 
-def dated_columns(table: Table) -> list[str]:
-    """Its `date_columns`, and those of years under a name that says so."""
-    named = (name for name in table.frame.columns if "year" in words_of(name))
-    years = [name for name in named if _holds_years(table.frame[name])]
-    return [*dict.fromkeys([*date_columns(table), *years])]
+def date_and_year_columns(table: Table) -> list[str]:
+    """Those with dates, even among words such as "never", or with years under such a name."""
+    columns = (table.frame[name] for name in table.frame.columns)
+    return [
+        name
+        for name, column in zip(table.frame.columns, columns, strict=True)
+        if _holds_dates(column, name)
+        or _holds_years(column, name)
+        or without_words(column.iloc[sample_rows(len(column), 2000)]) is not None
+    ]
 
 
 def are_years(numbers: Array) -> bool:
@@ -95,7 +100,9 @@ def _filled_share(column: pd.Series) -> float:
     return float((cells.per_row(np.asarray(without_missing(cells.values).is_valid())) == 1).mean())
 
 
-def _holds_years(column: pd.Series) -> bool:
+def _holds_years(column: pd.Series, name: str) -> bool:
+    if "year" not in (words := words_of(name)) or "per" in words:
+        return False
     with suppress(CellError):
         numbers = np.zeros(0) if is_nested(column) else as_numbers(column)
         return len(known := numbers[~np.isnan(numbers)]) > 0 and are_years(known)

@@ -114,11 +114,11 @@ class StoredAdjacency:
         own = sum(entries.stop - entries.start for *_, entries in self._ranges)
         stored, ranges, start = store.new_storage((own,), torch.float32), [], 0
         for rows, offsets, entries in self._ranges:
-            size = len(columns := self._columns[entries])
+            columns, size = self._columns[entries], entries.stop - entries.start
             values = left[rows].repeat_interleave(offsets.diff(), output_size=size)
             if self._is_weighted:
                 values *= self._weights(entries)
-            place = slice(start, start := start + size)
+            place, start = slice(start, start + size), start + size
             values *= right.index_select(0, store.read(columns, slice(None)))
             write_rows(stored, place, values)
             ranges.append(RowRange(rows, offsets, columns, stored[place]))
@@ -136,7 +136,8 @@ class StoredAdjacency:
         if not self._is_weighted:
             steps = (quantiles * counts).long()
         else:
-            steps = count_up_to(self._heights, take(self._heights, first) + quantiles) - 1 - first
+            totals = self._cumulative_shares
+            steps = count_up_to(totals, take(totals, first) + quantiles) - 1 - first
         return first + steps.clamp_(max=counts - 1)
 
     def sources(self, entries: Tensor) -> Tensor:
@@ -153,20 +154,20 @@ class StoredAdjacency:
         return self.scaled(self.degrees**-target_power, out_degrees**-source_power)
 
     @cached_property
-    def _heights(self) -> Storage:
+    def _cumulative_shares(self) -> Storage:
         """The total of the shares before each entry.
 
         Each row's shares add up to one, so light rows are resolved as finely as heavy ones.
         """
-        heights, height = self.store.new_storage((self.edges.nnz,), torch.float64), 0.0
+        cumulative, total = self.store.new_storage((self.edges.nnz,), torch.float64), 0.0
         for rows in cut_by_entries(self.edges.indptr):
             entries = slice(*self.edges.indptr[[rows.start, rows.stop]])
             totals = self.sums[rows].repeat_interleave(self.counts[rows])
             shares = self._weights(entries).double() / totals
-            running = pad(shares, (1, 0), value=height).cumsum(0)
-            write_rows(heights, entries, running[:-1])
-            height = float(running[-1])
-        return heights
+            running = pad(shares, (1, 0), value=total).cumsum(0)
+            write_rows(cumulative, entries, running[:-1])
+            total = float(running[-1])
+        return cumulative
 
     @cached_property
     def _ranges(self) -> list[tuple[slice, Tensor, slice]]:

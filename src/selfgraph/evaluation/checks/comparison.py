@@ -101,7 +101,8 @@ def compare(
                     runs[name].append(trial.scores(vectors))
             except Exception as error:  # One method's failure must not cost the others' results.
                 errors[name] = str(error).partition("\n")[0] or type(error).__name__
-                refusals += [errors[name]] * isinstance(error, BudgetError)
+                if isinstance(error, BudgetError):
+                    refusals.append(errors[name])
             vectors = None  # The next candidate needs the room.
             state = "failed" if name in errors else f"{time.perf_counter() - start:.1f} s"
             log(f"Seed {seed + 1} of {seeds}, {name}: {state}.")

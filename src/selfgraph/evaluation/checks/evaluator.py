@@ -79,7 +79,8 @@ class Evaluator:
         if task == "regression":  # Two copies of the training rows in float64, and their Gram's.
             return (3 + 4 * self.train_share) * inputs + 24 * min(count, width) ** 2
         if task == "multi-label":  # A label with gaps keeps its own training rows.
-            copies = 4 + self.train_share * np.isnan(values).any(axis=0).sum()
+            filled = 1 - np.isnan(values).mean(axis=0)
+            copies = 4 + self.train_share * filled[filled < 1].sum()
             return float(copies * inputs + _BYTES_PER_OUTPUT * values.size)
         # The solver for many rows keeps the principal axes, and a history of its steps.
         classes = values.max() + 1

@@ -29,7 +29,7 @@ class Dates(Encoding, kind="dates"):
     def fit(cls, column: pd.Series) -> Self:
         days, order = as_days(column, None)
         days = days[~np.isnan(days)]
-        if not np.ptp(days):
+        if not len(days) or not np.ptp(days):
             raise Unusable(CONSTANT)
         sample = days[sample_rows(len(days))]
         # A cycle that the dates do not go round would only repeat how late they are.

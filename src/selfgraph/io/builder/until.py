@@ -1,7 +1,7 @@
 """The input as of `until`: without later edges, later nodes and the dates of later events."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selfgraph.cells.dates import as_times
+from selfgraph.cells.dates import as_times, without_words
 from selfgraph.cells.text import CellError
 from selfgraph.errors import InputError, warn
 from selfgraph.graph import Array
@@ -23,7 +23,7 @@ from selfgraph.schema import Table
 from selfgraph.schema.times import (
     are_years,
     creation_times,
-    dated_columns,
+    date_and_year_columns,
     is_planned,
     marks_creation,
 )
@@ -64,17 +64,16 @@ def cut_nodes(source: Source, n_nodes: int, lookups: list[Array], until: Any) ->
     `lookups` has each node table's row for every node, or −1.
     """
     timed = [table for table in source.edges if table.schema.column("time")]
-    steps = None if all(map(_is_on_calendar, timed)) else timed[0].schema.column("time")
+    names = [str(table.schema.column("time")) for table in timed]
+    on_calendar = all(map(is_on_calendar, map(read_times, timed, names, strict=True)))
+    step_column = None if on_calendar else names[0]
     active, later = _in_edges(timed, n_nodes), np.zeros(n_nodes, bool)
     for table, rows in zip(source.nodes, lookups, strict=True):
-        later |= _later_nodes(table, rows, active, until, steps)
-    for table in (*source.edges, *source.nodes):
-        dates = [name for name in dated_columns(table) if name in table.schema.features]
-        if steps is None:
-            table.frame = blank_later_dates(table, dates, until)
-        elif dates:
-            lost = f"{listed(dates)} may reveal later events, as {steps!r} holds no dates"
-            table.notes.append(warn(f"{table.title}: {lost}."))
+        later |= _later_nodes(table, rows, active, until, step_column)
+    for table, rows in zip(source.nodes, lookups, strict=True):
+        _blank_features(table, until, step_column, left_out=rows[later & (rows >= 0)])
+    for table in source.edges:
+        _blank_features(table, until, step_column)
     if not later.any():
         return ~later
     require(
@@ -94,26 +93,53 @@ def cut_nodes(source: Source, n_nodes: int, lookups: list[Array], until: Any) ->
     return kept
 
 
-def blank_later_dates(table: Table, columns: Iterable[str], until: Any) -> pd.DataFrame:
-    """Its frame, in which a date such as `shipped_at` is blank if it was still to come."""
+def _blank_features(
+    table: Table, until: Any, step_column: str | None, left_out: Array | None = None
+) -> None:
+    dates = [name for name in date_and_year_columns(table) if name in table.schema.features]
+    table.frame = blank_later_dates(table, dates, until, step_column, left_out)
+
+
+def blank_later_dates(
+    table: Table,
+    columns: Sequence[str],
+    until: Any,
+    step_column: str | None,
+    left_out: Array | None = None,
+) -> pd.DataFrame:
+    """Its frame, in which a date such as `shipped_at` is blank if it was still to come.
+
+    If `until` is a value of `step_column`, which holds no dates, they cannot be compared with it.
+    The rows `left_out` are not counted.
+    """
     frame = table.frame.copy(deep=False)
+    if step_column is not None:
+        if columns:
+            lost = f"{listed(columns)} may reveal later events, as {step_column!r} holds no dates"
+            table.notes.append(warn(f"{table.title}: {lost}."))
+        return frame
     for name in (name for name in columns if not is_planned(name)):
-        times = read_times(table, name)
+        # A word such as "never" goes too, as a blank among such words would reveal a later date.
+        if (dates := without_words(frame[name])) is None:
+            dates = frame[name]
+        with table.locating_errors(name):
+            times = as_times(dates)
         if not (later := _is_later(times, until)).any():
             continue
-        frame[name] = frame[name].mask(later)
+        frame[name] = dates.mask(later)
         try:
             as_times(frame[name])
         except CellError:  # Only the later dates showed whether the day or the month comes first.
             frame[name] = pd.Series(times, frame.index).mask(later)
-        blanked = f"blanked {counted(later.sum(), 'date')} after {until} in {name!r}"
-        table.notes.append(f"{table.title}: {blanked}.")
+        if count := later.sum() - (0 if left_out is None else later[left_out].sum()):
+            blanked = f"blanked {counted(count, 'date')} after {until} in {name!r}"
+            table.notes.append(f"{table.title}: {blanked}.")
     return frame
 
 
 def last_moment(until: Any, times: Array) -> Any:
     """A year, a month or a day includes the whole of it."""
-    text = str(until).strip()
+    text = str(until).strip().removesuffix(".0")
     if times.dtype.kind == "M" and re.fullmatch(r"\d{4}(-\d\d)?", text):
         after = np.datetime64(text) + np.timedelta64(1, "M" if "-" in text else "Y")
         return after - np.timedelta64(1, "ms")
@@ -132,10 +158,9 @@ def _is_later(times: Array, until: Any) -> Array:
     return np.asarray(times > (moment if times.dtype.kind == "M" else pd.Timestamp(moment).year))
 
 
-def _is_on_calendar(table: Table) -> bool:
-    """Whether its edges' times are dates or years, and not, say, the steps of a simulation."""
-    times = read_times(table, str(table.schema.column("time")))
-    return times.dtype.kind == "M" or are_years(times)
+def is_on_calendar(times: Array) -> bool:
+    """Whether they are dates or years, and not, say, the steps of a simulation."""
+    return times.dtype.kind == "M" or are_years(times[~np.isnan(times)])
 
 
 def _in_edges(tables: list[Table], n_nodes: int) -> Array:
@@ -145,13 +170,15 @@ def _in_edges(tables: list[Table], n_nodes: int) -> Array:
     return found
 
 
-def _later_nodes(table: Table, rows: Array, active: Array, until: Any, steps: str | None) -> Array:
+def _later_nodes(
+    table: Table, rows: Array, active: Array, until: Any, step_column: str | None
+) -> Array:
     """A mask of the nodes that this table dates after `until`.
 
-    An `active` node has an edge by then, so it existed whatever its date says. `steps` is the
+    An `active` node has an edge by then, so it existed whatever its date says. `step_column` is the
     edges' time column, if that is not on the calendar.
     """
-    by_row = _later_rows(table, until, steps)
+    by_row = _later_rows(table, until, step_column)
     later = {name: np.append(mask, False)[rows] for name, mask in by_row.items()}
     if not (columns := table.schema.having("time")):
         plausible = [
@@ -169,20 +196,22 @@ def _later_nodes(table: Table, rows: Array, active: Array, until: Any, steps: st
     return found
 
 
-def _later_rows(table: Table, until: Any, steps: str | None) -> dict[str, Array]:
+def _later_rows(table: Table, until: Any, step_column: str | None) -> dict[str, Array]:
     """For each column that may say when a row was made, a mask of the rows after `until`."""
 
     def are_later(times: Array) -> Array:
-        return times > last_moment(until, times) if steps else _is_later(times, until)
+        return times > last_moment(until, times) if step_column else _is_later(times, until)
 
     if stated := table.schema.column("time"):
         return {stated: are_later(read_times(table, stated))}
-    usual = [table.get(steps)] if steps else [*dated_columns(table)]
+    usual = [table.get(step_column)] if step_column else [*date_and_year_columns(table)]
     later = {}
     for name in filter(None, usual):
         if name not in table.schema.having("label", "id", "graph"):
             with suppress(CellError):  # A column that was not asked for must not stop a run.
-                later[name] = are_later(as_times(table.frame[name]))
+                times = as_times(table.frame[name])
+                if not step_column or times.dtype.kind != "M":
+                    later[name] = are_later(times)
     return later
 
 

@@ -1,6 +1,7 @@
 """A database with its keys, as the tables of nodes and edges that the builder takes."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -17,10 +18,11 @@ from selfgraph.index import NodeIndex
 from selfgraph.io.database.times import (
     ByTable,
     Join,
+    KnownCells,
+    known_cells,
     later_rows,
     own_times,
     row_times,
-    without_later_dates,
 )
 from selfgraph.io.source import Source, edge_table
 from selfgraph.schema import Options, Table
@@ -59,9 +61,9 @@ def as_source(database: Database, options: Options) -> Source:
     dates = row_times(
         {t: own for t, own in times.items() if t.roles.get(t.keys.time or "") != "label"}, joins
     )
+    known = partial(known_cells, times=times, until=options.until)
     edges = [
-        _edges(each, joins, nodes, kept[each], dates.get(each), options.until)
-        for each in database.tables
+        _edges(each, joins, nodes, kept[each], dates.get(each), known) for each in database.tables
     ]
     if not (tables := [table for some in edges for table in some if len(table)]):
         raise InputError(f"{database.title} has no two rows left that a key joins.")
@@ -71,7 +73,7 @@ def as_source(database: Database, options: Options) -> Source:
     notes += [*database.notes, *_unlinked(described, nodes, tables)]
     return Source(
         tables,
-        [_node_table(each, nodes[each], options) for each in described],
+        [_node_table(each, nodes[each], options, known) for each in described],
         index=NodeIndex(np.asarray(pa.concat_arrays(ids)), pd.Categorical.from_codes(codes, names)),
         tables=[each.keys for each in database.tables],
         notes=notes,
@@ -198,7 +200,7 @@ def _edges(
     nodes: ByTable,
     kept: Array,
     dates: Array | None,
-    until: Any,
+    known: KnownCells,
 ) -> list[Table]:
     """A relation for each of its foreign keys or, if it is a link table, one for its rows."""
     own = [join for join in joins if join.child is each and each.makes_edges(join.key)]
@@ -214,12 +216,12 @@ def _edges(
         roles = dict.fromkeys(times, "time")
         table = edge_table(name, np.array(pair)[:, real], times, relation=name, columns=roles)
         if each.keys.link:
-            _add_own_columns(table, each, real, until)
+            _add_own_columns(table, each, real, known)
         tables.append(table)
     return tables
 
 
-def _add_own_columns(table: Table, each: DatabaseTable, rows: Array, until: Any) -> None:
+def _add_own_columns(table: Table, each: DatabaseTable, rows: Array, known: KnownCells) -> None:
     """Give a link table's edges its features and its weight."""
     used, taken = (*FEATURE_TYPES, "feature", "weight", "weight+number"), each.key_columns
     roles = {
@@ -228,16 +230,16 @@ def _add_own_columns(table: Table, each: DatabaseTable, rows: Array, until: Any)
         if role in used and name not in (*taken, each.keys.time, *table.names)
     }
     if roles:
-        frame = each.table.frame[rows] if until is None else without_later_dates(each, rows, until)
+        frame = known(each, rows)
         table.frame = table.frame.assign(**{name: frame[name].array for name in roles})
         table.schema.columns |= roles
         finish(table)
 
 
-def _node_table(each: DatabaseTable, nodes: Array, options: Options) -> Table:
+def _node_table(each: DatabaseTable, nodes: Array, options: Options, known: KnownCells) -> Table:
     kept, table = nodes >= 0, each.table
     if options.until is not None:
-        table = replace(table, frame=without_later_dates(each, kept, options.until))
+        table = replace(table, frame=known(each, kept))
     table.nodes, table.notes = (
         nodes[kept],
         [n for n in table.notes if not n.endswith("the header.")],

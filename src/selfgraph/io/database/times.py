@@ -1,6 +1,6 @@
 """When each row of a database was made, and which rows `until` leaves out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,14 +10,16 @@ import pandas as pd
 
 from selfgraph.errors import BudgetError, InputError, warn
 from selfgraph.graph import Array
-from selfgraph.io.builder.until import blank_later_dates, last_moment
+from selfgraph.io.builder.until import blank_later_dates, is_on_calendar, last_moment
 from selfgraph.schema.database.tables import Database, DatabaseTable
 from selfgraph.schema.model import ForeignKey
-from selfgraph.schema.times import dated_columns
+from selfgraph.schema.times import date_and_year_columns
 from selfgraph.schema.values import read_times
 from selfgraph.wording import counted
 
 type ByTable = dict[DatabaseTable, Array]
+type KnownCells = Callable[[DatabaseTable, Array], pd.DataFrame]
+"""`known_cells`, for one database and one `until`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +82,18 @@ def later_rows(database: Database, times: ByTable, joins: Sequence[Join], until:
     return later
 
 
-def without_later_dates(each: DatabaseTable, kept: Array, until: Any) -> pd.DataFrame:
+def known_cells(each: DatabaseTable, kept: Array, times: ByTable, until: Any) -> pd.DataFrame:
     """The kept rows, with blanks for the dates that were still to come."""
     table = each.table.take(kept)
+    if until is None:
+        return table.frame
     dates = [
-        name for name in dated_columns(table) if each.roles.get(name) not in ("label", "ignore")
+        name
+        for name in date_and_year_columns(table)
+        if each.roles.get(name) not in ("label", "ignore")
     ]
-    return blank_later_dates(table, dates, until)
+    step_columns = (other.keys.time for other, own in times.items() if not is_on_calendar(own))
+    return blank_later_dates(table, dates, until, next(step_columns, None))
 
 
 def _inherited(own: Mapping[DatabaseTable, Array], joins: Sequence[Join]) -> ByTable:

@@ -174,12 +174,11 @@ def _may_have_blanks(cells: pa.ChunkedArray) -> bool:
 
 
 def _prose(table: pa.Table, lines: pd.Index[int]) -> list[int]:
-    """The lines with a space after their first separator, unless the other rows have one too."""
+    """The lines that start like a comment, and have a space after their first separator."""
     if table.num_columns < 2:
         return []
     spaced = as_flags(pc.starts_with(table[1], " "))
-    marked = marked_rows(table) if spaced.any() else spaced
-    return [] if 2 * (spaced & ~marked).sum() > (~marked).sum() else [*lines[spaced & marked]]
+    return [*lines[spaced & marked_rows(table)]] if spaced.any() else []
 
 
 def _lines(n_rows: int, skipped: list[int], breaks: list[Array]) -> tuple[pd.Index[int], ...]:

@@ -72,12 +72,13 @@ def choose_paths(
     paths = [path for path in paths if _familiarity(path) == best]
     # A customer buys tracks rather than their albums, and products rather than an order's store.
     paths = [path for path in paths if not any(other.steps < path.steps for other in paths)]
-    passed = {name for path in paths for name in path.through}
-    paths = [path for path in paths if path.own_type not in passed] or paths
+    intermediate = {name for path in paths for name in path.through}
+    paths = [path for path in paths if path.own_type not in intermediate] or paths
     by_pair = {frozenset(path.ends): path for path in paths}
     if len(by_pair) > 1 or len({path.own_type for path in paths}) < len(paths):
         choices = [*map(str, by_pair.values() if len(by_pair) > 1 else paths)]
-        choices[_MAX_CHOICES:] = ["and more"] * (len(choices) > _MAX_CHOICES)
+        if len(choices) > _MAX_CHOICES:
+            choices[_MAX_CHOICES:] = ["and more"]
         raise InputError(
             f"It is unclear what to suggest: {'; '.join(choices)}. Name the table to suggest from "
             "with `to=`, or the one that joins the two with `edge_type=`, or leave out a key with "
@@ -91,16 +92,17 @@ def with_joined_rows(graph: Graph, edges: EdgeList, source: str, target: str) ->
     if not (paths := _matching(graph, source, target)):
         return edges
     # The rows in between, and those that refer to them, would give hidden links away.
-    between = {name for path in paths for name in (path.own_type, *path.through)}
-    spent = [path.table.name for path in paths]
+    intermediate = {name for path in paths for name in (path.own_type, *path.through)}
+    left_out = [path.table.name for path in paths]
     for table in graph.schema.tables:
         steps, own = _steps(table), type_of(table.name)
-        inward = [step for step in steps if step.parent in between]
-        is_spent = own not in (source, target) and (own in between or inward)
-        spent += [step.name for step in (steps if is_spent else inward)]
-        spent += [table.name] * bool(is_spent)
+        inward = [step.name for step in steps if step.parent in intermediate]
+        if own not in (source, target) and (own in intermediate or inward):
+            left_out += [table.name, *(step.name for step in steps)]
+        else:
+            left_out += inward
     links = [_links(graph, edges, path) for path in paths]
-    joined = EdgeList.concat([edges[~pd.Series(edges.relations).isin(spent).to_numpy()], *links])
+    joined = EdgeList.concat([edges[~pd.Series(edges.relations).isin(left_out).to_numpy()], *links])
     return joined if any(each.times is not None for each in links) else replace(joined, times=None)
 
 
@@ -183,7 +185,8 @@ def _links(graph: Graph, edges: EdgeList, path: JoinPath) -> EdgeList:
         sources, targets = (follow(rows.sources, chain) for chain in chains)
     # A time that a row has only from its ends, such as a sign-up date, is not that of the link.
     dated = {type_of(each.name) for each in graph.schema.tables if each.time}
-    times = rows.times if dated & {path.own_type, *path.through} else None
+    parents = {step.parent for step in _steps(table)} - {*path.ends}
+    times = rows.times if dated & {path.own_type, *path.through, *parents} else None
     names = pd.Categorical.from_codes(np.zeros(len(rows), np.int8), pd.Index([table.name]))
     links = EdgeList(sources, targets, rows.weights, names, times)
     return links[(sources >= 0) & (targets >= 0) & (sources != targets)]

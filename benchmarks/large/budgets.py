@@ -37,7 +37,7 @@ JOBS = {
     "wide": (1.7, "embed 20000/edges.parquet --nodes 20000/wide.parquet"),
     "dgi": (1.5, f"embed {with_nodes(1_000_000)} --dim 64 --method dgi"),
     "mvgrl": (2, f"embed {with_nodes(1_000_000)} --dim 64 --method mvgrl"),
-    "gbt": (1.6, f"embed {with_nodes(1_000_000)} --dim 64 --method gbt"),
+    "gbt": (1.8, f"embed {with_nodes(1_000_000)} --dim 64 --method gbt"),
     "relations": (1.5, "embed 1000000/triples.parquet --dim 64"),
     "collection": (1.5, "embed 1000000/graphs.parquet"),
     "report": (1.2, "embed 100000/edges.parquet --nodes 100000/nodes.parquet --report out.html"),

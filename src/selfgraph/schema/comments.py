@@ -48,7 +48,7 @@ def find_comments(
     texts = zip(*(column.filter(comments).to_pylist() for column in cells.columns), strict=True)
     rows = {
         row: text
-        for row, text in zip(np.flatnonzero(comments), texts, strict=True)
+        for row, text in zip(np.flatnonzero(comments).tolist(), texts, strict=True)
         if _may_be_data(text, numeric)
     }
     words = {word for text in rows.values() for word in (*text, text[0].lstrip(_MARKS))}

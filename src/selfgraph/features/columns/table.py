@@ -141,7 +141,7 @@ class TableEncoder(FeatureMap, kind="table"):
 
     def frame_problems(self, frame: pd.DataFrame) -> list[str]:
         frame = self.with_percentages(frame)
-        sample, empty, unseen = frame.iloc[spaced_rows(len(frame))], [], {}
+        sample, empty, unseen = frame.iloc[spaced_rows(len(frame))], [], dict[str, float]()
         for encoding in self.encodings:  # Every row is read only if the sample shows a problem.
             if _all_gaps(encoding.count_gaps(sample), sample):
                 empty += _all_gaps(encoding.count_gaps(frame), frame)

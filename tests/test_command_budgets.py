@@ -27,7 +27,7 @@ COMMANDS = {
     "recommend": "edges.csv 5",
     "compare": "edges.csv --method dgi --dim 8 --seeds 1",
 }
-REFUSAL = r"^This job needs about \S+ GB of memory, and may take "
+REFUSAL = r"^This job needs about \S+ GB of memory, but its budget is "
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,8 @@ def never(*arguments, **keywords):
 
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize(
-    ("size", "complaint"), [("1MB", "may take 0.001 GB: raise --memory"), ("lots", "such as '8GB'")]
+    ("size", "complaint"),
+    [("1MB", "budget is 0.001 GB: raise --memory"), ("lots", "such as '8GB'")],
 )
 def test_each_command_refuses_a_budget_that_cannot_be_kept(command, size, complaint, capsys):
     assert main(f"{command} {COMMANDS[command]} --memory {size}".split()) == 2

@@ -52,8 +52,9 @@ def parse_size(text: str) -> int | None:
 def check_budget(needed: float, budget: float, remedy: str = "") -> None:
     """Raise if `needed` bytes are over the budget. `remedy` ends the message, after its advice."""
     if needed > budget:
+        shown = max(needed, budget + 1e8)  # Or the two might be rounded to the same figure.
         raise BudgetError(
-            f"This job needs about {_in_gigabytes(needed)} of memory, and may take "
+            f"This job needs about {_in_gigabytes(shown)} of memory, but its budget is "
             f"{_in_gigabytes(budget)}: raise `memory=` or free some{remedy}."
         )
 

@@ -83,7 +83,7 @@ def test_settings_reach_the_model(run):
         ("embed edges.csv -o out.csv --set alpha=2 --method mvgrl", "must be a number from 0.005"),
         ("embed edges.csv -o out.csv --set alpha=0.5", "a setting of --method mvgrl"),
         ("embed edges.csv -o out.csv --memory lots", "a size such as '8GB'"),
-        ("embed edges.csv -o out.csv --memory 100MB -q", "may take 0.1 GB"),
+        ("embed edges.csv -o out.csv --memory 100MB -q", "budget is 0.1 GB"),
         ("embed edges.csv -o out.csv --report absent/page.html", "no folder absent"),
         ("embed edges.csv -o out.csv --set learning_rate=1e36 -q", "diverged"),
         ("embed edges.csv -o out.csv --nodes nodes.csv --label kind", "no column 'kind'"),

@@ -68,3 +68,9 @@ def test_mistakes_get_one_line(run, nodes, options, message):
     status, out, err = run(f"cluster v.npz {options}")
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_label_that_was_a_feature_is_no_evidence(run):
+    run("embed edges.csv --nodes nodes.csv --dim 4 --set epochs=0 -o leak.parquet")
+    summary = run("cluster leak.parquet --graph edges.csv --nodes nodes.csv --label segment")[2]
+    assert "made with 'segment' as a feature" in summary

@@ -129,6 +129,6 @@ def test_what_cannot_fit_is_refused_before_it_is_parsed(tmp_path, capsys):
     with (tmp_path / "large.graphml").open("wb") as file:
         file.truncate(10**9)
     assert main(f"prepare {file.name} --memory 5GB -o {tmp_path}/ready".split()) == 2
-    assert "GB of memory, and may take 5.0 GB: raise --memory" in capsys.readouterr().err
+    assert "GB of memory, but its budget is 5.0 GB: raise --memory" in capsys.readouterr().err
     with pytest.raises(sg.InputError, match="a size such as '8GB'"):
         sg.read_graph(EDGES, memory=8)

@@ -279,3 +279,24 @@ def test_labels_keep_their_names(tmp_path):
     sg.prepare(many, tmp_path / "many")
     graph = sg.read_graphs(tmp_path / "many").graph
     assert (graph.label_names, graph.graphs.label_names) == (["plan"], ["kind"])
+
+
+@pytest.mark.parametrize("respell", [lambda name: name.lstrip("0"), str.upper])
+def test_ids_that_one_file_spells_otherwise_are_not_split_in_silence(respell):
+    ids = [f"0{number}a" for number in range(10, 40)]
+    edges = pd.DataFrame({"source": ids[:-1], "target": ids[1:]})
+
+    def read(count):
+        return sg.read_graph(
+            edges, pd.DataFrame({"id": [*map(respell, ids[:count]), *ids[count:]]})
+        )
+
+    with pytest.raises(sg.InputError, match=r"spell 15 ids .* such as '010a' and"):
+        read(15)
+    with pytest.warns(sg.SelfgraphWarning, match="kept as separate nodes"):
+        assert read(1).n_nodes == 31
+
+
+def test_a_word_for_a_missing_id_is_named(write):
+    with pytest.warns(sg.SelfgraphWarning, match="'n/a' in 'target' is taken for one node's id"):
+        sg.read_graph(write("source,target\nann,bo\nbo,n/a\n"))

@@ -35,10 +35,14 @@ def is_graph_file(path: str | PathLike[str]) -> bool:
     )
 
 
-def refuse_features(labels: Collection[object], features: Collection[str]) -> None:
+def leaked_labels(labels: Collection[object], features: Collection[str]) -> list[object]:
     """Vectors that were made from a column predict it, and prove nothing by that."""
     used = {str(name).casefold() for name in features}
-    if leaked := [name for name in labels if str(name).casefold() in used]:
+    return [name for name in labels if str(name).casefold() in used]
+
+
+def refuse_features(labels: Collection[object], features: Collection[str]) -> None:
+    if leaked := leaked_labels(labels, features):
         raise InputError(
             f"These vectors were made with {listed(leaked)} as a feature, so scoring them on it "
             "would prove nothing: embed again with it as a `label=`."

@@ -16,6 +16,7 @@ from selfgraph.evaluation.groups.points import Points
 from selfgraph.graph import Array, Embeddings, Graph
 from selfgraph.index import NodeIndex
 from selfgraph.io import as_graph, read
+from selfgraph.io.labels import leaked_labels
 from selfgraph.memory import require, return_freed_memory, within_memory
 from selfgraph.wording import counted, listed
 
@@ -70,6 +71,10 @@ def cluster(
         graph = as_graph(read(graph) if isinstance(graph, str | PathLike) else graph)
     given, of_graphs = _with_ids(vectors, graph)
     rows, notes = _rows_in(graph, given.index, of_graphs)
+    labels = () if graph is None else graph.items(of_graphs).label_names
+    if leaked := leaked_labels(labels, given.metadata.get("feature_columns") or ()):
+        made_with = f"These vectors were made with {listed(leaked)} as a feature"
+        notes.append(warn(f"{made_with}, so it is no evidence that a group is real."))
     node_type = None if to is None else str(to).lower()
     points = Points(given.vectors, given.index.rows_of_type(node_type))
     if clusters is not None and clusters > len(points):

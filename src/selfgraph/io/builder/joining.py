@@ -16,6 +16,7 @@ from selfgraph.schema import Table
 from selfgraph.wording import counted, listed
 
 _BYTES_PER_GROUPED_ROW, _BYTES_PER_TEXT_ID = 160, 120
+_MIN_RESPELLED = 10  # Fewer may be different nodes whose ids are alike by chance.
 _EDGES_ONLY = "in the edges only, kept with missing features"
 _TABLE_ONLY = "in the node table only, kept without edges"
 
@@ -54,6 +55,7 @@ def join_nodes(source: Source, index: NodeIndex) -> tuple[NodeIndex, dict[str, A
             f"types {listed(index.type_names)}."
         )
     expected = joined.types is None or np.isin(joined.types.codes, joined.types.codes[described])
+    source.notes += _check_spellings(ids[~described], ids[~in_edges])
     return joined, {_EDGES_ONLY: ~described & expected, _TABLE_ONLY: ~in_edges}
 
 
@@ -167,6 +169,27 @@ def _ids_of_matrix(table: Table, keyed: list[Table], source: Source, index: Node
         )
     table.notes.append(f"{table.title}: its rows {reason}.")
     return found
+
+
+def _check_spellings(edges_only: Array, table_only: Array) -> list[str]:
+    """A spreadsheet drops an id's leading zeros, which would make two nodes of one."""
+    if edges_only.dtype.kind == "i" or not (fewest := min(len(edges_only), len(table_only))):
+        return []
+    ours, theirs = (
+        pc.replace_substring_regex(pc.utf8_lower(spelled(ids)), r"(^|:)0+(\d)", r"\1\2")
+        for ids in (edges_only, table_only)
+    )
+    twins = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
+    if not len(found := np.flatnonzero(twins >= 0)):
+        return []
+    example = f"{edges_only[found[0]]!r} and {table_only[twins[found[0]]]!r}"
+    problem = (
+        f"The edges and the node table spell {counted(len(found), 'id')} with other leading zeros "
+        f"or in another letter case, such as {example}"
+    )
+    if len(found) >= max(_MIN_RESPELLED, fewest / 2):
+        raise InputError(f"{problem}: spell them alike in both.")
+    return [warn(f"{problem}, and those are kept as separate nodes.")]
 
 
 def _check_overlap(table: Table, ids: Array, in_edges: Array, lists_nodes: bool) -> None:

@@ -13,13 +13,16 @@ import pyarrow.compute as pc
 from selfgraph.cells import ids as cells
 from selfgraph.cells.distinct import HASH_BYTES, factorize
 from selfgraph.cells.formulas import unescape_formulas
+from selfgraph.errors import warn
 from selfgraph.graph import Array
 from selfgraph.index import NodeIndex
 from selfgraph.memory import require
 from selfgraph.schema import Table
 from selfgraph.spill import blocks, is_large, spooled
+from selfgraph.wording import listed
 
 _MIN_ROWS_FOR_THREADS = 10_000
+_NULLS = ("NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N")  # "NA" may be Namibia.
 _BYTES_PER_ID = 32  # To put the ids in order, beside the copies of their text.
 _STRING_BYTES = 64  # A Python string, without its letters.
 
@@ -143,6 +146,11 @@ def _read_column(table: Table, role: str) -> IdColumn:
     if not pa.types.is_integer(distinct.type):
         if (blank := pc.index(distinct, "").as_py()) >= 0:
             table.refuse(codes == blank, f"has no id in {name!r}")
+        if words := distinct.filter(
+            pc.is_in(distinct, pa.array(_NULLS, distinct.type))
+        ).to_pylist():
+            lost = f"{listed(words)} in {name!r} is taken for one node's id"
+            table.notes.append(warn(f"{table.title}: {lost}. If it means none, remove its rows."))
         distinct = distinct if table.separator is None else unescape_formulas(distinct)
     return IdColumn(distinct, codes, is_typed and not pa.types.is_integer(distinct.type))
 

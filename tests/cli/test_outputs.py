@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import selfgraph as sg
@@ -59,3 +60,9 @@ def test_any_id_can_be_printed_on_any_terminal(run):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, env=environment, capture_output=True, check=True)
     assert rb"\u6771\u4eac" in done.stdout
+
+
+def test_moved_lists_only_the_type_that_was_asked_for(run):
+    embed = "embed bookshop --to customers --dim 4 --set epochs=1 -o v.parquet"
+    assert run(f"{embed} --save-model m")[0] == run(f"{embed} --previous m --moved m.csv")[0] == 0
+    assert {*pd.read_csv("m.csv")["id"]} == {*pd.read_parquet("v.parquet")["id"]}

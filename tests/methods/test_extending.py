@@ -67,8 +67,8 @@ def test_its_model_file_opens_with_its_class(tmp_path):
     vectors = model.fit_transform(graph)
     model.save(path)
     assert_allclose(sg.load(path, method=CCASSG).transform(graph), vectors, atol=1e-6)
-    for wrong in (None, sg.DGI):
-        with pytest.raises(sg.InputError, match=r"'cca-ssg', so it needs that class"):
+    for wrong, complaint in {None: "so it opens only in Python", sg.DGI: "not 'dgi'"}.items():
+        with pytest.raises(sg.InputError, match=f"'cca-ssg', {complaint}"):
             sg.load(path, method=wrong)
 
 

@@ -49,10 +49,14 @@ def load(
         if encoder is not None:
             saved.settings["encoder"] = encoder
         method = method or ESTIMATORS.get(saved.method)
-        if method is None or method.name != saved.method:
+        if method is not None and method.name != saved.method:
+            raise InputError(
+                f"The model in {path} is of the method {saved.method!r}, not {method.name!r}."
+            )
+        if method is None:
             raise InputError(
                 f"The model in {path} is of the method {saved.method!r}, "
-                "so it needs that class: load(path, method=...)."
+                "so it opens only in Python, with that class: load(path, method=...)."
             )
         return method.restore(saved)
     except InputError:

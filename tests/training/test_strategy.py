@@ -33,7 +33,7 @@ def test_the_strategy_follows_the_size_and_is_reported(model, large, capsys):
 def test_a_strategy_that_does_not_fit_is_refused_with_one_that_does(capsys):
     graph, model = from_edges(30_000, [], np.arange(30_000.0)[:, None]), sg.DGI(epochs=0)
     model.set_params(memory="1.3GB", precision="fp32", verbose=True)
-    with pytest.raises(sg.InputError, match=r"about 1\.\d GB.*take 1\.3 GB.*`strategy='rows'`"):
+    with pytest.raises(sg.InputError, match=r"about 1\.\d GB.*is 1\.3 GB.*`strategy='rows'`"):
         model.fit(graph)
     model.set_params(strategy="rows").fit(graph)
     assert "propagated beforehand" in capsys.readouterr().err

@@ -40,14 +40,7 @@ def date_columns(table: Table) -> list[str]:
 
 def date_and_year_columns(table: Table) -> list[str]:
     """Those with dates, even among words such as "never", or with years under such a name."""
-    columns = (table.frame[name] for name in table.frame.columns)
-    return [
-        name
-        for name, column in zip(table.frame.columns, columns, strict=True)
-        if _holds_dates(column, name)
-        or _holds_years(column, name)
-        or without_words(column.iloc[sample_rows(len(column), 2000)]) is not None
-    ]
+    return [name for name in table.frame.columns if _has_dates_or_years(table.frame[name], name)]
 
 
 def are_years(numbers: Array) -> bool:
@@ -98,6 +91,12 @@ def _rank(column: str, subject: str) -> int:
 def _filled_share(column: pd.Series) -> float:
     cells = as_text(column.iloc[sample_rows(len(column), 2000)])
     return float((cells.per_row(np.asarray(without_missing(cells.values).is_valid())) == 1).mean())
+
+
+def _has_dates_or_years(column: pd.Series, name: str) -> bool:
+    if _holds_dates(column, name) or _holds_years(column, name):
+        return True
+    return without_words(column.iloc[sample_rows(len(column), 2000)]) is not None
 
 
 def _holds_years(column: pd.Series, name: str) -> bool:

@@ -146,9 +146,8 @@ def _read_column(table: Table, role: str) -> IdColumn:
     if not pa.types.is_integer(distinct.type):
         if (blank := pc.index(distinct, "").as_py()) >= 0:
             table.refuse(codes == blank, f"has no id in {name!r}")
-        if words := distinct.filter(
-            pc.is_in(distinct, pa.array(_NULLS, distinct.type))
-        ).to_pylist():
+        nulls = distinct.filter(pc.is_in(distinct, pa.array(_NULLS, distinct.type)))
+        if words := nulls.to_pylist():
             lost = f"{listed(words)} in {name!r} is taken for one node's id"
             table.notes.append(warn(f"{table.title}: {lost}. If it means none, remove its rows."))
         distinct = distinct if table.separator is None else unescape_formulas(distinct)
